@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Writes the exported functions: the checks, the trace and the twins."""
+
+import re
+
+from description import Check, Function
+from headers import NOTICE
+
+
+def implementation_name(function: Function) -> str:
+    stem = re.sub(r"^olx?", "", function.name)
+    return stem[0].lower() + stem[1:]
+
+
+def implementation_declarations(functions: list[Function]) -> str:
+    return NOTICE + "".join(
+        f"Result {implementation_name(function)}({function.signature});\n" for function in functions
+    )
+
+
+def refusal(function: Function, check: Check) -> str:
+    """A check's failure, which quotes the numbers that its condition reads."""
+    numbers = [
+        param.name
+        for param in function.params
+        if not (param.is_handle or param.is_pointer)
+        and re.search(rf"\b{param.name}\b", check.condition)
+    ]
+    text = check.text.rstrip(".")
+    if not any(text.startswith(param.name + " ") for param in function.params):
+        text = text[0].lower() + text[1:]
+    if numbers:
+        text += " (" + ", ".join(f"{name} is {{{i}}}" for i, name in enumerate(numbers)) + ")"
+    values = "".join(f", static_cast<uint64_t>({name})" for name in numbers)
+    return f'Result(makeError(OL_ERRC_{check.code}, "{function.name}: {text}"{values}))'
+
+
+def entry_point(function: Function) -> str:
+    name, arguments = function.name, function.arguments
+    checks = "".join(
+        f"  if (LLVM_UNLIKELY({check.condition}))\n    return {refusal(function, check)};\n"
+        for check in function.checks
+    )
+    text = (
+        f"static ol_result_t {name}Checked({function.signature}) {{\n{checks}"
+        f"  return {implementation_name(function)}({arguments});\n}}\n\n"
+        f"[[gnu::noinline]] static ol_result_t {name}Guarded({function.signature}) {{\n"
+    )
+    if not function.anytime:
+        text += (
+            "  if (!isLibraryUp())\n"
+            f'    return answerWhileDown("{name}", {str(function.releases).lower()});\n'
+        )
+    call = f"[&] {{ return {name}Checked({arguments}); }}"
+    print_params = "[](llvm::raw_ostream &, bool) {}"
+    if function.params:
+        addresses = ", ".join(f"&{param.name}" for param in function.params)
+        text += f"  {function.params_struct} Params = {{{addresses}}};\n"
+        print_params = (
+            "[&](llvm::raw_ostream &OS, bool Failed) { offload_print::call(OS, &Params, Failed); }"
+        )
+    text += f'  return traceCall("{name}", {call},\n      {print_params});\n}}\n\n'
+
+    text += f"ol_result_t {name}({function.signature}) {{\n"
+    if not function.anytime:
+        text += f"  if (LLVM_LIKELY(isLibraryUpAndQuiet()))\n    return {name}Checked({arguments});\n"
+    return text + (
+        f"  return {name}Guarded({arguments});\n}}\n\n"
+        f"ol_result_t {name}WithCodeLoc({function.twin_signature}) {{\n"
+        f"  CodeLocationScope Scope(CodeLocation);\n  return {name}({arguments});\n}}\n\n"
+    )
+
+
+def entry_points(functions: list[Function]) -> str:
+    return NOTICE + "".join(map(entry_point, functions))
+
+
+def version_script(functions: list[Function]) -> str:
+    names = "".join(f"    {each.name};\n    {each.name}WithCodeLoc;\n" for each in functions)
+    return f"LIBOFFLOAD_1.0 {{\n  global:\n{names}  local:\n    *;\n}};\n"

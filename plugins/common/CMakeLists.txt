@@ -1,0 +1,9 @@
+offload_add_component(offload_plugin_common
+  ELFImage.cpp
+  Error.cpp
+  ImageContainer.cpp
+  PluginInterface.cpp
+  Settings.cpp
+  Waiting.cpp
+  WorkerPool.cpp)
+target_include_directories(offload_plugin_common PUBLIC "${PROJECT_SOURCE_DIR}/plugins")

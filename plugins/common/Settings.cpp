@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "common/Settings.h"
+
+#include "llvm/ADT/StringSwitch.h"
+
+#include <cstdlib>
+
+namespace offload {
+namespace {
+
+constexpr uint64_t MaxThreads = 4096;
+
+/// An unset variable reads as an empty one.
+StringRef valueOf(const char *Name) {
+  return StringRef(std::getenv(Name)).trim();
+}
+
+Error readFlag(const char *Name, bool &Flag) {
+  StringRef Text = valueOf(Name);
+  std::optional<bool> Value =
+      llvm::StringSwitch<std::optional<bool>>(Text.lower())
+          .Cases({"1", "true", "on", "yes"}, true)
+          .Cases({"", "0", "false", "off", "no"}, false)
+          .Default(std::nullopt);
+  if (!Value)
+    return makeError(OL_ERRC_INVALID_VALUE,
+                     "{0} is '{1}', but must be 1, true, on, yes, 0, false, "
+                     "off or no",
+                     Name, Text);
+  Flag = *Value;
+  return Error::success();
+}
+
+Error readBytes(const char *Name, std::optional<uint64_t> &Bytes) {
+  StringRef Text = valueOf(Name);
+  if (Text.empty())
+    return Error::success();
+  StringRef Unit = Text;
+  uint64_t Count = 0;
+  bool Malformed = Unit.consumeInteger(10, Count);
+  int Shift = llvm::StringSwitch<int>(Unit.trim().lower())
+                  .Cases({"", "b"}, 0)
+                  .Cases({"k", "kb", "kib"}, 10)
+                  .Cases({"m", "mb", "mib"}, 20)
+                  .Cases({"g", "gb", "gib"}, 30)
+                  .Default(-1);
+  if (Malformed || Shift < 0 || Count > (UINT64_MAX >> Shift))
+    return makeError(OL_ERRC_INVALID_VALUE,
+                     "{0} is '{1}', but must be a number of bytes, which K, M "
+                     "or G may follow",
+                     Name, Text);
+  Bytes = Count << Shift;
+  return Error::success();
+}
+
+Error readThreads(const char *Name, std::optional<uint64_t> &Threads) {
+  StringRef Text = valueOf(Name);
+  if (Text.empty())
+    return Error::success();
+  uint64_t Count = 0;
+  if (Text.getAsInteger(10, Count) || Count == 0 || Count > MaxThreads)
+    return makeError(OL_ERRC_INVALID_VALUE,
+                     "{0} is '{1}', but must be a number from 1 to {2}", Name,
+                     Text, MaxThreads);
+  Threads = Count;
+  return Error::success();
+}
+
+} // namespace
+
+Expected<Settings> Settings::fromEnvironment() {
+  Settings Read;
+  Read.Trace = std::getenv("OFFLOAD_TRACE") != nullptr;
+  if (Error Err = readFlag("OFFLOAD_FORCE_BLOCKING", Read.ForceBlocking))
+    return Err;
+  if (Error Err = readBytes("OFFLOAD_POOL_LIMIT", Read.PoolLimit))
+    return Err;
+  if (Error Err = readThreads("OFFLOAD_COPY_THREADS", Read.CopyThreads))
+    return Err;
+  if (Error Err = readThreads("OFFLOAD_HOST_THREADS", Read.HostThreads))
+    return Err;
+  if (Error Err = readBytes("LIBOMPTARGET_STACK_SIZE", Read.DeviceStackSize))
+    return Err;
+  if (Error Err = readBytes("LIBOMPTARGET_HEAP_SIZE", Read.DeviceHeapSize))
+    return Err;
+  return Read;
+}
+
+} // namespace offload

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Every environment variable that the library reads. docs/settings.md has them
+// for users.
+
+#ifndef OFFLOAD_PLUGINS_COMMON_SETTINGS_H
+#define OFFLOAD_PLUGINS_COMMON_SETTINGS_H
+
+#include "common/Error.h"
+
+#include <optional>
+
+namespace offload {
+
+struct Settings {
+  /// Fails on a malformed value, naming the variable.
+  static Expected<Settings> fromEnvironment();
+
+  bool Trace = false;
+  bool ForceBlocking = false;
+  /// The most unused bytes that one memory pool keeps.
+  std::optional<uint64_t> PoolLimit;
+  /// The most threads that stage one pageable copy.
+  std::optional<uint64_t> CopyThreads;
+  /// The threads that run kernels on the host device.
+  std::optional<uint64_t> HostThreads;
+  std::optional<uint64_t> DeviceStackSize;
+  std::optional<uint64_t> DeviceHeapSize;
+};
+
+} // namespace offload
+
+#endif // OFFLOAD_PLUGINS_COMMON_SETTINGS_H

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "common/Waiting.h"
+
+#include <algorithm>
+#include <sched.h>
+#include <thread>
+
+using namespace std::chrono_literals;
+
+namespace offload {
+namespace {
+
+/// About what it costs to sleep and be woken.
+constexpr auto SpinTime = 50us;
+/// A poller oversleeps by some 60 us, so it spins until that is small beside
+/// the time that it has waited anyway.
+constexpr auto PollingSpinTime = 2ms;
+constexpr auto LongestPollingSleep = 1ms;
+
+void relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+} // namespace
+
+unsigned usableCores() {
+  cpu_set_t Allowed;
+  if (sched_getaffinity(0, sizeof(Allowed), &Allowed) == 0)
+    return CPU_COUNT(&Allowed);
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+bool spinUntil(llvm::function_ref<bool()> Done) {
+  auto SpinOnce = [&] {
+    for (int Round = 0; Round < 64; ++Round, relax())
+      if (Done())
+        return true;
+    return false;
+  };
+  if (SpinOnce())
+    return true;
+  for (auto End = Clock::now() + SpinTime; Clock::now() < End;) {
+    // The thread that we wait for may need this core.
+    sched_yield();
+    if (SpinOnce())
+      return true;
+  }
+  return false;
+}
+
+void PollingPace::pause() {
+  if (!Sleeping && ++Polls % 32 != 0)
+    return;
+  if (Start == Clock::time_point())
+    Start = Clock::now();
+  Clock::duration Waited = Clock::now() - Start;
+  Sleeping = Waited > PollingSpinTime;
+  if (Sleeping)
+    std::this_thread::sleep_for(
+        std::min<Clock::duration>(Waited / 128, LongestPollingSleep));
+  else if (Waited > SpinTime)
+    sched_yield();
+}
+
+void Signal::waitUntil(llvm::function_ref<bool()> Done) {
+  while (!waitFor(24h, Done)) {
+  }
+}
+
+bool Signal::waitFor(Clock::duration Limit, llvm::function_ref<bool()> Done) {
+  if (spinUntil(Done))
+    return true;
+  std::unique_lock Guard(Lock);
+  ++Sleepers;
+  bool Happened = Changed.wait_for(Guard, Limit, Done);
+  --Sleepers;
+  return Happened;
+}
+
+void Signal::notifyAll() {
+  // A read-modify-write, so that a waiter who is not counted yet sees the
+  // caller's change when it counts itself.
+  if (Sleepers.fetch_add(0) == 0)
+    return;
+  std::lock_guard Guard(Lock);
+  Changed.notify_all();
+}
+
+} // namespace offload

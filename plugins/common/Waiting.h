@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Waits that spin briefly, for latency, and then sleep.
+
+#ifndef OFFLOAD_PLUGINS_COMMON_WAITING_H
+#define OFFLOAD_PLUGINS_COMMON_WAITING_H
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+
+namespace offload {
+
+using Clock = std::chrono::steady_clock;
+
+/// The cores that this process may run on.
+unsigned usableCores();
+
+/// Spins for some tens of microseconds at most; says whether \p Done came true.
+bool spinUntil(llvm::function_ref<bool()> Done);
+
+/// Paces a loop that polls a driver, which cannot wake us.
+class PollingPace {
+public:
+  void pause();
+  bool isSleeping() const { return Sleeping; }
+
+private:
+  unsigned Polls = 0;
+  bool Sleeping = false;
+  Clock::time_point Start;
+};
+
+/// Lets threads wait for a condition on atomics. Whoever changes those calls
+/// notifyAll, which makes no system call unless a waiter is asleep.
+class Signal {
+public:
+  void waitUntil(llvm::function_ref<bool()> Done);
+  /// Gives false if \p Limit passed first.
+  bool waitFor(Clock::duration Limit, llvm::function_ref<bool()> Done);
+  void notifyAll();
+
+private:
+  std::atomic<unsigned> Sleepers = 0;
+  std::mutex Lock;
+  std::condition_variable Changed;
+};
+
+} // namespace offload
+
+#endif // OFFLOAD_PLUGINS_COMMON_WAITING_H

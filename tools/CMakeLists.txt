@@ -1,0 +1,3 @@
+add_subdirectory(offload-compile)
+add_subdirectory(offload-info)
+add_subdirectory(offload-bench)
