@@ -30,3 +30,5 @@ target_link_options(offload_llvm INTERFACE LINKER:--gc-sections)
 find_path(OFFLOAD_CUDA_INCLUDE_DIR cuda.h
   HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda /opt/cuda PATH_SUFFIXES include
   DOC "The folder of cuda.h")
+find_program(OFFLOAD_PTXAS ptxas HINTS "${OFFLOAD_CUDA_INCLUDE_DIR}/../bin"
+  DOC "The ptxas that offload_add_kernels uses")

@@ -1,0 +1,34 @@
+# The runtime inside host images, as bitcode for the compiler to embed.
+set(runtime "${CMAKE_CURRENT_SOURCE_DIR}/host/runtime")
+add_custom_command(OUTPUT HostRuntime.inc
+  COMMAND "${OFFLOAD_CLANG}" -std=c++20 -O1 -fPIC -ffreestanding -fno-exceptions -fno-stack-protector
+    -Wall -Wextra -Wno-missing-field-initializers "-I${PROJECT_SOURCE_DIR}/plugins"
+    -c -emit-llvm "${runtime}/Groups.cpp" "${runtime}/StandIns.cpp"
+  COMMAND "${OFFLOAD_LLVM_BINDIR}/llvm-link" Groups.bc StandIns.bc -o HostRuntime.bc
+  COMMAND "${CMAKE_COMMAND}" -DINPUT=HostRuntime.bc -DOUTPUT=HostRuntime.inc
+    -P "${PROJECT_SOURCE_DIR}/cmake/WriteBytes.cmake"
+  DEPENDS "${runtime}/Groups.cpp" "${runtime}/StandIns.cpp" "${runtime}/Protocol.h" "${runtime}/WorkItem.h"
+    "${PROJECT_SOURCE_DIR}/plugins/host/HostImageABI.h"
+  BYPRODUCTS Groups.bc StandIns.bc HostRuntime.bc
+  VERBATIM)
+
+add_library(offload_compiler STATIC
+  Backend.cpp
+  PTX.cpp
+  WholeProgram.cpp
+  host/Bodies.cpp
+  host/GroupMemory.cpp
+  host/HostCompiler.cpp
+  host/Kernels.cpp
+  host/Operations.cpp
+  host/Suspensions.cpp
+  HostRuntime.inc)
+target_include_directories(offload_compiler
+  PUBLIC . "${PROJECT_SOURCE_DIR}/plugins"
+  PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(offload_compiler SYSTEM PUBLIC "${OFFLOAD_LLVM_INCLUDEDIR}")
+# The time goes by inside libLLVM, so optimising this code would only slow the build.
+target_compile_options(offload_compiler PUBLIC -fno-exceptions -O0)
+find_library(OFFLOAD_LLVM_LIBRARY NAMES LLVM-22 LLVM HINTS "${OFFLOAD_LLVM_LIBDIR}" NO_DEFAULT_PATH REQUIRED
+  DOC "LLVM 22 as a shared library")
+target_link_libraries(offload_compiler PUBLIC "${OFFLOAD_LLVM_LIBRARY}")

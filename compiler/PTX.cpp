@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Backend.h"
+#include "Compiler.h"
+#include "WholeProgram.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace llvm;
+
+namespace offload::compiler {
+namespace {
+
+constexpr StringRef TripleName = "nvptx64-nvidia-cuda";
+constexpr StringRef MathsPrefix = "__nv_";
+/// The first with nanosleep.
+constexpr unsigned IntrinsicsVersion = 63;
+
+/// The double-precision name of the maths function that an instruction stands
+/// for, if the GPU has no instruction of full accuracy for it.
+StringRef libraryFunctionFor(const Instruction &I) {
+  if (I.getOpcode() == Instruction::FRem)
+    return "fmod";
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  if (!Call)
+    return "";
+  StringRef Name = Intrinsic::getBaseName(Call->getIntrinsicID());
+  Name.consume_front("llvm.");
+  static constexpr StringRef Names[] = {
+      "acos", "asin",  "atan", "atan2", "cos",   "cosh",
+      "exp",  "exp10", "exp2", "log",   "log10", "log2",
+      "pow",  "powi",  "sin",  "sinh",  "tan",   "tanh"};
+  return is_contained(Names, Name) ? Name : "";
+}
+
+/// Redirects maths to the functions of libdevice.
+void redirectMaths(Module &M) {
+  for (Function &F : M)
+    for (Instruction &I : make_early_inc_range(instructions(F))) {
+      Type *T = I.getType();
+      StringRef Name = libraryFunctionFor(I);
+      if (Name.empty() || (!T->isFloatTy() && !T->isDoubleTy()))
+        continue;
+      SmallVector<Value *> Args(isa<CallInst>(I) ? cast<CallInst>(I).args()
+                                                 : I.operands());
+      SmallVector<Type *> Types;
+      for (Value *Arg : Args)
+        Types.push_back(Arg->getType());
+      FunctionCallee Callee = M.getOrInsertFunction(
+          (MathsPrefix + Name + (T->isFloatTy() ? "f" : "")).str(),
+          FunctionType::get(T, Types, false));
+      I.replaceAllUsesWith(IRBuilder<>(&I).CreateCall(Callee, Args));
+      I.eraseFromParent();
+    }
+  for (Function &F : M)
+    if (F.isDeclaration() && isMathsFunction(F.getName()))
+      F.replaceAllUsesWith(
+          M.getOrInsertFunction((MathsPrefix + F.getName()).str(),
+                                F.getFunctionType())
+              .getCallee());
+}
+
+Error linkMaths(Module &M, StringRef Path) {
+  redirectMaths(M);
+  auto Needed = find_if(M, [](const Function &F) {
+    return F.isDeclaration() && F.getName().starts_with(MathsPrefix);
+  });
+  if (Needed == M.end())
+    return Error::success();
+  if (Path.empty())
+    return createStringError(
+        "the function '" + Needed->getName().drop_front(MathsPrefix.size()) +
+        "' needs libdevice from the CUDA toolkit, which was not found");
+  SMDiagnostic Problem;
+  std::unique_ptr<Module> Library =
+      getLazyIRFileModule(Path, Problem, M.getContext());
+  if (!Library)
+    return createStringError(Path + ": " + Problem.getMessage());
+  // libdevice then keeps square roots exact, as the GPU's instruction does.
+  M.addModuleFlag(Module::Override, "nvvm-reflect-prec-sqrt", 1);
+  return linkInto(M, std::move(Library), /*OnlyNeeded=*/true);
+}
+
+bool isProvided(const GlobalValue &Symbol) {
+  StringRef Name = Symbol.getName();
+  return Name.starts_with("llvm.") ||
+         Symbol.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED ||
+         is_contained(
+             {"vprintf", "malloc", "free", "__assertfail", "__nvvm_reflect"},
+             Name);
+}
+
+} // namespace
+
+Expected<unsigned> oldestPTXVersion(StringRef Architecture) {
+  Expected<Backend> Target = Backend::create(TripleName, Architecture, "", 0);
+  if (!Target)
+    return Target.takeError();
+  // LLVM tells an architecture's first version only by using it.
+  LLVMContext Context;
+  Module Empty("", Context);
+  Target->adopt(Empty);
+  Expected<std::string> Text =
+      Target->emit(Empty, CodeGenFileType::AssemblyFile);
+  if (!Text)
+    return Text.takeError();
+  StringRef Rest = StringRef(*Text).split(".version ").second;
+  unsigned Major = 0;
+  unsigned Minor = 0;
+  if (Rest.consumeInteger(10, Major) || !Rest.consume_front(".") ||
+      Rest.consumeInteger(10, Minor))
+    return createStringError("LLVM gave no PTX version for " + Architecture);
+  return std::max(Major * 10 + Minor, IntrinsicsVersion);
+}
+
+Expected<std::string> compileToPTX(Module &M, const PTXOptions &Options) {
+  Expected<Backend> Target = Backend::create(
+      TripleName, Options.Architecture,
+      "+ptx" + std::to_string(Options.Version), Options.OptLevel);
+  if (!Target)
+    return Target.takeError();
+
+  supplyCxxRuntime(M);
+  hideFunctions(M);
+  Target->run(M, "globaldce");
+  if (Error Err = linkMaths(M, Options.MathsLibrary))
+    return Err;
+  hideFunctions(M);
+  Target->adopt(M);
+  if (Error Err = Target->optimize(M))
+    return Err;
+  if (Error Err = checkDefinitions(M, isProvided))
+    return Err;
+  return Target->emit(M, CodeGenFileType::AssemblyFile);
+}
+
+} // namespace offload::compiler

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "WholeProgram.h"
+
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace offload::compiler {
+namespace {
+
+constexpr int DefaultPriority = 65535;
+
+/// Each call runs once at most, so it can own the node that it adds to a list.
+void lowerAtExit(Module &M) {
+  SmallVector<CallInst *> Calls = callsOf(M.getFunction("__cxa_atexit"));
+  if (Calls.empty())
+    return;
+
+  IRBuilder<> B(M.getContext());
+  PointerType *Ptr = B.getPtrTy();
+  enum Field { Next, Destructor, Object };
+  StructType *NodeType = StructType::get(Ptr, Ptr, Ptr);
+  auto AddVariable = [&](Type *T, StringRef Name) {
+    return new GlobalVariable(M, T, false, GlobalValue::InternalLinkage,
+                              Constant::getNullValue(T), Name);
+  };
+  auto FieldOf = [&](Value *Node, Field Which) {
+    return B.CreateStructGEP(NodeType, Node, Which);
+  };
+  GlobalVariable *Head = AddVariable(Ptr, "__offload_objects");
+  for (CallInst *Call : Calls) {
+    B.SetInsertPoint(Call);
+    Value *Node = AddVariable(NodeType, "__offload_object");
+    B.CreateStore(B.CreateLoad(Ptr, Head), FieldOf(Node, Next));
+    B.CreateStore(Call->getArgOperand(0), FieldOf(Node, Destructor));
+    B.CreateStore(Call->getArgOperand(1), FieldOf(Node, Object));
+    B.CreateStore(Node, Head);
+    Call->replaceAllUsesWith(Constant::getNullValue(Call->getType()));
+    Call->eraseFromParent();
+  }
+
+  Function *Destroy = Function::Create(FunctionType::get(B.getVoidTy(), false),
+                                       GlobalValue::InternalLinkage,
+                                       "__offload_destroy_objects", M);
+  auto AddBlock = [&] {
+    return BasicBlock::Create(M.getContext(), "", Destroy);
+  };
+  BasicBlock *Entry = AddBlock();
+  BasicBlock *Test = AddBlock();
+  BasicBlock *Pop = AddBlock();
+  BasicBlock *Done = AddBlock();
+  B.SetCurrentDebugLocation(DebugLoc());
+  B.SetInsertPoint(Entry);
+  B.CreateBr(Test);
+  B.SetInsertPoint(Test);
+  Value *Node = B.CreateLoad(Ptr, Head);
+  B.CreateCondBr(B.CreateIsNull(Node), Done, Pop);
+  B.SetInsertPoint(Pop);
+  B.CreateStore(B.CreateLoad(Ptr, FieldOf(Node, Next)), Head);
+  Value *Callee = B.CreateLoad(Ptr, FieldOf(Node, Destructor));
+  B.CreateCall(FunctionType::get(B.getVoidTy(), {Ptr}, false), Callee,
+               {B.CreateLoad(Ptr, FieldOf(Node, Object))});
+  B.CreateBr(Test);
+  B.SetInsertPoint(Done);
+  B.CreateRetVoid();
+  appendToGlobalDtors(M, Destroy, DefaultPriority);
+}
+
+} // namespace
+
+bool isKernel(const Function &F) {
+  return !F.isDeclaration() && F.getCallingConv() == CallingConv::PTX_Kernel;
+}
+
+std::string describe(const GlobalValue &Symbol) {
+  return "'" + demangle(Symbol.getName()) + "'";
+}
+
+SmallVector<CallInst *> callsOf(Function *F) {
+  SmallVector<CallInst *> Calls;
+  if (F)
+    for (Use &U : F->uses())
+      if (auto *Call = dyn_cast<CallInst>(U.getUser());
+          Call && Call->isCallee(&U))
+        Calls.push_back(Call);
+  return Calls;
+}
+
+void hideFunctions(Module &M) {
+  for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
+    F.setComdat(nullptr);
+    if (!isKernel(F))
+      F.setLinkage(GlobalValue::InternalLinkage);
+  }
+}
+
+void supplyCxxRuntime(Module &M) {
+  lowerAtExit(M);
+  Function *Pure = M.getFunction("__cxa_pure_virtual");
+  if (Pure && Pure->isDeclaration()) {
+    IRBuilder<> B(BasicBlock::Create(M.getContext(), "", Pure));
+    B.CreateIntrinsic(Intrinsic::trap, {});
+    B.CreateUnreachable();
+  }
+}
+
+bool isMathsFunction(StringRef Name) {
+  static constexpr StringRef Names[] = {
+      "acos",   "acosh",   "asin",      "asinh",     "atan",   "atan2",
+      "atanh",  "cbrt",    "ceil",      "copysign",  "cos",    "cosh",
+      "erf",    "erfc",    "exp",       "exp10",     "exp2",   "expm1",
+      "fabs",   "fdim",    "floor",     "fma",       "fmax",   "fmin",
+      "fmod",   "frexp",   "hypot",     "ilogb",     "ldexp",  "lgamma",
+      "llrint", "llround", "log",       "log10",     "log1p",  "log2",
+      "logb",   "modf",    "nearbyint", "nextafter", "pow",    "remainder",
+      "remquo", "rint",    "round",     "scalbn",    "sin",    "sincos",
+      "sinh",   "sqrt",    "tan",       "tanh",      "tgamma", "trunc"};
+  return is_contained(Names, Name) ||
+         (Name.consume_back("f") && is_contained(Names, Name));
+}
+
+Error checkDefinitions(const Module &M,
+                       function_ref<bool(const GlobalValue &)> IsProvided) {
+  for (const GlobalValue &Symbol : M.global_values()) {
+    Symbol.removeDeadConstantUsers();
+    if (!Symbol.isDeclaration() || Symbol.use_empty() || IsProvided(Symbol))
+      continue;
+    const auto *F = dyn_cast<Function>(&Symbol);
+    if (F && F->isIntrinsic())
+      return createStringError("the intrinsic " + describe(Symbol) +
+                               " is not supported");
+    return createStringError(Twine(F ? "the function " : "the variable ") +
+                             describe(Symbol) + " is not defined");
+  }
+  return Error::success();
+}
+
+} // namespace offload::compiler

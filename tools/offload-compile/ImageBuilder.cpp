@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "ImageBuilder.h"
+
+#include "Compiler.h"
+#include "common/ImageContainer.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/LLVMContext.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Object/OffloadBinary.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace llvm;
+
+namespace offload::compiler {
+namespace {
+
+constexpr StringRef GPUTriple = "nvptx64-nvidia-cuda";
+/// The GPU whose operations the host has.
+constexpr StringRef HostAsGPU = "sm_70";
+
+object::ImageKind recordKindOf(Format Kind) {
+  if (Kind == Format::Host)
+    return object::IMG_Object;
+  return Kind == Format::PTX ? object::IMG_PTX : object::IMG_Cubin;
+}
+
+} // namespace
+
+Expected<Target> Target::parse(StringRef Name) {
+  Target Result = {Name.str(), Format::Cubin, Name.str(), 0};
+  StringRef Rest = Name;
+  if (Name == "host") {
+    Result.Product = Format::Host;
+    Result.Architecture = HostAsGPU;
+  } else if (Rest.consume_front("compute_")) {
+    Result.Product = Format::PTX;
+    Result.Architecture = "sm_" + Rest.str();
+  } else if (Name.starts_with("gfx") || Name == "spirv64") {
+    return createStringError("the target '" + Name +
+                             "' is not supported by this build");
+  }
+  Expected<unsigned> Version = oldestPTXVersion(Result.Architecture);
+  if (!Version) {
+    consumeError(Version.takeError());
+    return createStringError("unknown target '" + Name +
+                             "'; there are host, sm_NN and compute_NN");
+  }
+  Result.PTXVersion = *Version;
+  return Result;
+}
+
+Expected<std::unique_ptr<Module>> ImageBuilder::runClang(const Target &For,
+                                                         LLVMContext &Context) {
+  std::string Bitcode = Scratch.file("source.bc");
+  std::string Rules = Scratch.file("source.d");
+  bool IsC = sys::path::extension(Options.Source) == ".c";
+  std::vector<std::string> Command = {Tools.Clang,
+                                      "--target=" + GPUTriple.str(),
+                                      "-march=" + For.Architecture,
+                                      "--cuda-feature=+ptx" +
+                                          std::to_string(For.PTXVersion),
+                                      "-Wno-unknown-cuda-version",
+                                      "-nogpulib",
+                                      "-nostdlibinc",
+                                      "-fno-math-errno",
+                                      "-fno-exceptions",
+                                      "-O" + std::to_string(Options.OptLevel),
+                                      "-Xclang",
+                                      "-disable-llvm-passes"};
+  append_values(Command, "-c", "-emit-llvm", "-o", Bitcode);
+  append_values(Command, "-MD", "-MF", Rules, "-MQ", Options.Output);
+  if (IsC)
+    append_values(Command, "-xc", "-std=gnu23");
+  else
+    append_values(Command, "-xc++", "-std=gnu++20", "-fno-rtti",
+                  "-fno-threadsafe-statics");
+  // ptxas takes no more than line numbers with optimised code, and that is all
+  // that clang's -g gives for this triple.
+  if (Options.Debug && For.Product == Format::Host)
+    append_values(Command, "-Xclang", "-debug-info-kind=constructor", "-Xclang",
+                  "-dwarf-version=5");
+  else if (Options.Debug)
+    Command.emplace_back("-gline-directives-only");
+  // Say each warning once, and not for each target.
+  if (!Images.empty())
+    Command.emplace_back("-w");
+  append_range(Command, Options.SourceFlags);
+  Command.push_back(sys::path::is_absolute(Options.Source) ||
+                            isAlnum(Options.Source.front())
+                        ? Options.Source
+                        : "./" + Options.Source);
+  if (Error Err = runProgram(Command))
+    return Err;
+
+  Expected<std::string> Found = readFile(Rules);
+  if (!Found)
+    return Found.takeError();
+  if (!StringRef(Dependencies).contains(*Found))
+    Dependencies += *Found;
+
+  SMDiagnostic Problem;
+  std::unique_ptr<Module> M = parseIRFile(Bitcode, Problem, Context);
+  if (!M)
+    return createStringError("reading clang's output: " + Problem.getMessage());
+  // Names of symbols derive from it, and builds should repeat.
+  M->setModuleIdentifier(sys::path::filename(Options.Source));
+  return M;
+}
+
+Error ImageBuilder::addFile(Format Kind, StringRef Architecture,
+                            StringRef Path) {
+  Expected<std::string> Bytes = readFile(Path);
+  if (!Bytes)
+    return Bytes.takeError();
+  Images.push_back({Kind, Architecture.str(), std::move(*Bytes)});
+  return Error::success();
+}
+
+Error ImageBuilder::addHostImage(Module &M) {
+  Expected<std::string> Object = compileForHost(M, Options.OptLevel);
+  if (!Object)
+    return Object.takeError();
+  std::string Input = Scratch.file("host.o");
+  std::string Output = Scratch.file("host.so");
+  if (Error Err = writeFile(Input, *Object))
+    return Err;
+  std::vector<std::string> Command = {
+      Tools.Clang, "-shared", "-nostartfiles", "-static-libgcc",
+      "-Wl,-Bsymbolic,--as-needed,-z,defs,-z,noexecstack,--build-id=none"};
+  append_values(Command, Input, "-lm", "-o", Output);
+  if (!Tools.Lld.empty())
+    Command.push_back("--ld-path=" + Tools.Lld);
+  if (Error Err = runProgram(Command))
+    return Err;
+  return addFile(Format::Host, "", Output);
+}
+
+Error ImageBuilder::addCubin(const Target &For, StringRef PTX) {
+  bool Required = Options.Emit == Format::Cubin;
+  if (Tools.Ptxas.empty())
+    return Required ? createStringError("ptxas was not found; install the CUDA "
+                                        "toolkit, or name it with --ptxas")
+                    : Error::success();
+  std::string Input = Scratch.file("kernels.ptx");
+  std::string Output = Scratch.file("kernels.cubin");
+  std::string LogPath = Scratch.file(For.Name + ".log");
+  if (Error Err = writeFile(Input, PTX))
+    return Err;
+  std::vector<std::string> Command = {Tools.Ptxas, "-arch=" + For.Architecture,
+                                      Options.OptLevel == 0 ? "-O0" : "-O3"};
+  append_values(Command, Input, "-o", Output);
+  if (Options.Debug)
+    Command.emplace_back("-lineinfo");
+  Error Failure = runProgram(Command, LogPath);
+
+  std::string Log = expectedToOptional(readFile(LogPath)).value_or("");
+  if (Failure && !Required &&
+      (StringRef(Log).contains("for option 'gpu-name'") ||
+       StringRef(Log).contains("Unsupported .version"))) {
+    consumeError(std::move(Failure));
+    WithColor::warning(errs(), "offload-compile")
+        << Tools.Ptxas << " does not know " << For.Name
+        << ", so the image has only PTX for it\n";
+    return Error::success();
+  }
+  errs() << Log;
+  if (Failure)
+    return Failure;
+  return addFile(Format::Cubin, For.Architecture, Output);
+}
+
+Error ImageBuilder::add(const Target &For) {
+  LLVMContext Context;
+  Expected<std::unique_ptr<Module>> M = runClang(For, Context);
+  if (!M)
+    return M.takeError();
+  if (For.Product == Format::Host)
+    return addHostImage(**M);
+
+  Expected<std::string> PTX =
+      compileToPTX(**M, {For.Architecture, For.PTXVersion, Options.OptLevel,
+                         Tools.Libdevice});
+  if (!PTX)
+    return PTX.takeError();
+  Images.push_back({Format::PTX, For.Architecture, *PTX});
+  if (For.Product == Format::PTX || Options.Emit == Format::PTX)
+    return Error::success();
+  return addCubin(For, *PTX);
+}
+
+std::string ImageBuilder::output() const {
+  if (Options.Emit != Format::Container)
+    return Images.back().Bytes;
+
+  std::string Host = hostTriple();
+  std::string Version = std::to_string(ContainerFormat);
+  std::string Count = std::to_string(Images.size());
+  std::string Container;
+  for (const Image &Each : Images) {
+    object::OffloadBinary::OffloadingImage Record;
+    Record.TheImageKind = recordKindOf(Each.Kind);
+    Record.StringData["triple"] = Each.Kind == Format::Host ? Host : GPUTriple;
+    Record.StringData["arch"] = Each.Architecture;
+    Record.StringData[ContainerFormatKey] = Version;
+    Record.StringData[ContainerCountKey] = Count;
+    Record.Image = MemoryBuffer::getMemBuffer(Each.Bytes);
+    Container += object::OffloadBinary::write(Record);
+  }
+  return Container;
+}
+
+} // namespace offload::compiler
