@@ -20,6 +20,20 @@ constexpr StringRef TripleName = "nvptx64-nvidia-cuda";
 constexpr StringRef MathsPrefix = "__nv_";
 /// The first with nanosleep.
 constexpr unsigned IntrinsicsVersion = 63;
+/// The first that lets a kernel's parameters take more than 4 KiB.
+constexpr unsigned LargeParametersVersion = 81;
+
+bool hasLargeParameters(const Function &F) {
+  const DataLayout &Layout = F.getDataLayout();
+  uint64_t End = 0;
+  for (const Argument &Parameter : F.args()) {
+    Type *Passed = Parameter.hasByValAttr() ? Parameter.getParamByValType()
+                                            : Parameter.getType();
+    End = alignTo(End, Layout.getABITypeAlign(Passed)) +
+          Layout.getTypeAllocSize(Passed);
+  }
+  return F.hasKernelCallingConv() && End > 4096;
+}
 
 /// The double-precision name of the maths function that an instruction stands
 /// for, if the GPU has no instruction of full accuracy for it.
@@ -119,9 +133,12 @@ Expected<unsigned> oldestPTXVersion(StringRef Architecture) {
 }
 
 Expected<std::string> compileToPTX(Module &M, const PTXOptions &Options) {
-  Expected<Backend> Target = Backend::create(
-      TripleName, Options.Architecture,
-      "+ptx" + std::to_string(Options.Version), Options.OptLevel);
+  unsigned Version = Options.Version;
+  if (any_of(M, hasLargeParameters))
+    Version = std::max(Version, LargeParametersVersion);
+  Expected<Backend> Target =
+      Backend::create(TripleName, Options.Architecture,
+                      "+ptx" + std::to_string(Version), Options.OptLevel);
   if (!Target)
     return Target.takeError();
 
