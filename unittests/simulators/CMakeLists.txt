@@ -1,0 +1,5 @@
+if(OFFLOAD_CUDA_INCLUDE_DIR)
+  add_subdirectory(cuda)
+else()
+  offload_leave_out("the fake CUDA driver" "cuda.h was not found")
+endif()

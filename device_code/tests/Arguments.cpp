@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Kernels whose parameters are awkward to lay out.
+
+#include "Kernel.h"
+
+KERNEL oneByte(uint8_t) {}
+
+KERNEL smallAroundPointer(char First, int32_t *Out, short Last) {
+  Out[localId()] = First + Last + localId();
+}
+
+KERNEL structAfterByte(uint8_t Byte, WordPair Pair, uint32_t *Out) {
+  Out[localId()] = Byte + Pair.First + Pair.Second + localId();
+}
+
+KERNEL pointerInStruct(WrappedPointer Wrapped) {
+  Wrapped.Out[localId()] = localId();
+}
+
+KERNEL endsInShort(uint32_t *Out, short Value) { *Out = Value; }
+
+KERNEL oddAlignments(char Char, double Double, short Short, ByteBlock<3> Bytes,
+                     ThreeWords Words, AlignedPair Pair, uint64_t *Out) {
+  *Out++ = Char;
+  *Out++ = static_cast<uint64_t>(Double);
+  *Out++ = Short;
+  for (uint8_t Byte : Bytes.Bytes)
+    *Out++ = Byte;
+  for (uint32_t Word : Words.Words)
+    *Out++ = Word;
+  *Out++ = Pair.First;
+  *Out = Pair.Second;
+}
+
+template <unsigned Size>
+[[gnu::always_inline]] static void copyBlock(const ByteBlock<Size> &Block,
+                                             uint8_t *Out) {
+  for (uint32_t I = localId(); I < Size; I += groupSize())
+    Out[I] = Block.Bytes[I];
+}
+
+// NOLINTBEGIN(performance-unnecessary-value-param): that is what they test.
+KERNEL copy4000(ByteBlock<4000> Block, uint8_t *Out) { copyBlock(Block, Out); }
+KERNEL copy4100(ByteBlock<4100> Block, uint8_t *Out) { copyBlock(Block, Out); }
+KERNEL copy32000(ByteBlock<32000> Block, uint8_t *Out) {
+  copyBlock(Block, Out);
+}
+// NOLINTEND(performance-unnecessary-value-param)

@@ -1,0 +1,21 @@
+# The tests' kernels. Each image lies in images/ beside the test programs.
+
+add_custom_target(test_images)
+
+# Takes the arguments of offload_add_kernels after the image's file name.
+function(offload_add_test_image file)
+  set(image "${OFFLOAD_TEST_FOLDER}/images/${file}")
+  offload_add_kernels(image_${file} OUTPUT "${image}" ${ARGN})
+  add_dependencies(test_images image_${file})
+  install(FILES "${image}" DESTINATION tests/images COMPONENT gpu-bundle EXCLUDE_FROM_ALL)
+endfunction()
+
+foreach(name Arguments Basic Cooperation DynamicMemory Globals Lifetime Namesake RemoteCalls)
+  offload_add_test_image(${name}.bin SOURCE ${name}.cpp TARGETS host sm_90)
+endforeach()
+
+# Images without a container, each of which suits one backend.
+foreach(name Globals Lifetime)
+  offload_add_test_image(${name}.so SOURCE ${name}.cpp TARGETS host FORMAT host)
+  offload_add_test_image(${name}.ptx SOURCE ${name}.cpp TARGETS sm_90 FORMAT ptx)
+endforeach()

@@ -1,0 +1,45 @@
+# A strict stand-in for NVIDIA's driver. docs/testing.md describes it.
+
+set(folder "${PROJECT_BINARY_DIR}/simulators/cuda")
+
+add_library(fake_cuda_headers INTERFACE)
+target_include_directories(fake_cuda_headers INTERFACE .)
+target_include_directories(fake_cuda_headers SYSTEM INTERFACE "${OFFLOAD_CUDA_INCLUDE_DIR}")
+
+add_library(fake_cuda SHARED
+  AddressSpace.cpp
+  Driver.cpp
+  Gpu.cpp
+  ImageLookup.cpp
+  api/Call.cpp
+  api/Contexts.cpp
+  api/Control.cpp
+  api/Copies.cpp
+  api/Devices.cpp
+  api/Launches.cpp
+  api/Memory.cpp
+  api/Modules.cpp
+  api/Results.cpp
+  api/Streams.cpp
+  api/Versions.cpp
+  ptx/Decoder.cpp
+  ptx/Interpreter.cpp
+  ptx/Layout.cpp
+  ptx/Lexer.cpp
+  ptx/MemoryAccess.cpp
+  ptx/Operations.cpp
+  ptx/Parser.cpp
+  ptx/Warp.cpp
+  ptx/WarpExchange.cpp)
+set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${folder}"
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+target_link_libraries(fake_cuda PUBLIC fake_cuda_headers PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_precompile_headers(fake_cuda PRIVATE <algorithm> <condition_variable> <functional> <map> <sstream> <thread>)
+# Its threads and exit handlers must survive dlclose.
+target_link_options(fake_cuda PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete LINKER:-Bsymbolic)
+
+configure_file(run "${folder}/run" COPYONLY)
+set(OFFLOAD_FAKE_CUDA_LAUNCHER "${folder}/run" CACHE INTERNAL "Runs a command on the fake CUDA driver")
+
+add_subdirectory(tests)

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "api/Call.h"
+
+#include <algorithm>
+
+namespace fakecuda {
+
+const bool Inert = std::getenv("FAKE_CUDA_INERT") != nullptr;
+
+ContextStack &threadContexts() {
+  // Trivially destructible, because exit handlers run after a thread's
+  // destructors.
+  thread_local ContextStack Stack = {};
+  return Stack;
+}
+
+Call::Call(std::string_view Symbol)
+    : State(driver()), Held(State.Mutex),
+      Name(Symbol.substr(0, Symbol.find('_'))) {}
+
+void Call::begin(bool NeedsInit) {
+  ++State.CallCounts[Name];
+  require(!isInCallback(), CUDA_ERROR_NOT_PERMITTED,
+          "a stream's callback may not call the driver");
+  PlannedFailure &Plan = State.Plan;
+  if (Plan.Count > 0 && (!Plan.Function || *Plan.Function == Name)) {
+    const bool Due = Plan.Skip == 0;
+    --(Due ? Plan.Count : Plan.Skip);
+    failIf(Due, Plan.Result);
+  }
+  if (!NeedsInit)
+    return;
+  require(State.State != Driver::Phase::Unstarted, CUDA_ERROR_NOT_INITIALIZED,
+          "cuInit has not succeeded");
+  failIf(State.status() != CUDA_SUCCESS, State.status());
+}
+
+Gpu &Call::gpu(CUdevice Ordinal) {
+  require(static_cast<size_t>(Ordinal) < State.VisibleGpus.size(),
+          CUDA_ERROR_INVALID_DEVICE, "there is no device ", Ordinal);
+  return *State.VisibleGpus[Ordinal];
+}
+
+int Call::ordinalOf(const Gpu &Device) const {
+  return std::ranges::find(State.VisibleGpus, &Device) -
+         State.VisibleGpus.begin();
+}
+
+Gpu &Call::healthy(Gpu &Owner) {
+  failIf(Owner.Failure != CUDA_SUCCESS, Owner.Failure);
+  return Owner;
+}
+
+Gpu &Call::context(CUcontext Handle) {
+  auto Found = std::ranges::find(State.Gpus, Handle, &Gpu::handle);
+  require(Found != State.Gpus.end(), CUDA_ERROR_INVALID_CONTEXT,
+          "the context is null or unknown");
+  require(Found->References > 0, CUDA_ERROR_CONTEXT_IS_DESTROYED,
+          "the context has been released");
+  return healthy(*Found);
+}
+
+Gpu &Call::currentContext() {
+  Gpu *Current = threadContexts().current();
+  require(Current != nullptr, CUDA_ERROR_INVALID_CONTEXT,
+          "no context is current");
+  return context(Current->handle());
+}
+
+void Call::requireCurrent(Gpu &Owner, const char *What) {
+  require(&currentContext() == &Owner, CUDA_ERROR_INVALID_HANDLE, What,
+          " is not of the current context");
+}
+
+std::shared_ptr<Stream> Call::stream(CUstream Handle) {
+  if (!Handle || Handle == CU_STREAM_LEGACY || Handle == CU_STREAM_PER_THREAD)
+    return currentContext().DefaultStream;
+  return find(State.Streams, Handle);
+}
+
+AllocationRef Call::allocate(MemoryKind Kind, Gpu &Owner, size_t Size) {
+  requireValue(Size > 0, "the size is zero");
+  const bool OnGpu = Kind == MemoryKind::Device || Kind == MemoryKind::Variable;
+  const size_t Total = OnGpu ? Owner.MemorySize : limits::HostMemorySize;
+  const size_t Used =
+      OnGpu ? State.Memory.bytesOn(Owner) : State.Memory.bytesOffGpus();
+  failIf(Size > Total || Used > Total - Size, CUDA_ERROR_OUT_OF_MEMORY);
+  AllocationRef Memory = Allocation::create(Kind, Owner, Size);
+  failIf(!Memory, CUDA_ERROR_OUT_OF_MEMORY);
+  State.Memory.add(Memory);
+  return Memory;
+}
+
+Point Call::submit(Stream &Line, Work Item) {
+  State.Progress.wait(
+      Held, [&] { return Line.Pending.size() < limits::StreamDepth; });
+  return healthy(Line.Owner).submit(Line, std::move(Item));
+}
+
+void Call::wait(const Point &End) {
+  State.Progress.wait(Held, [&] { return End.isReached(); });
+  if (End.Line)
+    healthy(End.Line->Owner);
+}
+
+void Call::drain(Gpu &Owner) {
+  Owner.drain(Held);
+  healthy(Owner);
+}
+
+} // namespace fakecuda

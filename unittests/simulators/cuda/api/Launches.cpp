@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Launching kernels, and how many blocks of them fit.
+
+#include "api/Call.h"
+#include "ptx/Interpreter.h"
+
+#include <algorithm>
+#include <cstring>
+
+using namespace fakecuda;
+
+namespace {
+
+class KernelEnvironment : public ptx::Environment {
+public:
+  explicit KernelEnvironment(Gpu &Device) : Device(Device) {}
+
+  ptx::Region resolve(uint64_t Address) override {
+    const Lock Held(driver().Mutex);
+    AllocationRef Memory = driver().Memory.find(Address);
+    if (!Memory || !Device.canReach(*Memory))
+      return {};
+    return *InUse.emplace_back(Memory);
+  }
+  bool isCancelled() override { return Device.Failure != CUDA_SUCCESS; }
+
+private:
+  Gpu &Device;
+  std::vector<AllocationRef> InUse;
+};
+
+CUresult runKernel(Gpu &Device, ptx::Launch &Work) {
+  KernelEnvironment Environment(Device);
+  try {
+    ptx::run(Work, Environment);
+    return CUDA_SUCCESS;
+  } catch (const ptx::Fault &Fault) {
+    note(concat("fault in ", Fault.what()));
+    constexpr CUresult ResultOfKind[] = {
+        CUDA_ERROR_LAUNCH_FAILED, CUDA_ERROR_ILLEGAL_ADDRESS,
+        CUDA_ERROR_MISALIGNED_ADDRESS, CUDA_ERROR_ILLEGAL_INSTRUCTION};
+    return ResultOfKind[Fault.Kind];
+  }
+}
+
+int blocksPerMultiprocessor(const Kernel &Launched, size_t Threads,
+                            size_t DynamicShared) {
+  if (Threads > Launched.Code.MaxThreads ||
+      DynamicShared > static_cast<size_t>(Launched.MaxDynamicShared))
+    return 0;
+  const size_t Warps = (Threads + ptx::WarpSize - 1) / ptx::WarpSize;
+  const size_t Shared = DynamicShared + Launched.Code.StaticSharedSize +
+                        limits::SharedReservedPerBlock;
+  return std::min<size_t>(
+      {limits::BlocksPerMultiprocessor,
+       limits::ThreadsPerMultiprocessor / ptx::WarpSize / Warps,
+       limits::SharedPerMultiprocessor / Shared});
+}
+
+void checkShape(Call &C, const Kernel &Launched, const ptx::Launch &Work) {
+  const ptx::Function &Code = Launched.Code;
+  for (unsigned Axis = 0; Axis < 3; ++Axis)
+    C.requireValue(Work.Grid[Axis] - 1 < limits::Grid[Axis] &&
+                       Work.Block[Axis] - 1 < limits::Block[Axis],
+                   "the grid or the block is empty or too large along axis ",
+                   Axis);
+  const uint64_t Threads = ptx::volume(Work.Block);
+  C.requireValue(Threads <= Code.MaxThreads, Code.Name, " cannot have ",
+                 Threads, " threads in a block");
+  C.requireValue(Code.RequiredShape[0] == 0 || Code.RequiredShape == Work.Block,
+                 Code.Name, " requires another shape of block");
+  C.requireValue(Work.DynamicSharedSize <=
+                     static_cast<uint32_t>(Launched.MaxDynamicShared),
+                 Code.Name, " has not opted in to ", Work.DynamicSharedSize,
+                 " bytes of dynamic shared memory");
+  const uint64_t Resident =
+      limits::Multiprocessors *
+      blocksPerMultiprocessor(Launched, Threads, Work.DynamicSharedSize);
+  C.require(!Work.Cooperative || ptx::volume(Work.Grid) <= Resident,
+            CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, "only ", Resident,
+            " blocks of ", Code.Name, " fit at once");
+}
+
+std::vector<uint8_t> readArgumentBuffer(Call &C, const ptx::Function &Code,
+                                        void **Extra) {
+  const uint8_t *Buffer = nullptr;
+  size_t Size = 0;
+  for (; *Extra != CU_LAUNCH_PARAM_END; Extra += 2) {
+    if (*Extra == CU_LAUNCH_PARAM_BUFFER_POINTER) {
+      Buffer = static_cast<const uint8_t *>(Extra[1]);
+      continue;
+    }
+    C.requireValue(*Extra == CU_LAUNCH_PARAM_BUFFER_SIZE, "unknown extra key");
+    Size = *static_cast<const size_t *>(Extra[1]);
+  }
+  C.require(Size == Code.argumentBlockSize() && (Buffer || Size == 0),
+            Size > Code.argumentBlockSize() ? CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES
+                                            : CUDA_ERROR_INVALID_VALUE,
+            Code.Name, " takes ", Code.argumentBlockSize(),
+            " bytes of arguments, not ", Size);
+  return {Buffer, Buffer + Size};
+}
+
+std::vector<uint8_t> readArguments(Call &C, const ptx::Function &Code,
+                                   void **Values, void **Extra) {
+  C.requireValue(!Values || !Extra, "arguments are given in both ways");
+  if (Extra)
+    return readArgumentBuffer(C, Code, Extra);
+  std::vector<uint8_t> Block(Code.argumentBlockSize());
+  for (auto [Offset, Size] : Code.Parameters) {
+    C.requireValue(Values && *Values, "an argument of ", Code.Name,
+                   " is missing");
+    std::memcpy(&Block[Offset], *Values++, Size);
+  }
+  return Block;
+}
+
+void launch(Call &C, CUfunction Function, ptx::Launch Work, CUstream Handle,
+            void **Values, void **Extra) {
+  const auto Launched = C.find(C.State.Kernels, Function);
+  const auto Line = C.stream(Handle);
+  C.requireCurrent(Launched->Owner, "the kernel");
+  C.requireCurrent(Line->Owner, "the stream");
+  checkShape(C, *Launched, Work);
+  Work.Module = &Launched->Home->Code;
+  Work.Kernel = &Launched->Code;
+  Work.Arguments = readArguments(C, Launched->Code, Values, Extra);
+  C.submit(*Line, {[Launched, Work = std::move(Work)]() mutable {
+    return runKernel(Launched->Owner, Work);
+  }});
+}
+
+} // namespace
+
+CUresult cuLaunchKernel(CUfunction Function, unsigned GridX, unsigned GridY,
+                        unsigned GridZ, unsigned BlockX, unsigned BlockY,
+                        unsigned BlockZ, unsigned Shared, CUstream Handle,
+                        void **Values, void **Extra) {
+  return workCall(__func__, [&](Call &C) {
+    launch(C, Function,
+           {.Grid = {GridX, GridY, GridZ},
+            .Block = {BlockX, BlockY, BlockZ},
+            .DynamicSharedSize = Shared},
+           Handle, Values, Extra);
+  });
+}
+
+CUresult cuLaunchCooperativeKernel(CUfunction Function, unsigned GridX,
+                                   unsigned GridY, unsigned GridZ,
+                                   unsigned BlockX, unsigned BlockY,
+                                   unsigned BlockZ, unsigned Shared,
+                                   CUstream Handle, void **Values) {
+  return workCall(__func__, [&](Call &C) {
+    launch(C, Function,
+           {.Grid = {GridX, GridY, GridZ},
+            .Block = {BlockX, BlockY, BlockZ},
+            .DynamicSharedSize = Shared,
+            .Cooperative = true},
+           Handle, Values, nullptr);
+  });
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *Blocks,
+                                                     CUfunction Function,
+                                                     int Threads,
+                                                     size_t Shared) {
+  return call(__func__, [&](Call &C) {
+    const auto Asked = C.find(C.State.Kernels, Function);
+    C.requireCurrent(Asked->Owner, "the kernel");
+    C.requireValue(Threads > 0, "the block is empty");
+    C.output(Blocks) = blocksPerMultiprocessor(*Asked, Threads, Shared);
+  });
+}
+
+CUresult cuOccupancyMaxPotentialBlockSize(int *Blocks, int *Threads,
+                                          CUfunction Function,
+                                          CUoccupancyB2DSize SharedOfBlock,
+                                          size_t Shared, int ThreadLimit) {
+  return call(__func__, [&](Call &C) {
+    const auto Asked = C.find(C.State.Kernels, Function);
+    C.requireCurrent(Asked->Owner, "the kernel");
+    int Size = Asked->Code.MaxThreads;
+    if (ThreadLimit > 0)
+      Size = std::min(Size, ThreadLimit);
+    int MostResident = 0;
+    C.output(Blocks) = C.output(Threads) = 0;
+    for (; Size > 0; Size = (Size - 1) / ptx::WarpSize * ptx::WarpSize) {
+      const int Fitting = blocksPerMultiprocessor(
+          *Asked, Size, SharedOfBlock ? SharedOfBlock(Size) : Shared);
+      if (Fitting * Size <= MostResident)
+        continue;
+      MostResident = Fitting * Size;
+      *Blocks = Fitting * limits::Multiprocessors;
+      *Threads = Size;
+    }
+  });
+}

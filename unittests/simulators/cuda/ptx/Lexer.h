@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Splits PTX text into words and punctuation.
+
+#ifndef OFFLOAD_UNITTESTS_SIMULATORS_CUDA_PTX_LEXER_H
+#define OFFLOAD_UNITTESTS_SIMULATORS_CUDA_PTX_LEXER_H
+
+#include "Concat.h"
+#include "ptx/Program.h"
+
+#include <optional>
+
+namespace fakecuda::ptx {
+
+/// A word keeps its dots, so `ld.global.u32` and `%tid.x` are one token each.
+class Lexer {
+public:
+  explicit Lexer(std::string_view Text) : Rest(Text) { advance(); }
+
+  /// Empty at the end.
+  std::string_view peek() const { return Token; }
+  std::string_view take();
+  bool accept(std::string_view Wanted);
+  void expect(std::string_view Wanted);
+  void skipPast(std::string_view Last);
+  void skipLine();
+
+  bool atNumber() const;
+  /// Gives a floating-point literal as its bits.
+  uint64_t takeNumber();
+
+  unsigned line() const { return Line; }
+  template <typename... Ts> [[noreturn]] void fail(const Ts &...Parts) const {
+    throw ParseError(concat("line ", Line, "; error: ", Parts...));
+  }
+
+private:
+  void advance();
+  void skipSpace();
+
+  std::string_view Rest, Token;
+  unsigned Line = 1;
+};
+
+/// Takes a type's name without its dot.
+std::optional<ScalarType> typeNamed(std::string_view Name);
+
+} // namespace fakecuda::ptx
+
+#endif // OFFLOAD_UNITTESTS_SIMULATORS_CUDA_PTX_LEXER_H

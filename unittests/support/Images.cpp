@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "support/Images.h"
+
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+namespace offload::test {
+
+std::string programPath() {
+  return std::filesystem::read_symlink("/proc/self/exe");
+}
+
+std::string programFolder() {
+  return std::filesystem::path(programPath()).parent_path();
+}
+
+std::string readImage(const std::string &Name) {
+  const std::string Path = programFolder() + "/images/" + Name;
+  std::ostringstream Bytes;
+  if (!(Bytes << std::ifstream(Path, std::ios::binary).rdbuf()))
+    throw std::runtime_error("cannot read " + Path);
+  return Bytes.str();
+}
+
+} // namespace offload::test
