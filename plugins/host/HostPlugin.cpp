@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "host/HostPlugin.h"
+
+#include "host/HostProgram.h"
+#include "host/HostQueue.h"
+#include "host/Machine.h"
+#include "host/Pages.h"
+
+namespace offload {
+namespace host {
+namespace {
+
+class HostDeviceTy final : public GenericDeviceTy {
+public:
+  explicit HostDeviceTy(unsigned Threads) : Workers(Threads) {
+    Info = describeMachine(Threads);
+  }
+
+  Expected<void *> allocate(GenericContextTy &, ol_alloc_type_t,
+                            size_t Size) override {
+    return mapPages(Size, Usage::Dense);
+  }
+  Error release(GenericContextTy &, ol_alloc_type_t, void *Address,
+                size_t Size) override {
+    return unmapPages(Address, Size);
+  }
+  // A CPU reaches pageable memory as it is.
+  Expected<void *> pin(void *Address, size_t) override { return Address; }
+  Error unpin(void *) override { return Error::success(); }
+
+  Expected<std::unique_ptr<GenericQueueTy>>
+  createQueue(GenericContextTy &) override {
+    return createHostQueue(Workers);
+  }
+  Expected<std::unique_ptr<GenericMarkerTy>> createMarker(GenericContextTy &,
+                                                          bool Timed) override {
+    return createHostMarker(Timed);
+  }
+
+  Expected<unsigned> rankImage(StringRef Bytes) override {
+    Expected<HostImage> Image = HostImage::read(Bytes);
+    if (!Image)
+      return Image.takeError();
+    return Image->HasDescriptor ? 2 : 1;
+  }
+  Expected<std::unique_ptr<GenericProgramTy>>
+  loadProgram(GenericContextTy &, StringRef Bytes) override {
+    return loadHostProgram(Bytes, Info);
+  }
+
+private:
+  Scheduler Workers;
+};
+
+class HostPluginTy final : public GenericPluginTy {
+public:
+  explicit HostPluginTy(const Settings &Config) : Config(Config) {}
+
+  ol_platform_backend_t backend() const override {
+    return OL_PLATFORM_BACKEND_HOST;
+  }
+  StringRef name() const override { return Architecture; }
+  StringRef vendor() const override { return "liboffload"; }
+  bool recognizes(StringRef Image) const override {
+    return ELFImage::machineOf(Image) == ELFMachine;
+  }
+
+  Expected<DeviceList> findDevices() override {
+    DeviceList Devices;
+    Devices.push_back(std::make_unique<HostDeviceTy>(
+        Config.HostThreads.value_or(usableCores())));
+    return Devices;
+  }
+
+private:
+  const Settings &Config;
+};
+
+} // namespace
+} // namespace host
+
+std::unique_ptr<GenericPluginTy> createHostPlugin(const Settings &Config) {
+  return std::make_unique<host::HostPluginTy>(Config);
+}
+
+} // namespace offload

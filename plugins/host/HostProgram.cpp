@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "host/HostProgram.h"
+
+#include "host/SharedObject.h"
+
+namespace offload::host {
+namespace {
+
+using host_abi::KernelRole;
+
+class HostProgramTy final : public GenericProgramTy {
+public:
+  HostProgramTy(HostImage Image, const DeviceInfoTy &Device)
+      : Image(std::move(Image)), Device(Device) {}
+
+  Error load(StringRef Bytes) { return Object.load(Bytes); }
+
+  std::vector<std::string> listSymbols(ol_symbol_kind_t Kind) override {
+    std::vector<std::string> Names;
+    if (Kind == OL_SYMBOL_KIND_KERNEL) {
+      for (const HostImage::Kernel &Kernel : Image.Kernels)
+        if (Kernel.Role == KernelRole::Ordinary)
+          Names.emplace_back(Kernel.Name);
+    } else {
+      for (const ELFImage::Symbol &Variable : Image.Variables)
+        Names.emplace_back(Variable.Name);
+    }
+    return Names;
+  }
+
+  Expected<std::unique_ptr<GenericKernelTy>>
+  findKernel(StringRef Name) override {
+    for (const HostImage::Kernel &Kernel : Image.Kernels)
+      if (Kernel.Name == Name && Kernel.Role == KernelRole::Ordinary)
+        return prepare(Kernel);
+    return makeError(OL_ERRC_NOT_FOUND, "the image has no kernel '{0}'", Name);
+  }
+
+  Expected<GlobalTy> findGlobal(StringRef Name) override {
+    for (const ELFImage::Symbol &Variable : Image.Variables) {
+      if (Variable.Name != Name)
+        continue;
+      Expected<void *> Address = Object.find(Name);
+      if (!Address)
+        return Address.takeError();
+      return GlobalTy{*Address, Variable.Size,
+                      Variable.Bytes.empty() ? nullptr
+                                             : Variable.Bytes.bytes_begin()};
+    }
+    return makeError(OL_ERRC_NOT_FOUND, "the image has no variable '{0}'",
+                     Name);
+  }
+
+  Error runConstructors(GenericQueueTy &Queue) override {
+    return run(KernelRole::Constructors, Queue);
+  }
+  Error runDestructors(GenericQueueTy &Queue) override {
+    return run(KernelRole::Destructors, Queue);
+  }
+
+private:
+  Expected<std::unique_ptr<GenericKernelTy>>
+  prepare(const HostImage::Kernel &Kernel) {
+    Expected<void *> Code = Object.find(Kernel.Symbol);
+    if (!Code)
+      return Code.takeError();
+    return std::make_unique<HostKernelTy>(Kernel, *Code, Device);
+  }
+
+  Error run(KernelRole Role, GenericQueueTy &Queue) {
+    for (const HostImage::Kernel &Description : Image.Kernels) {
+      if (Description.Role != Role)
+        continue;
+      auto Kernel = prepare(Description);
+      if (!Kernel)
+        return Kernel.takeError();
+      if (Error Err = Queue.launch(**Kernel, {{1, 1, 1}, {1, 1, 1}}))
+        return Err;
+      if (Error Err = Queue.drain([] { return true; }).takeError())
+        return Err;
+    }
+    return Error::success();
+  }
+
+  const HostImage Image;
+  const DeviceInfoTy &Device;
+  SharedObject Object;
+};
+
+} // namespace
+
+Expected<uint32_t> HostKernelTy::suggestGroupSize(uint32_t) {
+  if (Info.RequiredGroupShape)
+    return Info.MaxGroupSize;
+  return std::min(Info.MaxGroupSize, Device.DefaultGroupSize);
+}
+
+// A thread holds one group at a time, of whatever size.
+Expected<uint32_t> HostKernelTy::maxCooperativeGroups(uint32_t, uint32_t) {
+  return Device.ComputeUnits;
+}
+
+Expected<std::unique_ptr<GenericProgramTy>>
+loadHostProgram(StringRef Bytes, const DeviceInfoTy &Device) {
+  Expected<HostImage> Image = HostImage::read(Bytes);
+  if (!Image)
+    return Image.takeError();
+  auto Program = std::make_unique<HostProgramTy>(std::move(*Image), Device);
+  if (Error Err = Program->load(Bytes))
+    return Err;
+  return Program;
+}
+
+} // namespace offload::host

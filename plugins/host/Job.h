@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// One piece of a queue's work, which several threads can share.
+
+#ifndef OFFLOAD_PLUGINS_HOST_JOB_H
+#define OFFLOAD_PLUGINS_HOST_JOB_H
+
+#include "common/PluginInterface.h"
+#include "common/Waiting.h"
+#include "host/Pages.h"
+
+namespace offload::host {
+
+class HostKernelTy;
+
+/// Consists of independent units: groups, or stretches of memory.
+class Job {
+public:
+  explicit Job(uint64_t Units, bool Cooperative = false)
+      : Units(Units), Cooperative(Cooperative), Unfinished(Units) {}
+  virtual ~Job() = default;
+
+  /// Runs units until none is left to claim. Of the callers, \p Threads at
+  /// most, the one that ends the job gets true.
+  bool work(Scratch &Memory, unsigned Threads);
+
+  /// At least one.
+  const uint64_t Units;
+  /// Each unit needs a thread of its own at the same time.
+  const bool Cooperative;
+  /// The first one; to be read once the job has ended.
+  std::optional<OffloadError> Failure;
+
+protected:
+  virtual Error run(uint64_t First, uint64_t End, Scratch &Memory) = 0;
+
+  /// Not zero after a failure. Images read it, so it is a plain word.
+  uint32_t Failed = 0;
+
+private:
+  std::atomic<uint64_t> Claimed = 0;
+  std::atomic<uint64_t> Unfinished;
+};
+
+std::shared_ptr<Job> makeLaunch(const HostKernelTy &Kernel,
+                                const LaunchTy &Launch);
+std::shared_ptr<Job> makeCopy(void *To, const void *From, size_t Size);
+std::shared_ptr<Job> makeFill(void *To, ArrayRef<uint8_t> Pattern, size_t Size);
+
+/// What a fill does, on this thread.
+void fillMemory(void *To, ArrayRef<uint8_t> Pattern, size_t Size);
+
+/// Notes when it runs.
+class Timestamp final : public Job {
+public:
+  Timestamp() : Job(1) {}
+
+  Clock::time_point Time = Clock::now();
+
+private:
+  Error run(uint64_t, uint64_t, Scratch &) override {
+    Time = Clock::now();
+    return Error::success();
+  }
+};
+
+} // namespace offload::host
+
+#endif // OFFLOAD_PLUGINS_HOST_JOB_H

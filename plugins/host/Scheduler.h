@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The threads that all queues of the host device share.
+
+#ifndef OFFLOAD_PLUGINS_HOST_SCHEDULER_H
+#define OFFLOAD_PLUGINS_HOST_SCHEDULER_H
+
+#include "common/WorkerPool.h"
+#include "host/Pages.h"
+
+#include <functional>
+
+namespace offload::host {
+
+/// Starts tasks in the order of their posting, on a bounded number of threads.
+/// So unlike those of a WorkerPool, tasks must not wait for later ones.
+class Scheduler {
+public:
+  using Task = std::function<void(Scratch &)>;
+
+  explicit Scheduler(unsigned MaxThreads) : MaxThreads(MaxThreads) {}
+  /// Waits for every task.
+  ~Scheduler();
+
+  /// Makes sure that this many threads exist from now on.
+  Error reserve(unsigned Count);
+  /// Posts copies with no other task between them. A thread has been reserved.
+  void post(const Task &Work, unsigned Copies = 1);
+  bool hasBacklog() const {
+    return NumTasks.load(std::memory_order_relaxed) != 0;
+  }
+
+  const unsigned MaxThreads;
+
+private:
+  Error startThreads(size_t Count);
+  bool awaitTask(std::unique_lock<std::mutex> &Guard);
+  void serve();
+
+  std::mutex Lock;
+  std::condition_variable TaskPosted;
+  std::deque<Task> Tasks;
+  std::vector<pthread_t> Threads;
+  // The sizes of those two, for use without the lock.
+  std::atomic<size_t> NumTasks = 0;
+  std::atomic<size_t> NumThreads = 0;
+  size_t NumBusy = 0;
+  size_t NumSleeping = 0;
+  bool Stopping = false;
+};
+
+} // namespace offload::host
+
+#endif // OFFLOAD_PLUGINS_HOST_SCHEDULER_H

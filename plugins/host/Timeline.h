@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The order and progress of one queue's work. Markers keep it alive.
+
+#ifndef OFFLOAD_PLUGINS_HOST_TIMELINE_H
+#define OFFLOAD_PLUGINS_HOST_TIMELINE_H
+
+#include "host/Job.h"
+#include "host/Scheduler.h"
+
+#include <list>
+#include <map>
+
+namespace offload::host {
+
+class Timeline;
+
+/// Reached when a timeline has finished so many steps.
+struct Point {
+  Expected<bool> isReached() const;
+  /// Gives false if it was abandoned.
+  Expected<bool> wait(KeepWaitingFn KeepWaiting) const;
+
+  std::shared_ptr<Timeline> Line;
+  uint64_t Steps = 0;
+};
+
+/// Holds a thread only while it has a step that can run.
+class Timeline : public std::enable_shared_from_this<Timeline> {
+public:
+  explicit Timeline(Scheduler &Workers) : Workers(Workers) {}
+
+  /// After a failure, steps are dropped.
+  Error add(std::shared_ptr<Job> Work);
+  Error addWait(Point Other);
+
+  Point end() { return {shared_from_this(), Submitted}; }
+  /// Never true again after a failure.
+  bool isIdle() const { return Finished == Submitted; }
+
+private:
+  friend Point;
+
+  /// A job, or without one, a wait.
+  struct Step {
+    std::shared_ptr<Job> Work;
+    Point Awaited;
+  };
+
+  Error addStep(Step Next, unsigned Threads);
+  void schedule();
+  void advance(Scratch &Memory);
+  bool start(const std::shared_ptr<Job> &Work, Scratch &Memory);
+  bool parkUntil(const Point &Awaited);
+  bool finishStep(const std::optional<OffloadError> &Outcome);
+  bool isSettled(uint64_t Steps) const { return Finished >= Steps || Failed; }
+
+  Scheduler &Workers;
+  std::atomic<uint64_t> Submitted = 0;
+  std::atomic<uint64_t> Finished = 0;
+  std::atomic<bool> Failed = false;
+  /// Constant once Failed is set.
+  std::optional<OffloadError> Failure;
+  Signal Progress;
+
+  std::mutex Lock;
+  /// The first is running, scheduled or parked. Only its runner removes steps.
+  std::list<Step> Steps;
+  /// Other timelines, by the step of this one that they wait for.
+  std::multimap<uint64_t, std::shared_ptr<Timeline>> Parked;
+};
+
+} // namespace offload::host
+
+#endif // OFFLOAD_PLUGINS_HOST_TIMELINE_H
