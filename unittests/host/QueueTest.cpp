@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Order, markers, failures and threads of the host's queues.
+
+#include "HostFixture.h"
+
+#include <filesystem>
+#include <numeric>
+
+namespace offload {
+namespace {
+
+using HostQueueTest = HostTest;
+
+constexpr uint32_t NoGroup = UINT32_MAX;
+constexpr const char *MeetTrapped = "kernel 'meet' trapped";
+
+ptrdiff_t countThreads() {
+  return std::distance(std::filesystem::directory_iterator("/proc/self/task"),
+                       std::filesystem::directory_iterator());
+}
+
+void store(GenericQueueTy &Queue, uint8_t &Target, uint8_t Value) {
+  EXPECT_EQ(textOf(Queue.fill({&Target, nullptr}, Value, 1)), "");
+}
+
+TEST_F(HostQueueTest, StartsNoThreadBeforeWorkNeedsOne) {
+  ptrdiff_t Before = countThreads();
+  std::unique_ptr<GenericDeviceTy> Other =
+      std::move(take(Plugin->findDevices()).front());
+  auto Idle = take(Other->createQueue(Context));
+  EXPECT_TRUE(take(markOf(*Idle, /*Timed=*/true)->isComplete()));
+  EXPECT_FALSE(take(Idle->hasPendingWork()));
+  EXPECT_LE(countThreads(), Before);
+}
+
+TEST_F(HostQueueTest, SmallWritesWaitTheirTurn) {
+  uint8_t Value = 0;
+  uint8_t Copy = 0;
+  Gate Shut(*this, *Queue);
+  store(*Queue, Value, 7);
+  EXPECT_EQ(textOf(Queue->copy({&Copy, nullptr}, {&Value, nullptr}, 1)), "");
+  EXPECT_TRUE(take(Queue->hasPendingWork()));
+  EXPECT_FALSE(take(Queue->drain([] { return false; })));
+  EXPECT_EQ(Value, 0);
+  Shut.open();
+  ASSERT_EQ(drain(*Queue), "");
+  EXPECT_EQ(Copy, 7);
+}
+
+TEST_F(HostQueueTest, WaitingQueuesHoldNoThreads) {
+  Gate Shut(*this, *Queue);
+  ptrdiff_t Before = countThreads();
+  auto Marker = markOf(*Queue);
+  std::vector<uint8_t> Chain(10'001);
+  store(*Queue, Chain[0], 1);
+  std::vector<std::unique_ptr<GenericQueueTy>> Queues;
+  for (size_t I = 1; I < Chain.size(); ++I) {
+    // The one marker is recorded again while every wait on it is pending.
+    EXPECT_EQ(textOf((I == 1 ? Queue : Queues.back())->mark(*Marker)), "");
+    GenericQueueTy &Next = *Queues.emplace_back(newQueue());
+    EXPECT_EQ(textOf(Next.waitFor(*Marker)), "");
+    EXPECT_EQ(
+        textOf(Next.copy({&Chain[I], nullptr}, {&Chain[I - 1], nullptr}, 1)),
+        "");
+  }
+  Marker.reset();
+
+  auto Unrelated = newQueue();
+  uint32_t Ran = 0;
+  launch(*Unrelated, "lanes", {}, &Ran);
+  EXPECT_EQ(drain(*Unrelated), "");
+  EXPECT_EQ(Ran, 1U);
+  EXPECT_LT(countThreads(), Before + Threads);
+
+  Shut.open();
+  ASSERT_EQ(drain(*Queues.back()), "");
+  EXPECT_EQ(Chain.back(), 1);
+}
+
+TEST_F(HostQueueTest, TimedMarkersAreStampedInTheirTurn) {
+  auto Other = newQueue();
+  Gate Shut(*this, *Queue);
+  auto RecordedFirst = markOf(*Queue, /*Timed=*/true);
+  auto ReachedFirst = markOf(*Other, /*Timed=*/true);
+  EXPECT_FALSE(take(RecordedFirst->isComplete()));
+  Shut.open();
+  ASSERT_TRUE(take(RecordedFirst->wait(forever)));
+  EXPECT_GT(take(RecordedFirst->millisecondsSince(*ReachedFirst)), 0);
+}
+
+TEST_F(HostQueueTest, FailureReachesLaterWorkAndWaitersOnly) {
+  uint32_t Arrived = 0;
+  uint8_t Later = 0;
+  auto Waiter = newQueue();
+  auto EarlyWaiter = newQueue();
+  Gate Shut(*this, *Queue);
+  auto Before = markOf(*Queue);
+  launch(*Queue, "meet", {}, &Arrived, 0U);
+  store(*Queue, Later, 1);
+  auto After = markOf(*Queue);
+  EXPECT_EQ(textOf(EarlyWaiter->waitFor(*Before)), "");
+  EXPECT_EQ(textOf(Waiter->waitFor(*After)), "");
+  store(*Waiter, Later, 2);
+  Shut.open();
+
+  OffloadError Details = takeDetails(Waiter->drain(forever).takeError());
+  EXPECT_EQ(Details.Text, MeetTrapped);
+  EXPECT_EQ(Details.Code, OL_ERRC_UNKNOWN);
+  EXPECT_EQ(Details.Scope, ErrorScope::Queue);
+  EXPECT_EQ(drain(*EarlyWaiter), "");
+  EXPECT_TRUE(take(Before->isComplete()));
+  EXPECT_EQ(textOf(After->isComplete().takeError()), MeetTrapped);
+  EXPECT_EQ(textOf(Queue->hasPendingWork().takeError()), MeetTrapped);
+
+  auto LateWaiter = newQueue();
+  store(*Queue, Later, 3);
+  EXPECT_EQ(textOf(LateWaiter->waitFor(*markOf(*Queue))), "");
+  EXPECT_EQ(drain(*LateWaiter), MeetTrapped);
+  EXPECT_EQ(Later, 0);
+}
+
+TEST_F(HostQueueTest, CooperativeLaunchesOfManyQueuesDoNotStarveEachOther) {
+  ASSERT_EQ(take(kernel("meet").maxCooperativeGroups(1, 0)), Threads);
+  std::vector<uint32_t> Arrived(8);
+  std::vector<std::unique_ptr<GenericQueueTy>> Queues;
+  for (uint32_t &Count : Arrived)
+    launch(*Queues.emplace_back(newQueue()), "meet",
+           {.Counts = {Threads, 1, 1}, .Cooperative = true}, &Count, NoGroup);
+  for (const auto &Each : Queues)
+    EXPECT_EQ(drain(*Each), "");
+  EXPECT_THAT(Arrived, testing::Each(Threads));
+}
+
+TEST_F(HostQueueTest, TrapEndsGroupsThatWaitForTheTrappedOne) {
+  uint32_t Arrived = 0;
+  EXPECT_EQ(run("meet", {.Counts = {Threads, 1, 1}, .Cooperative = true},
+                &Arrived, Threads - 1),
+            MeetTrapped);
+}
+
+TEST_F(HostQueueTest, SpreadsAnOrdinaryLaunchOverItsThreads) {
+  uint32_t Arrived = 0;
+  EXPECT_EQ(run("meet", {.Counts = {Threads, 1, 1}}, &Arrived, NoGroup), "");
+  EXPECT_EQ(Arrived, Threads);
+}
+
+TEST_F(HostQueueTest, SharedFillsAndCopiesAreExact) {
+  for (size_t Period : {1, 3, 17, 256}) {
+    std::vector<uint8_t> Pattern(Period);
+    std::iota(Pattern.begin(), Pattern.end(), 1);
+    size_t Size = (2'500'000 / Period) * Period;
+    std::vector<uint8_t> Wanted(Size + 2, 0xEE);
+    for (size_t I = 0; I < Size; ++I)
+      Wanted[I + 1] = Pattern[I % Period];
+
+    std::vector<uint8_t> Filled(Size + 2, 0xEE);
+    std::vector<uint8_t> Copied(Size + 2, 0xEE);
+    EXPECT_EQ(textOf(Queue->fill({&Filled[1], nullptr}, Pattern, Size)), "");
+    EXPECT_EQ(
+        textOf(Queue->copy({&Copied[1], nullptr}, {&Filled[1], nullptr}, Size)),
+        "");
+    ASSERT_EQ(drain(*Queue), "");
+    EXPECT_TRUE(Filled == Wanted) << "period " << Period;
+    EXPECT_TRUE(Copied == Wanted) << "period " << Period;
+  }
+}
+
+} // namespace
+} // namespace offload
