@@ -15,6 +15,12 @@ if(NOT OFFLOAD_LLVM_VERSION MATCHES "^22\\.")
   message(FATAL_ERROR "liboffload needs LLVM 22, but ${OFFLOAD_LLVM_CONFIG} is of ${OFFLOAD_LLVM_VERSION}. "
     "Install llvm-22-dev, or set OFFLOAD_LLVM_CONFIG.")
 endif()
+execute_process(COMMAND "${OFFLOAD_LLVM_CONFIG}" --assertion-mode OUTPUT_VARIABLE llvm_asserts
+  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+if(llvm_asserts)
+  message(FATAL_ERROR "${OFFLOAD_LLVM_CONFIG} is of an LLVM with assertions, which could abort the application. "
+    "Set OFFLOAD_LLVM_CONFIG to that of a release build.")
+endif()
 find_program(OFFLOAD_CLANG clang HINTS "${OFFLOAD_LLVM_BINDIR}" NO_DEFAULT_PATH REQUIRED
   DOC "The clang 22 that builds kernels")
 

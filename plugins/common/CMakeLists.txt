@@ -4,6 +4,7 @@ offload_add_component(offload_plugin_common
   ImageContainer.cpp
   PluginInterface.cpp
   Settings.cpp
+  VendorLibrary.cpp
   Waiting.cpp
   WorkerPool.cpp)
 target_include_directories(offload_plugin_common PUBLIC "${PROJECT_SOURCE_DIR}/plugins")

@@ -61,8 +61,6 @@ struct DeviceInfoTy {
   uint64_t MaxInlineUpload = 0;
   /// hasPendingWork costs less than recording a marker.
   bool CheapIdleQuery = false;
-  /// Failed work always has ErrorScope::Device.
-  bool FaultsAreDeviceWide = false;
 };
 
 struct KernelParamTy {

@@ -33,8 +33,7 @@ public:
   static char ID;
 
   OffloadError(ol_errc_t Code, std::string Text,
-               ErrorScope Scope = ErrorScope::Call)
-      : Code(Code), Scope(Scope), Text(std::move(Text)) {}
+               ErrorScope Scope = ErrorScope::Call);
 
   void log(llvm::raw_ostream &OS) const override;
   std::error_code convertToErrorCode() const override;
@@ -42,6 +41,8 @@ public:
   ol_errc_t Code;
   ErrorScope Scope;
   std::string Text;
+  /// Equal in copies, so that one failure met on two queues counts once.
+  uint64_t Incident;
 };
 
 /// Makes an error whose sentence is formatted as by llvm::formatv.
@@ -65,8 +66,15 @@ Error withContext(Error Err, const char *Format, const Ts &...Values) {
   return prependContext(std::move(Err), llvm::formatv(Format, Values...).str());
 }
 
+/// These look at an error without consuming it.
+ol_errc_t codeOf(const Error &Err);
+ErrorScope scopeOf(const Error &Err);
+
 /// Marks an error as spoiling at least \p Scope.
 Error withScope(Error Err, ErrorScope Scope);
+
+/// Keeps in \p First the earlier of the two errors.
+void keepFirst(Error &First, Error Next);
 
 /// The system's sentence for an errno value.
 std::string describeErrno(int Number);

@@ -176,7 +176,7 @@ public:
   /// Pins for every device of the plugin, and gives the address that they use.
   virtual Expected<void *> pin(void *Address, size_t Size) = 0;
   virtual Error unpin(void *Address) = 0;
-  /// Pageable by default.
+  /// Needed unless DeviceInfoTy::SharesHostMemory is set.
   virtual Expected<ForeignMemory> classify(const void *Address, size_t Size);
 
   virtual Expected<std::unique_ptr<GenericQueueTy>>

@@ -21,8 +21,8 @@ Expected<bool> Point::isReached() const {
     return true;
   if (!Failed)
     return false;
-  return llvm::make_error<OffloadError>(Line->Failure->Code,
-                                        Line->Failure->Text, ErrorScope::Queue);
+  return withScope(llvm::make_error<OffloadError>(*Line->Failure),
+                   ErrorScope::Queue);
 }
 
 Expected<bool> Point::wait(KeepWaitingFn KeepWaiting) const {

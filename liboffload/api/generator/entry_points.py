@@ -6,6 +6,8 @@ import re
 from description import Check, Function
 from headers import NOTICE
 
+EXPORT = '[[gnu::visibility("default")]]'
+
 
 def implementation_name(function: Function) -> str:
     stem = re.sub(r"^olx?", "", function.name)
@@ -32,18 +34,19 @@ def refusal(function: Function, check: Check) -> str:
     if numbers:
         text += " (" + ", ".join(f"{name} is {{{i}}}" for i, name in enumerate(numbers)) + ")"
     values = "".join(f", static_cast<uint64_t>({name})" for name in numbers)
-    return f'Result(makeError(OL_ERRC_{check.code}, "{function.name}: {text}"{values}))'
+    return f'makeError(OL_ERRC_{check.code}, "{text}"{values})'
 
 
 def entry_point(function: Function) -> str:
     name, arguments = function.name, function.arguments
+    call = f'{name}Checked({arguments}).publish("{name}")'
     checks = "".join(
         f"  if (LLVM_UNLIKELY({check.condition}))\n    return {refusal(function, check)};\n"
         for check in function.checks
     )
     text = (
-        f"static ol_result_t {name}Checked({function.signature}) {{\n{checks}"
-        f"  return {implementation_name(function)}({arguments});\n}}\n\n"
+        f"static Result {name}Checked({function.signature}) {{\n{checks}"
+        f"  return api::{implementation_name(function)}({arguments});\n}}\n\n"
         f"[[gnu::noinline]] static ol_result_t {name}Guarded({function.signature}) {{\n"
     )
     if not function.anytime:
@@ -51,7 +54,6 @@ def entry_point(function: Function) -> str:
             "  if (!isLibraryUp())\n"
             f'    return answerWhileDown("{name}", {str(function.releases).lower()});\n'
         )
-    call = f"[&] {{ return {name}Checked({arguments}); }}"
     print_params = "[](llvm::raw_ostream &, bool) {}"
     if function.params:
         addresses = ", ".join(f"&{param.name}" for param in function.params)
@@ -59,14 +61,14 @@ def entry_point(function: Function) -> str:
         print_params = (
             "[&](llvm::raw_ostream &OS, bool Failed) { offload_print::call(OS, &Params, Failed); }"
         )
-    text += f'  return traceCall("{name}", {call},\n      {print_params});\n}}\n\n'
+    text += f'  return traceCall("{name}", [&] {{ return {call}; }},\n      {print_params});\n}}\n\n'
 
-    text += f"ol_result_t {name}({function.signature}) {{\n"
+    text += f"{EXPORT} ol_result_t {name}({function.signature}) {{\n"
     if not function.anytime:
-        text += f"  if (LLVM_LIKELY(isLibraryUpAndQuiet()))\n    return {name}Checked({arguments});\n"
+        text += f"  if (LLVM_LIKELY(isLibraryUpAndQuiet()))\n    return {call};\n"
     return text + (
         f"  return {name}Guarded({arguments});\n}}\n\n"
-        f"ol_result_t {name}WithCodeLoc({function.twin_signature}) {{\n"
+        f"{EXPORT} ol_result_t {name}WithCodeLoc({function.twin_signature}) {{\n"
         f"  CodeLocationScope Scope(CodeLocation);\n  return {name}({arguments});\n}}\n\n"
     )
 

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "api/Answer.h"
+#include "api/Implementations.h"
+
+namespace offload::api {
+namespace {
+
+Error describeContext(ol_context_handle_t Handle, ol_context_info_t Query,
+                      Answer Reply) {
+  auto Found = handles::Contexts.find(Handle);
+  if (!Found)
+    return Found.error();
+  Context &Described = **Found;
+  switch (Query) {
+  case OL_CONTEXT_INFO_NUM_DEVICES:
+    return Reply.is<size_t>(Described.Devices.size());
+  case OL_CONTEXT_INFO_DEVICES: {
+    std::vector<ol_device_handle_t> Handles(Described.Devices.size());
+    llvm::transform(Described.Devices, Handles.begin(),
+                    [](Device *Each) { return Each->Handle; });
+    return Reply.bytes(Handles.data(),
+                       Handles.size() * sizeof(ol_device_handle_t));
+  }
+  case OL_CONTEXT_INFO_PLATFORM:
+    return Reply.is<ol_platform_handle_t>(Described.Owner.Handle);
+  case OL_CONTEXT_INFO_NATIVE_HANDLE: {
+    Expected<void *> Native = Reply.wantsValue()
+                                  ? Described.exposeNativeHandle()
+                                  : Described.Native->nativeHandle();
+    return Native ? Reply.is<void *>(*Native) : Native.takeError();
+  }
+  default:
+    return unknownQuery(Query, "ol_context_info_t");
+  }
+}
+
+} // namespace
+
+Result createContext(size_t DevicesCount, const ol_device_handle_t *Devices,
+                     ol_context_handle_t *Context) {
+  llvm::SmallVector<Device *> Members;
+  for (size_t I = 0; I < DevicesCount; ++I) {
+    Expected<Device &> Member = findDevice(Devices[I]);
+    if (!Member)
+      return withContext(Member.takeError(), "Devices[{0}]", I);
+    Members.push_back(&*Member);
+  }
+  auto Made = Context::create(Members);
+  if (!Made)
+    return Made.takeError();
+  if (Error Err = handles::Contexts.add(*Made).moveInto((*Made)->Handle)) {
+    keepFirst(Err, (*Made)->close());
+    return Err;
+  }
+  *Context = (*Made)->Handle;
+  return Error::success();
+}
+
+Result destroyContext(ol_context_handle_t Context) {
+  auto Found = handles::Contexts.find(Context);
+  if (!Found)
+    return Found.error();
+  // The handles stay valid meanwhile, for the host functions still to run.
+  if (Error Err = (*Found)->finishWork())
+    return Err;
+  if (Error Err = handles::Contexts.remove(Context))
+    return Err;
+  return (*Found)->close();
+}
+
+Result getContextInfo(ol_context_handle_t Context, ol_context_info_t PropName,
+                      size_t PropSize, void *PropValue) {
+  return describeContext(Context, PropName, {PropSize, PropValue});
+}
+
+Result getContextInfoSize(ol_context_handle_t Context,
+                          ol_context_info_t PropName, size_t *PropSizeRet) {
+  return describeContext(Context, PropName, Answer(PropSizeRet));
+}
+
+} // namespace offload::api

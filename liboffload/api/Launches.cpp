@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "api/Implementations.h"
+#include "core/Launch.h"
+
+namespace offload::api {
+namespace {
+
+Error readProperties(const ol_kernel_launch_prop_t *Property,
+                     LaunchRequest &Request) {
+  for (; Property->type != OL_KERNEL_LAUNCH_PROP_TYPE_NONE; ++Property) {
+    if (Property->type != OL_KERNEL_LAUNCH_PROP_TYPE_IS_COOPERATIVE)
+      return makeError(OL_ERRC_INVALID_ENUMERATION,
+                       "{0} is not a kind of launch property",
+                       unsigned(Property->type));
+    if (!Property->data)
+      return makeError(OL_ERRC_INVALID_NULL_POINTER,
+                       "the data of a launch property is null");
+    Request.Cooperative = *static_cast<const char *>(Property->data) != 0;
+  }
+  return Error::success();
+}
+
+/// Calls \p Use with the symbol, if it is a kernel of the device. So must the
+/// queue be, if there is one.
+template <typename UseFn>
+Error withKernel(const Queue *Line, ol_device_handle_t DeviceHandle,
+                 ol_symbol_handle_t KernelHandle, UseFn Use) {
+  Expected<Device &> Dev = findDevice(DeviceHandle);
+  if (!Dev)
+    return Dev.takeError();
+  auto Kernel = handles::Symbols.find(KernelHandle);
+  if (!Kernel)
+    return Kernel.error();
+  if (LLVM_UNLIKELY(Line && &Line->Dev != &*Dev))
+    return makeError(OL_ERRC_INVALID_DEVICE, "the queue is on {0}, not on {1}",
+                     StringRef(Line->Dev.Label), StringRef(Dev->Label));
+  if (Error Err = checkIsKernelOf(Kernel->Target, *Dev))
+    return Err;
+  return Use(Kernel->Target);
+}
+
+} // namespace
+
+Result launchKernel(ol_queue_handle_t Queue, ol_device_handle_t Device,
+                    ol_symbol_handle_t Kernel,
+                    const ol_kernel_launch_size_args_t *LaunchSizeArgs,
+                    const ol_kernel_launch_prop_t *Properties, size_t NumArgs,
+                    void **ArgPtrs, const size_t *ArgSizes) {
+  return submitToOptional(Queue, [&](offload::Queue *Line) {
+    return withKernel(Line, Device, Kernel, [&](Symbol &Launched) {
+      LaunchRequest Request = {*LaunchSizeArgs, false, NumArgs, ArgPtrs,
+                               ArgSizes};
+      if (Properties)
+        if (Error Err = readProperties(Properties, Request))
+          return Err;
+      return offload::launchKernel(Line, Launched, Request);
+    });
+  });
+}
+
+Result calculateOptimalOccupancy(ol_device_handle_t Device,
+                                 ol_symbol_handle_t Kernel, size_t SharedMemory,
+                                 size_t *GroupSize) {
+  return withKernel(nullptr, Device, Kernel, [&](Symbol &Asked) {
+    return suggestGroupSize(Asked, SharedMemory).moveInto(*GroupSize);
+  });
+}
+
+Result getKernelMaxCooperativeGroupCount(
+    ol_device_handle_t Device, ol_symbol_handle_t Kernel,
+    const ol_kernel_launch_size_args_t *LaunchSizeArgs,
+    uint32_t *MaxGroupCount) {
+  ol_dimensions_t Group = LaunchSizeArgs->GroupSize;
+  if (LaunchSizeArgs->Dimensions < 3)
+    Group.z = 1;
+  if (LaunchSizeArgs->Dimensions < 2)
+    Group.y = 1;
+  return withKernel(nullptr, Device, Kernel, [&](Symbol &Asked) {
+    return maxCooperativeGroups(Asked, Group, LaunchSizeArgs->DynSharedMemory)
+        .moveInto(*MaxGroupCount);
+  });
+}
+
+} // namespace offload::api

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "api/Answer.h"
+#include "api/Implementations.h"
+#include "core/Transfers.h"
+
+namespace offload::api {
+namespace {
+
+// SYCL meets these two for every host pointer that it copies.
+constexpr ol_error_struct_t NotAllocated = {
+    OL_ERRC_NOT_FOUND,
+    "olGetMemInfo: the pointer is in none of the context's allocations"};
+constexpr ol_error_struct_t HostMemoryHasNoDevice = {
+    OL_ERRC_INVALID_ARGUMENT, "olGetMemInfo: host memory has no device"};
+
+Result describeMemory(ol_context_handle_t Handle, const void *Address,
+                      ol_mem_info_t Query, Answer Reply) {
+  if (!handles::Contexts.peek(Handle))
+    return badHandle(HandleKind::Context, Handle);
+  std::optional<Block> Found = runtime().Addresses.find(Address);
+  if (!Found || !Found->holds(Address, 1) ||
+      Found->Pool->Owner.Handle != Handle)
+    return NotAllocated;
+  switch (Query) {
+  case OL_MEM_INFO_DEVICE:
+    if (Found->Pool->Kind == OL_ALLOC_TYPE_HOST && Reply.wantsValue())
+      return HostMemoryHasNoDevice;
+    return Reply.is<ol_device_handle_t>(Found->Pool->Dev.Handle);
+  case OL_MEM_INFO_BASE:
+    return Reply.is<void *>(Found->Start);
+  case OL_MEM_INFO_SIZE:
+    return Reply.is<size_t>(Found->Size);
+  case OL_MEM_INFO_TYPE:
+    return Reply.is<ol_alloc_type_t>(Found->Pool->Kind);
+  default:
+    return unknownQuery(Query, "ol_mem_info_t");
+  }
+}
+
+Expected<Device *> findOptionalDevice(ol_device_handle_t Handle) {
+  if (!Handle)
+    return nullptr;
+  Expected<Device &> Found = findDevice(Handle);
+  if (!Found)
+    return Found.takeError();
+  return &*Found;
+}
+
+} // namespace
+
+Result memAllocAligned(ol_context_handle_t Context, ol_device_handle_t Device,
+                       ol_alloc_type_t Type, size_t Size, size_t Alignment,
+                       void **AllocationOut) {
+  auto Owner = handles::Contexts.find(Context);
+  if (!Owner)
+    return Owner.error();
+  auto Dev = findDevice(Device);
+  if (!Dev)
+    return Dev.takeError();
+  Expected<DeviceResources &> Resources = (*Owner)->resourcesFor(*Dev);
+  if (!Resources)
+    return Resources.takeError();
+  return (*Owner)
+      ->Memory.allocate(Resources->Pools[Type], Size, Alignment)
+      .moveInto(*AllocationOut);
+}
+
+Result memAlloc(ol_context_handle_t Context, ol_device_handle_t Device,
+                ol_alloc_type_t Type, size_t Size, void **AllocationOut) {
+  return memAllocAligned(Context, Device, Type, Size, 1, AllocationOut);
+}
+
+Result memAllocAlignedHost(ol_context_handle_t Context,
+                           ol_device_handle_t Device, size_t Size,
+                           size_t Alignment, void **AllocationOut) {
+  return memAllocAligned(Context, Device, OL_ALLOC_TYPE_HOST, Size, Alignment,
+                         AllocationOut);
+}
+
+Result memAllocHost(ol_context_handle_t Context, ol_device_handle_t Device,
+                    size_t Size, void **AllocationOut) {
+  return memAllocAlignedHost(Context, Device, Size, 1, AllocationOut);
+}
+
+Result memFree(ol_context_handle_t Context, void *Address) {
+  auto Owner = handles::Contexts.find(Context);
+  return Owner ? (*Owner)->Memory.free(Address) : Owner.error();
+}
+
+Result getMemInfo(ol_context_handle_t Context, const void *Ptr,
+                  ol_mem_info_t PropName, size_t PropSize, void *PropValue) {
+  return describeMemory(Context, Ptr, PropName, {PropSize, PropValue});
+}
+
+Result getMemInfoSize(ol_context_handle_t Context, const void *Ptr,
+                      ol_mem_info_t PropName, size_t *PropSizeRet) {
+  return describeMemory(Context, Ptr, PropName, Answer(PropSizeRet));
+}
+
+Result memcpy(ol_queue_handle_t Queue, void *DstPtr,
+              ol_device_handle_t DstDevice, const void *SrcPtr,
+              ol_device_handle_t SrcDevice, size_t Size) {
+  return submitToOptional(Queue, [&](offload::Queue *Line) {
+    Expected<Device *> To = findOptionalDevice(DstDevice);
+    if (!To)
+      return To.takeError();
+    Expected<Device *> From = findOptionalDevice(SrcDevice);
+    if (!From)
+      return From.takeError();
+    return copyMemory(runtime(), Line, DstPtr, *To, SrcPtr, *From, Size);
+  });
+}
+
+Result memFill(ol_queue_handle_t Queue, void *Ptr, size_t PatternSize,
+               const void *PatternPtr, size_t FillSize) {
+  ArrayRef Pattern(static_cast<const uint8_t *>(PatternPtr), PatternSize);
+  return submitToOptional(Queue, [&](offload::Queue *Line) {
+    return fillMemory(runtime(), Line, Ptr, Pattern, FillSize);
+  });
+}
+
+Result memPrefetch(ol_queue_handle_t Queue, size_t Count, const void **Mems,
+                   const size_t *Sizes, ol_mem_migration_flags_t Flags) {
+  auto Line = handles::Queues.find(Queue);
+  if (!Line)
+    return Line.error();
+  bool ToHost = (Flags & OL_MEM_MIGRATION_FLAG_DEVICE_TO_HOST) != 0;
+  for (size_t I = 0; I < Count; ++I)
+    if (Error Err = prefetchMemory(**Line, Mems[I], Sizes[I], ToHost))
+      return Err;
+  return submitted(**Line, (*Line)->Fault.check());
+}
+
+Result memRegister(ol_device_handle_t Device, void *Ptr, size_t Size,
+                   ol_memory_register_flags_t Flags, void **PinnedPtr) {
+  auto Dev = findDevice(Device);
+  if (!Dev)
+    return Dev.takeError();
+  bool Pin = (Flags & OL_MEMORY_REGISTER_FLAG_LOCK_MEMORY) != 0;
+  return Dev->Owner.Registered.add(*Dev, Ptr, Size, Pin).moveInto(*PinnedPtr);
+}
+
+Result memUnregister(ol_device_handle_t Device, void *Ptr,
+                     ol_memory_register_flags_t Flags) {
+  auto Dev = findDevice(Device);
+  if (!Dev)
+    return Dev.takeError();
+  bool MustExist = (Flags & OL_MEMORY_REGISTER_FLAG_UNLOCK_MEMORY) != 0;
+  return Dev->Owner.Registered.remove(*Dev, Ptr, MustExist);
+}
+
+Result memIsAccessible(ol_context_handle_t Context, ol_device_handle_t Device,
+                       const void *Ptr, size_t Size, bool *IsAccessible) {
+  auto Owner = handles::Contexts.find(Context);
+  if (Context && !Owner)
+    return Owner.error();
+  auto Dev = findDevice(Device);
+  if (!Dev)
+    return Dev.takeError();
+  if (Owner)
+    if (Error Err = (*Owner)->resourcesFor(*Dev).takeError())
+      return Err;
+  std::optional<Block> Found = runtime().Addresses.find(Ptr);
+  *IsAccessible = Found && Found->holds(Ptr, Size) &&
+                  (!Owner || &Found->Pool->Owner == Owner->get()) &&
+                  Found->Pool->isReachableFrom(*Dev);
+  return Error::success();
+}
+
+} // namespace offload::api

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "core/Context.h"
+
+#include "core/Handles.h"
+#include "core/Runtime.h"
+
+namespace offload {
+
+constexpr size_t MaxUnreportedFailures = 1024;
+
+DeviceResources::DeviceResources(Context &Owner, Device &Dev)
+    : Dev(Dev), Markers(*Dev.Native, *Owner.Native, false),
+      TimedMarkers(*Dev.Native, *Owner.Native, true),
+      Pools{{Owner, Dev, OL_ALLOC_TYPE_HOST},
+            {Owner, Dev, OL_ALLOC_TYPE_DEVICE},
+            {Owner, Dev, OL_ALLOC_TYPE_MANAGED}},
+      Lanes(Dev, *Owner.Native, Markers) {}
+
+Context::Context(ArrayRef<Device *> Devices,
+                 std::unique_ptr<GenericContextTy> Native)
+    : Owner(Devices.front()->Owner), Devices(Devices.vec()),
+      Native(std::move(Native)), Queues(*this), Memory(*this) {
+  for (Device *Each : Devices)
+    if (!findResources(*Each))
+      Resources.push_back(std::make_unique<DeviceResources>(*this, *Each));
+}
+
+Context::~Context() = default;
+
+Expected<Ref<Context>> Context::create(ArrayRef<Device *> Devices) {
+  Device &First = *Devices.front();
+  llvm::SmallVector<GenericDeviceTy *> Natives;
+  for (Device *Each : Devices) {
+    if (!Each->sharesDriverWith(First))
+      return makeError(OL_ERRC_INVALID_DEVICE,
+                       "{0} and {1} have different drivers, and so cannot "
+                       "share a context",
+                       First.Label, Each->Label);
+    if (!llvm::is_contained(Natives, Each->Native.get()))
+      Natives.push_back(Each->Native.get());
+  }
+  auto Native = First.Owner.Plugin->createContext(Natives);
+  if (!Native)
+    return Native.takeError();
+  Ref<Context> Made(new Context(Devices, std::move(*Native)));
+  First.runtime().addContext(Made);
+  if (!First.Owner.Registered.empty())
+    Made->Native->noteUse(OL_ALLOC_TYPE_HOST);
+  return Made;
+}
+
+Error Context::finishWork() {
+  for (const Ref<Queue> &Each : Queues.all())
+    if (Error Err = Each->checkCanWait())
+      return Err;
+  while (Queues.finishAll()) {
+  }
+  return Error::success();
+}
+
+Error Context::close() {
+  if (Handle)
+    llvm::consumeError(handles::Contexts.remove(Handle));
+  for (const Ref<Queue> &Each : Queues.all())
+    if (Each->Handle)
+      llvm::consumeError(handles::Queues.remove(Each->Handle));
+  Queues.finishAll();
+  handles::Events.removeIf(
+      [&](const Event &Each) { return Each.Line->Owner == this; });
+
+  std::unique_lock Guard(Lock);
+  auto Loaded = llvm::to_vector(llvm::make_second_range(Programs));
+  Guard.unlock();
+  for (const Ref<Program> &Each : Loaded)
+    noteUnreturnedError(Each->destroyNow());
+
+  Memory.clear();
+  Queues.clear();
+  for (const std::unique_ptr<DeviceResources> &Each : Resources) {
+    noteUnreturnedError(Each->Lanes.clear());
+    for (BlockPool &Pool : Each->Pools)
+      Pool.clear();
+  }
+  Owner.Owner.removeContext(*this);
+
+  Guard.lock();
+  for (const Ref<Failure> &Each : Unreported)
+    if (!Each->isReported())
+      return Each->raise();
+  return Error::success();
+}
+
+Expected<OpenQueue> Context::openQueue(const Device &Dev) {
+  Expected<DeviceResources &> Found = resourcesFor(Dev);
+  if (!Found)
+    return Found.takeError();
+  return Queues.open(*Found);
+}
+
+Error Context::runBlocking(const Device &Dev,
+                           llvm::function_ref<Error(Queue &)> Submit) {
+  Expected<OpenQueue> Line = openQueue(Dev);
+  if (!Line)
+    return Line.takeError();
+  Error Err = Submit(**Line);
+  keepFirst(Err, (*Line)->sync());
+  return Err;
+}
+
+Expected<void *> Context::exposeNativeHandle() {
+  Expected<void *> NativeHandle = Native->nativeHandle();
+  // Its holder can allocate any kind of memory behind our back.
+  if (NativeHandle)
+    for (ol_alloc_type_t Kind :
+         {OL_ALLOC_TYPE_HOST, OL_ALLOC_TYPE_DEVICE, OL_ALLOC_TYPE_MANAGED})
+      Native->noteUse(Kind);
+  return NativeHandle;
+}
+
+void Context::addProgram(Ref<Program> Added) {
+  std::lock_guard Guard(Lock);
+  const Program *Key = Added.get();
+  Programs.try_emplace(Key, std::move(Added));
+}
+
+void Context::removeProgram(const Program &Removed) {
+  std::lock_guard Guard(Lock);
+  Programs.erase(&Removed);
+}
+
+void Context::noteFailure(const Ref<Failure> &Cause) {
+  std::lock_guard Guard(Lock);
+  llvm::erase_if(Unreported,
+                 [&](const Ref<Failure> &Each) { return Each->isReported(); });
+  if (Unreported.size() < MaxUnreportedFailures &&
+      !llvm::is_contained(Unreported, Cause))
+    Unreported.push_back(Cause);
+}
+
+void Context::noteUnreturnedError(Error Err) {
+  if (Ref<Failure> Known = extractFailure(Err))
+    noteFailure(Known);
+  else if (Err)
+    noteFailure(new Failure(takeDetails(std::move(Err))));
+}
+
+} // namespace offload

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Keeps the errors that callers receive, for the life of the process.
+
+#ifndef OFFLOAD_CORE_ERRORSTORE_H
+#define OFFLOAD_CORE_ERRORSTORE_H
+
+#include "common/Error.h"
+
+#include <mutex>
+
+namespace offload {
+
+/// Gives the one stored error with this code and text. Once the store is full
+/// it gives a fixed error with the same code; failures of devices and queues
+/// have room of their own.
+ol_result_t storeError(ol_errc_t Code, StringRef Text, ErrorScope Scope);
+
+/// Held across fork, so that the child's store is consistent.
+std::mutex &errorStoreLock();
+
+} // namespace offload
+
+#endif // OFFLOAD_CORE_ERRORSTORE_H

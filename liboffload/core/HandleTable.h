@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Turns objects into handles that can be checked without a lock.
+
+#ifndef OFFLOAD_CORE_HANDLETABLE_H
+#define OFFLOAD_CORE_HANDLETABLE_H
+
+#include "common/Error.h"
+
+#include <atomic>
+#include <new>
+#include <utility>
+
+namespace offload {
+
+/// The top four bits of a handle. No address in a process has them.
+enum class HandleKind : uint8_t {
+  Platform = 8,
+  Device,
+  Context,
+  Queue,
+  Event,
+  Program,
+  Symbol,
+};
+
+/// Says what is wrong with a handle that is not a live one of kind \p Wanted.
+Error badHandle(HandleKind Wanted, const void *Handle);
+Error tooManyHandles(HandleKind Kind, size_t Limit);
+
+/// A handle is a kind, a slot's generation, and the slot's index. A lookup pins
+/// the slot, so a value outlives the calls that use it even if another thread
+/// removes it. Slots are never freed: generations must outlast olShutDown.
+template <typename T, typename HandleT, HandleKind Kind> class HandleTable {
+  static constexpr unsigned IndexBits = 24;
+  static constexpr unsigned ChunkBits = 9;
+  static constexpr uint32_t ChunkSize = 1U << ChunkBits;
+  static constexpr uint32_t MaxSlots = 1U << IndexBits;
+  /// Slot::State is a generation, this bit, and a count of pins.
+  static constexpr uint64_t Live = uint64_t(1) << 31;
+  static constexpr uint64_t Pins = Live - 1;
+
+  /// A cache line each, since threads pin neighbouring slots.
+  struct alignas(64) Slot {
+    std::atomic<uint64_t> State = 0;
+    /// The next free slot's index plus one.
+    std::atomic<uint32_t> NextFree = 0;
+    uint32_t Index = 0;
+    alignas(T) unsigned char Storage[sizeof(T)];
+
+    T &value() { return *std::launder(reinterpret_cast<T *>(Storage)); }
+  };
+
+public:
+  /// The result of a lookup: a value that stays alive, or nothing.
+  class Pinned {
+  public:
+    Pinned(HandleTable &Table, Slot *Found, HandleT Handle)
+        : Table(Table), Found(Found), Handle(Handle) {}
+    Pinned(Pinned &&Other) noexcept
+        : Table(Other.Table), Found(std::exchange(Other.Found, nullptr)),
+          Handle(Other.Handle) {}
+    ~Pinned() {
+      if (Found)
+        Table.unpin(*Found);
+    }
+
+    explicit operator bool() const { return Found != nullptr; }
+    T &operator*() const { return Found->value(); }
+    T *operator->() const { return &Found->value(); }
+    /// Why there is no value.
+    Error error() const { return badHandle(Kind, Handle); }
+
+  private:
+    HandleTable &Table;
+    Slot *Found;
+    HandleT Handle;
+  };
+
+  template <typename... Ts> Expected<HandleT> add(Ts &&...Arguments) {
+    Slot *Free = takeFreeSlot();
+    if (LLVM_UNLIKELY(!Free))
+      return tooManyHandles(Kind, MaxSlots);
+    new (Free->Storage) T(std::forward<Ts>(Arguments)...);
+    uint64_t State = Free->State.load(std::memory_order_relaxed);
+    Free->State.store(State | Live, std::memory_order_release);
+    return handleOf(*Free, State);
+  }
+
+  Pinned find(HandleT Handle) {
+    uint64_t Before = 0;
+    return {*this, changeIfLive(Handle, 1, Before), Handle};
+  }
+
+  /// A lookup without a pin. Use the value only if it lasts until shutdown.
+  T *peek(HandleT Handle) {
+    Slot *Found = slotOf(Handle);
+    return Found && isLive(Found->State.load(std::memory_order_acquire), Handle)
+               ? &Found->value()
+               : nullptr;
+  }
+
+  /// Ends the handle. Its value goes when the last pin does.
+  Error remove(HandleT Handle) {
+    uint64_t Before = 0;
+    Slot *Found = changeIfLive(Handle, -Live, Before);
+    if (!Found)
+      return badHandle(Kind, Handle);
+    if ((Before & Pins) == 0)
+      recycle(*Found, Before);
+    return Error::success();
+  }
+
+  template <typename Predicate> void removeIf(Predicate Matches) {
+    forEachLive([&](Slot &, HandleT Handle) {
+      if (Pinned Value = find(Handle); Value && Matches(*Value))
+        llvm::consumeError(remove(Handle));
+    });
+  }
+
+  /// Ends every handle and leaves the values alone, as a forked child must.
+  void abandonAll() {
+    forEachLive([](Slot &Each, HandleT) { Each.State &= ~Live; });
+  }
+
+private:
+  static HandleT handleOf(const Slot &Used, uint64_t State) {
+    return reinterpret_cast<HandleT>(uint64_t(Kind) << 60 |
+                                     (State >> 32) << IndexBits | Used.Index);
+  }
+
+  static bool isLive(uint64_t State, HandleT Handle) {
+    uint64_t Generation = uint32_t(uintptr_t(Handle) >> IndexBits);
+    return (State & ~Pins) == (Generation << 32 | Live);
+  }
+
+  Slot *slotAt(uint32_t Index) {
+    Slot *Chunk = Chunks[Index >> ChunkBits].load(std::memory_order_acquire);
+    return Chunk ? Chunk + Index % ChunkSize : nullptr;
+  }
+
+  Slot *slotOf(HandleT Handle) {
+    auto Bits = reinterpret_cast<uintptr_t>(Handle);
+    return Bits >> 56 == uint64_t(Kind) << 4 ? slotAt(Bits % MaxSlots)
+                                             : nullptr;
+  }
+
+  Slot *changeIfLive(HandleT Handle, uint64_t Change, uint64_t &Before) {
+    Slot *Found = slotOf(Handle);
+    if (LLVM_UNLIKELY(!Found))
+      return nullptr;
+    Before = Found->State.load(std::memory_order_relaxed);
+    while (LLVM_LIKELY(isLive(Before, Handle)))
+      if (Found->State.compare_exchange_weak(Before, Before + Change,
+                                             std::memory_order_acq_rel,
+                                             std::memory_order_relaxed))
+        return Found;
+    return nullptr;
+  }
+
+  void unpin(Slot &Used) {
+    uint64_t Before = Used.State.fetch_sub(1, std::memory_order_acq_rel);
+    if (LLVM_UNLIKELY(uint32_t(Before) == 1))
+      recycle(Used, Before);
+  }
+
+  [[gnu::noinline]] void recycle(Slot &Dead, uint64_t State) {
+    Dead.value().~T();
+    Dead.State.store(((State >> 32) + 1) << 32, std::memory_order_relaxed);
+    uint64_t Top = FreeTop.load(std::memory_order_relaxed);
+    do
+      Dead.NextFree.store(uint32_t(Top), std::memory_order_relaxed);
+    while (!FreeTop.compare_exchange_weak(Top, newTop(Top, Dead.Index + 1),
+                                          std::memory_order_release,
+                                          std::memory_order_relaxed));
+  }
+
+  /// The upper half counts changes, so that a stale top never compares equal.
+  static uint64_t newTop(uint64_t Top, uint32_t Link) {
+    return ((Top >> 32) + 1) << 32 | Link;
+  }
+
+  Slot *takeFreeSlot() {
+    uint64_t Top = FreeTop.load(std::memory_order_acquire);
+    while (uint32_t(Top) != 0) {
+      Slot *Free = slotAt(uint32_t(Top) - 1);
+      uint32_t Next = Free->NextFree.load(std::memory_order_relaxed);
+      if (FreeTop.compare_exchange_weak(Top, newTop(Top, Next),
+                                        std::memory_order_acquire))
+        return Free;
+    }
+    return takeNewSlot();
+  }
+
+  [[gnu::noinline]] Slot *takeNewSlot() {
+    uint64_t Index = NumTaken++;
+    if (Index >= MaxSlots)
+      return nullptr;
+    if (!slotAt(Index)) {
+      Slot *Chunk = new (std::nothrow) Slot[ChunkSize];
+      if (!Chunk)
+        return nullptr;
+      for (uint32_t I = 0; I < ChunkSize; ++I)
+        Chunk[I].Index = Index / ChunkSize * ChunkSize + I;
+      Slot *None = nullptr;
+      if (!Chunks[Index >> ChunkBits].compare_exchange_strong(None, Chunk))
+        delete[] Chunk;
+    }
+    return slotAt(Index);
+  }
+
+  template <typename Visitor> void forEachLive(Visitor Visit) {
+    uint64_t End = std::min<uint64_t>(NumTaken, MaxSlots);
+    for (uint32_t Index = 0; Index < End; ++Index)
+      if (Slot *Each = slotAt(Index))
+        if (uint64_t State = Each->State; State & Live)
+          Visit(*Each, handleOf(*Each, State));
+  }
+
+  alignas(64) std::atomic<uint64_t> FreeTop = 0;
+  std::atomic<uint64_t> NumTaken = 0;
+  alignas(64) std::atomic<Slot *> Chunks[MaxSlots / ChunkSize] = {};
+};
+
+} // namespace offload
+
+#endif // OFFLOAD_CORE_HANDLETABLE_H

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The process's handles, one table for each kind.
+
+#ifndef OFFLOAD_CORE_HANDLES_H
+#define OFFLOAD_CORE_HANDLES_H
+
+#include "core/Context.h"
+#include "core/HandleTable.h"
+#include "core/Program.h"
+#include "core/Queue.h"
+
+namespace offload::handles {
+
+// NOLINTBEGIN(bugprone-dynamic-static-initializers): they are constinit.
+extern HandleTable<Platform *, ol_platform_handle_t, HandleKind::Platform>
+    Platforms;
+extern HandleTable<Device *, ol_device_handle_t, HandleKind::Device> Devices;
+extern HandleTable<Ref<Context>, ol_context_handle_t, HandleKind::Context>
+    Contexts;
+extern HandleTable<OpenQueue, ol_queue_handle_t, HandleKind::Queue> Queues;
+extern HandleTable<Event, ol_event_handle_t, HandleKind::Event> Events;
+extern HandleTable<ProgramUse, ol_program_handle_t, HandleKind::Program>
+    Programs;
+extern HandleTable<SymbolUse, ol_symbol_handle_t, HandleKind::Symbol> Symbols;
+// NOLINTEND(bugprone-dynamic-static-initializers)
+
+/// Ends the handles that a forked child inherited.
+void abandonAll();
+
+} // namespace offload::handles
+
+#endif // OFFLOAD_CORE_HANDLES_H

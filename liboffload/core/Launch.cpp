@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "core/Launch.h"
+
+#include "core/Context.h"
+
+#include "llvm/Support/MathExtras.h"
+
+template <> struct llvm::format_provider<ol_dimensions_t> {
+  static void format(ol_dimensions_t Shape, raw_ostream &OS, StringRef) {
+    OS << Shape.x << 'x' << Shape.y << 'x' << Shape.z;
+  }
+};
+
+namespace offload {
+namespace {
+
+/// For kernels whose image does not record their parameters.
+constexpr size_t MaxUncheckedArgs = 4096;
+constexpr size_t MaxUncheckedArgBytes = size_t(1) << 20;
+
+/// Whether each axis is from 1 to its limit.
+bool isWithin(ol_dimensions_t Shape, ol_dimensions_t Limit) {
+  return Shape.x - 1 < Limit.x && Shape.y - 1 < Limit.y &&
+         Shape.z - 1 < Limit.z;
+}
+
+uint64_t volumeOf(ol_dimensions_t Shape) {
+  return llvm::SaturatingMultiply<uint64_t>(uint64_t(Shape.x) * Shape.y,
+                                            Shape.z);
+}
+
+Error checkGroupMemory(const Symbol &Kernel, size_t Dynamic) {
+  uint64_t Static = Kernel.Kernel->Info.StaticGroupMemory;
+  uint64_t Limit = Kernel.Dev.Info.GroupMemorySize;
+  if (LLVM_LIKELY(Dynamic <= Limit && Static <= Limit - Dynamic))
+    return Error::success();
+  return makeError(OL_ERRC_INVALID_ARGUMENT,
+                   "{0} dynamic and {1} static bytes of group-local memory "
+                   "exceed the device's {2}",
+                   Dynamic, Static, Limit);
+}
+
+Error checkGroup(const Symbol &Kernel, ol_dimensions_t Group, size_t Dynamic) {
+  const KernelInfoTy &Info = Kernel.Kernel->Info;
+  if (Error Err = checkGroupMemory(Kernel, Dynamic))
+    return Err;
+  if (auto &Required = Info.RequiredGroupShape;
+      Required &&
+      LLVM_UNLIKELY(Group.x != Required->x || Group.y != Required->y ||
+                    Group.z != Required->z))
+    return makeError(OL_ERRC_INVALID_ARGUMENT,
+                     "the group is {0}, but the kernel requires {1}", Group,
+                     *Required);
+  if (LLVM_UNLIKELY(!isWithin(Group, Kernel.Dev.Info.MaxGroupShape)))
+    return makeError(OL_ERRC_INVALID_ARGUMENT,
+                     "the group is {0}, but must be from 1x1x1 to {1}", Group,
+                     Kernel.Dev.Info.MaxGroupShape);
+  if (LLVM_UNLIKELY(uint64_t(Group.x) * Group.y * Group.z > Info.MaxGroupSize))
+    return makeError(OL_ERRC_INVALID_ARGUMENT,
+                     "the group is {0}, but the kernel takes at most {1} "
+                     "work-items",
+                     Group, Info.MaxGroupSize);
+  return Error::success();
+}
+
+Error checkGrid(const DeviceInfoTy &Info, ol_dimensions_t Counts,
+                ol_dimensions_t Group) {
+  if (LLVM_UNLIKELY(!isWithin(Counts, Info.MaxGroupCounts)))
+    return makeError(OL_ERRC_INVALID_ARGUMENT,
+                     "the grid has {0} groups, but must have from 1x1x1 to {1}",
+                     Counts, Info.MaxGroupCounts);
+  if (Info.MaxItemsPerAxis != 0 &&
+      LLVM_UNLIKELY(
+          std::max({uint64_t(Counts.x) * Group.x, uint64_t(Counts.y) * Group.y,
+                    uint64_t(Counts.z) * Group.z}) > Info.MaxItemsPerAxis))
+    return makeError(OL_ERRC_INVALID_ARGUMENT,
+                     "{0} groups of {1} exceed the device's {2} work-items "
+                     "along an axis",
+                     Counts, Group, Info.MaxItemsPerAxis);
+  return Error::success();
+}
+
+Error checkUndescribedArguments(const LaunchRequest &Request) {
+  size_t Bytes = 0;
+  if (Request.NumArgs <= MaxUncheckedArgs)
+    for (size_t Size : ArrayRef(Request.ArgSizes, Request.NumArgs))
+      Bytes = llvm::SaturatingAdd(Bytes, Size);
+  if (Request.NumArgs <= MaxUncheckedArgs && Bytes <= MaxUncheckedArgBytes)
+    return Error::success();
+  return makeError(OL_ERRC_INVALID_ARGUMENT,
+                   "a launch takes at most {0} arguments, of {1} bytes in all",
+                   MaxUncheckedArgs, MaxUncheckedArgBytes);
+}
+
+Error checkArguments(const KernelInfoTy &Info, const LaunchRequest &Request) {
+  if (!Info.Params) {
+    if (Error Err = checkUndescribedArguments(Request))
+      return Err;
+  } else if (LLVM_UNLIKELY(Request.NumArgs != Info.Params->size())) {
+    return makeError(OL_ERRC_INVALID_ARGUMENT,
+                     "the kernel has {0} parameters, but {1} arguments were "
+                     "given",
+                     Info.Params->size(), Request.NumArgs);
+  }
+  for (size_t I = 0; I < Request.NumArgs; ++I) {
+    if (Info.Params &&
+        LLVM_UNLIKELY(Request.ArgSizes[I] != (*Info.Params)[I].Size))
+      return makeError(OL_ERRC_INVALID_ARGUMENT,
+                       "argument {0} has {1} bytes, but its parameter has {2}",
+                       I, Request.ArgSizes[I], (*Info.Params)[I].Size);
+    if (LLVM_UNLIKELY(!Request.Args[I]))
+      return makeError(OL_ERRC_INVALID_NULL_POINTER,
+                       "the pointer to argument {0} is null", I);
+  }
+  return Error::success();
+}
+
+Expected<uint32_t> cooperativeLimit(Symbol &Kernel, ol_dimensions_t Group,
+                                    size_t DynamicMemory) {
+  if (!Kernel.Dev.Info.CooperativeLaunch)
+    return makeError(OL_ERRC_UNSUPPORTED,
+                     "the device takes no cooperative launches");
+  if (Error Err = checkGroup(Kernel, Group, DynamicMemory))
+    return Err;
+  return Kernel.Dev.escalate(
+      Kernel.Kernel->maxCooperativeGroups(volumeOf(Group), DynamicMemory));
+}
+
+Error checkLaunch(Symbol &Kernel, const LaunchRequest &Request) {
+  const ol_kernel_launch_size_args_t &Shape = Request.Shape;
+  if (Error Err = checkGroup(Kernel, Shape.GroupSize, Shape.DynSharedMemory))
+    return Err;
+  if (Error Err = checkGrid(Kernel.Dev.Info, Shape.NumGroups, Shape.GroupSize))
+    return Err;
+  if (Error Err = checkArguments(Kernel.Kernel->Info, Request))
+    return Err;
+  if (LLVM_LIKELY(!Request.Cooperative))
+    return Error::success();
+  Expected<uint32_t> Limit =
+      cooperativeLimit(Kernel, Shape.GroupSize, Shape.DynSharedMemory);
+  if (!Limit || volumeOf(Shape.NumGroups) <= *Limit)
+    return Limit.takeError();
+  return makeError(OL_ERRC_INVALID_ARGUMENT,
+                   "a cooperative launch of {0} groups exceeds the {1} that "
+                   "can run at once",
+                   Shape.NumGroups, *Limit);
+}
+
+Error aboutKernel(Error Err, const Symbol &Kernel) {
+  return withContext(std::move(Err), "kernel '{0}'", *Kernel.Name);
+}
+
+Error issueLaunch(Queue &Line, GenericQueueTy &Native, Symbol &Kernel,
+                  const LaunchTy &Launch) {
+  if (Error Err = Native.launch(*Kernel.Kernel, Launch))
+    return scopeOf(Err) == ErrorScope::Call
+               ? aboutKernel(std::move(Err), Kernel)
+               : std::move(Err);
+  Line.noteLaunch(Kernel.Name);
+  return Error::success();
+}
+
+/// A launch with its own copy of the arguments.
+class HeldLaunch {
+public:
+  HeldLaunch(Symbol &Kernel, const LaunchTy &Launch)
+      : Kernel(Kernel), Launch(Launch),
+        Sizes(Launch.ArgSizes, Launch.ArgSizes + Launch.NumArgs) {
+    for (size_t I = 0; I < Launch.NumArgs; ++I) {
+      const char *Value = static_cast<const char *>(Launch.Args[I]);
+      Values.append(Value, Value + Sizes[I]);
+    }
+  }
+
+  Expected<StepResult> operator()(Queue &Line) {
+    llvm::SmallVector<void *, 16> Pointers;
+    char *Next = Values.data();
+    for (size_t Size : Sizes)
+      Pointers.push_back(std::exchange(Next, Next + Size));
+    Launch.Args = Pointers.data();
+    Launch.ArgSizes = Sizes.data();
+    return Line.issueStep([&](GenericQueueTy &Native) {
+      return issueLaunch(Line, Native, Kernel.Target, Launch);
+    });
+  }
+
+private:
+  SymbolUse Kernel;
+  LaunchTy Launch;
+  llvm::SmallVector<size_t, 6> Sizes;
+  llvm::SmallVector<char, 48> Values;
+};
+
+Error submitLaunch(Queue &Line, Symbol &Kernel, const LaunchTy &Launch) {
+  return Line.submit(
+      [&](GenericQueueTy &Native) {
+        return issueLaunch(Line, Native, Kernel, Launch);
+      },
+      [&] { return HeldLaunch(Kernel, Launch); });
+}
+
+} // namespace
+
+Error checkIsKernelOf(const Symbol &Kernel, const Device &Dev) {
+  if (LLVM_UNLIKELY(Kernel.Kind != OL_SYMBOL_KIND_KERNEL))
+    return makeError(OL_ERRC_SYMBOL_KIND, "'{0}' is a variable, not a kernel",
+                     StringRef(*Kernel.Name));
+  if (LLVM_UNLIKELY(&Kernel.Dev != &Dev))
+    return makeError(OL_ERRC_INVALID_DEVICE,
+                     "kernel '{0}' is loaded on {1}, not on {2}",
+                     StringRef(*Kernel.Name), StringRef(Kernel.Dev.Label),
+                     StringRef(Dev.Label));
+  return Error::success();
+}
+
+Error launchKernel(Queue *Line, Symbol &Kernel, const LaunchRequest &Request) {
+  if (Error Err = checkLaunch(Kernel, Request))
+    return withContext(std::move(Err), "kernel '{0}' on {1}", *Kernel.Name,
+                       Kernel.Dev.Label);
+  LaunchTy Launch = {Request.Shape.NumGroups,
+                     Request.Shape.GroupSize,
+                     uint32_t(Request.Shape.DynSharedMemory),
+                     Request.Cooperative,
+                     Request.NumArgs,
+                     Request.Args,
+                     Request.ArgSizes};
+  if (LLVM_LIKELY(Line))
+    return submitLaunch(*Line, Kernel, Launch);
+  return Kernel.Owner.context().runBlocking(Kernel.Dev, [&](Queue &Own) {
+    return submitLaunch(Own, Kernel, Launch);
+  });
+}
+
+Expected<uint32_t> suggestGroupSize(Symbol &Kernel, size_t DynamicMemory) {
+  if (Error Err = checkGroupMemory(Kernel, DynamicMemory))
+    return aboutKernel(std::move(Err), Kernel);
+  if (auto &Required = Kernel.Kernel->Info.RequiredGroupShape)
+    return volumeOf(*Required);
+  return Kernel.Dev.escalate(Kernel.Kernel->suggestGroupSize(DynamicMemory));
+}
+
+Expected<uint32_t> maxCooperativeGroups(Symbol &Kernel, ol_dimensions_t Group,
+                                        size_t DynamicMemory) {
+  Expected<uint32_t> Limit = cooperativeLimit(Kernel, Group, DynamicMemory);
+  if (!Limit)
+    return aboutKernel(Limit.takeError(), Kernel);
+  return Limit;
+}
+
+} // namespace offload

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Checks a launch against its kernel and device, and submits it.
+
+#ifndef OFFLOAD_CORE_LAUNCH_H
+#define OFFLOAD_CORE_LAUNCH_H
+
+#include "core/Program.h"
+
+namespace offload {
+
+/// Fails unless \p Kernel is a kernel, and of \p Dev.
+Error checkIsKernelOf(const Symbol &Kernel, const Device &Dev);
+
+struct LaunchRequest {
+  const ol_kernel_launch_size_args_t &Shape;
+  bool Cooperative;
+  size_t NumArgs;
+  void *const *Args;
+  const size_t *ArgSizes;
+};
+
+/// Blocks if \p Line is null.
+Error launchKernel(Queue *Line, Symbol &Kernel, const LaunchRequest &Request);
+
+Expected<uint32_t> suggestGroupSize(Symbol &Kernel, size_t DynamicMemory);
+Expected<uint32_t> maxCooperativeGroups(Symbol &Kernel, ol_dimensions_t Group,
+                                        size_t DynamicMemory);
+
+} // namespace offload
+
+#endif // OFFLOAD_CORE_LAUNCH_H

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "core/Lifecycle.h"
+
+#include "core/ErrorStore.h"
+#include "core/Handles.h"
+#include "core/Runtime.h"
+
+#include <cstdlib>
+#include <pthread.h>
+
+namespace offload {
+namespace {
+
+using detail::Current;
+using detail::State;
+
+/// Guards References and changes of state.
+constinit std::mutex StateLock;
+/// Held while the last reference waits for work, which may itself take and
+/// drop references.
+constinit std::mutex LastReleaseLock;
+constinit uint64_t References = 0;
+
+/// Frees nothing: other threads, and the exit handlers still to run, may be
+/// using our memory, and the system takes it all back anyway.
+void stopAtExit() {
+  std::lock_guard Guard(StateLock);
+  bool WasUp = isLibraryUp();
+  State = LibraryState::Exited;
+  if (WasUp)
+    Current->Background.stopForExit();
+}
+
+void lockForFork() {
+  StateLock.lock();
+  errorStoreLock().lock();
+}
+
+void unlockAfterFork() {
+  errorStoreLock().unlock();
+  StateLock.unlock();
+}
+
+void enterChild() {
+  if (isLibraryUp())
+    State = LibraryState::Forked;
+  new (&LastReleaseLock) std::mutex;
+  unlockAfterFork();
+}
+
+/// The parent's threads and drivers are gone, so its objects cannot even be
+/// destroyed.
+void forgetParent() {
+  static auto &Inherited = *new std::vector<Runtime *>;
+  Inherited.push_back(std::exchange(Current, nullptr));
+  handles::abandonAll();
+  References = 0;
+  State = LibraryState::Down;
+}
+
+Expected<ArrayRef<ol_platform_backend_t>>
+selectedBackends(const ol_init_args_t *Options) {
+  if (!Options)
+    return ArrayRef<ol_platform_backend_t>();
+  if (Options->Size < sizeof(ol_init_args_t))
+    return makeError(OL_ERRC_INVALID_SIZE,
+                     "InitArgs->Size is {0}, but the struct has {1} bytes; "
+                     "start from OL_INIT_ARGS_INIT",
+                     Options->Size, sizeof(ol_init_args_t));
+  if (Options->NumPlatforms > 0 && !Options->Platforms)
+    return makeError(OL_ERRC_INVALID_NULL_POINTER,
+                     "InitArgs->NumPlatforms is {0}, but Platforms is null",
+                     Options->NumPlatforms);
+  return ArrayRef(Options->Platforms, Options->NumPlatforms);
+}
+
+/// Says whether the release is done with, which it is unless it is the last.
+Expected<bool> releaseUnlessLast() {
+  if (State == LibraryState::Exited || State == LibraryState::Forked)
+    return true;
+  if (References == 0)
+    return libraryIsDown();
+  if (References == 1)
+    return false;
+  --References;
+  return true;
+}
+
+} // namespace
+
+Error acquireLibrary(const ol_init_args_t *Options) {
+  [[maybe_unused]] static int Registered =
+      pthread_atfork(lockForFork, unlockAfterFork, enterChild);
+  std::lock_guard Guard(StateLock);
+  if (State == LibraryState::Exited)
+    return libraryIsDown();
+  if (State == LibraryState::Forked)
+    forgetParent();
+  if (References == 0) {
+    auto Backends = selectedBackends(Options);
+    if (!Backends)
+      return Backends.takeError();
+    Expected<Settings> Config = Settings::fromEnvironment();
+    if (!Config)
+      return Config.takeError();
+    auto Started = std::make_unique<Runtime>(*Config);
+    if (Error Err = Started->addPlatforms(*Backends))
+      return Err;
+    Current = Started.release();
+    State = Config->Trace ? LibraryState::Traced : LibraryState::Up;
+  }
+  ++References;
+  return Error::success();
+}
+
+Error releaseLibrary() {
+  std::unique_lock Guard(StateLock);
+  if (Expected<bool> Done = releaseUnlessLast(); !Done || *Done)
+    return Done.takeError();
+  if (Queue::isInHostFunction())
+    return makeError(OL_ERRC_INVALID_ARGUMENT,
+                     "a host function cannot drop the last reference, since "
+                     "shutting down would wait for the host function itself");
+  Guard.unlock();
+
+  std::lock_guard LastGuard(LastReleaseLock);
+  Guard.lock();
+  if (Expected<bool> Done = releaseUnlessLast(); !Done || *Done)
+    return Done.takeError();
+  // The library stays up meanwhile, for the host functions still to run.
+  Guard.unlock();
+  Current->finishAllWork();
+  Guard.lock();
+  if (Expected<bool> Done = releaseUnlessLast(); !Done || *Done)
+    return Done.takeError();
+
+  References = 0;
+  State = LibraryState::Down;
+  Error Unreported = Current->close();
+  delete std::exchange(Current, nullptr);
+  return Unreported;
+}
+
+void stopAtExitBefore(ol_platform_backend_t Backend) {
+  // A driver registers its own handler once, and handlers run in reverse.
+  static std::atomic<unsigned> Covered = 0;
+  if ((Covered.fetch_or(1U << Backend) >> Backend & 1) == 0)
+    std::atexit(stopAtExit);
+}
+
+Error libraryIsDown() {
+  const char *Reason = "the library is not initialised; call olInit first";
+  if (libraryState() == LibraryState::Exited)
+    Reason = "the process is exiting, and the library has stopped";
+  else if (libraryState() == LibraryState::Forked)
+    Reason = "a forked child cannot use its parent's objects; call olInit to "
+             "start afresh";
+  return makeError(OL_ERRC_UNINITIALIZED, "{0}", Reason);
+}
+
+} // namespace offload

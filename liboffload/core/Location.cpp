@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "core/Location.h"
+
+#include "core/Context.h"
+#include "core/Runtime.h"
+
+namespace offload {
+namespace {
+
+[[gnu::cold]] Error explainBadRange(const Block &Found, const void *Address,
+                                    size_t Size, const char *Role) {
+  if (!Found.isLive())
+    return makeError(OL_ERRC_INVALID_ARGUMENT,
+                     "the {0} {1} lies in memory that has been freed", Role,
+                     Address);
+  return makeError(OL_ERRC_INVALID_SIZE,
+                   "the {0}'s {1} bytes at {2} overrun the allocation of {3} "
+                   "bytes at {4}",
+                   Role, Size, Address, Found.Size,
+                   static_cast<void *>(Found.Start));
+}
+
+} // namespace
+
+Expected<Location> Location::of(Runtime &Owner, const void *Address,
+                                size_t Size, Device *Claimed,
+                                const char *Role) {
+  char *Start = static_cast<char *>(const_cast<void *>(Address));
+  if (std::optional<Block> Ours = Owner.Addresses.find(Address)) {
+    if (LLVM_UNLIKELY(!Ours->holds(Address, Size)))
+      return explainBadRange(*Ours, Address, Size, Role);
+    BlockPool &Pool = *Ours->Pool;
+    if (Pool.Dev.Info.SharesHostMemory)
+      return Location{Start, Start, Kind::Unasked, nullptr, &Pool};
+    constexpr Kind Kinds[] = {Kind::Pinned, Kind::Device, Kind::Managed};
+    return Location{Start, Start, Kinds[Pool.Kind], &Pool.Dev, &Pool};
+  }
+
+  if (LLVM_UNLIKELY(Size > UINTPTR_MAX - uintptr_t(Address) ||
+                    Size > Region::MaxSize))
+    return makeError(OL_ERRC_INVALID_SIZE,
+                     "the {0}'s {1} bytes at {2} run past the end of the "
+                     "address space",
+                     Role, Size, Address);
+  Location Foreign = {Start, Start, Kind::Unasked};
+  if (!Claimed || Claimed->Info.SharesHostMemory)
+    return Foreign;
+  if (Error Err = Foreign.ask(*Claimed, Size))
+    return Err;
+  if (Foreign.Where == Kind::Pageable)
+    return makeError(OL_ERRC_INVALID_ARGUMENT,
+                     "the {0}'s {1} bytes at {2} are not memory that {3} can "
+                     "reach",
+                     Role, Size, Address, StringRef(Claimed->Label));
+  return Foreign;
+}
+
+Error Location::ask(Device &Dev, size_t Size) {
+  if (Where != Kind::Unasked || Dev.Info.SharesHostMemory)
+    return Error::success();
+  Registrations::Overlap Registered = Dev.Owner.Registered.find(Address, Size);
+  ForeignMemory Answer =
+      Registered.Mapped ? ForeignMemory::Pinned : ForeignMemory::Pageable;
+  if (!Registered.Any)
+    if (Error Err =
+            Dev.escalate(Dev.Native->classify(Address, Size)).moveInto(Answer))
+      return Err;
+
+  constexpr Kind Kinds[] = {Kind::Pageable, Kind::Pinned, Kind::Device};
+  Where = Kinds[size_t(Answer)];
+  Home = Where == Kind::Pageable ? nullptr : &Dev;
+  PartlyRegistered = Registered.Any && !Registered.Mapped;
+  if (Registered.Mapped)
+    Mapped = static_cast<char *>(Registered.Mapped);
+  return Error::success();
+}
+
+Error runBlockingNear(const Location &Memory, Device &Dev,
+                      llvm::function_ref<Error(Queue &)> Submit) {
+  if (Memory.Pool && &Memory.Pool->Dev == &Dev)
+    return Memory.Pool->Owner.runBlocking(Dev, Submit);
+  Expected<Ref<Context>> Fallback = Dev.defaultContext();
+  if (!Fallback)
+    return Fallback.takeError();
+  return (*Fallback)->runBlocking(Dev, Submit);
+}
+
+} // namespace offload

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Works out what kind of memory a caller's range is, and checks its bounds.
+
+#ifndef OFFLOAD_CORE_LOCATION_H
+#define OFFLOAD_CORE_LOCATION_H
+
+#include "core/Device.h"
+
+namespace offload {
+
+class BlockPool;
+
+struct Location {
+  enum class Kind : uint8_t {
+    Unasked,  ///< Said to be on the host; no driver has been asked yet.
+    Pageable, ///< Only the host can reach it.
+    Pinned,
+    Managed,
+    Device,
+  };
+
+  /// Refuses a range that overruns, or lies in freed memory, of ours. Other
+  /// memory is taken to be of \p Claimed, or the host's if that is null.
+  static Expected<Location> of(Runtime &Owner, const void *Address, size_t Size,
+                               Device *Claimed, const char *Role);
+
+  /// Settles an Unasked kind, as \p Dev's driver sees it.
+  Error ask(Device &Dev, size_t Size);
+
+  Location offsetBy(size_t Offset) const {
+    Location Moved = *this;
+    Moved.Address += Offset;
+    Moved.Mapped += Offset;
+    return Moved;
+  }
+  bool isOnHost() const { return Where <= Kind::Pinned; }
+  /// Whether the queues of \p Dev can copy it without our help.
+  bool isNativeTo(const Device &Dev) const {
+    if (Dev.Info.SharesHostMemory)
+      return Where != Kind::Device;
+    return Home && Home->sharesDriverWith(Dev);
+  }
+  CopyEndTy asEndFor(const Device &Dev) const {
+    if (!Home || !Home->sharesDriverWith(Dev))
+      return {Address, nullptr};
+    return {Mapped, isOnHost() ? nullptr : Home->Native.get()};
+  }
+
+  char *Address;
+  /// Where devices see it, which may differ for registered memory.
+  char *Mapped;
+  Kind Where;
+  /// A device whose driver knows it; for device memory, the one that has it.
+  Device *Home = nullptr;
+  /// Null unless we allocated it.
+  BlockPool *Pool = nullptr;
+  /// Drivers refuse such a range, even on their path for pageable memory.
+  bool PartlyRegistered = false;
+};
+
+/// Runs work on a queue of \p Dev in the context of \p Memory, or failing that
+/// in the device's own, and waits for it.
+Error runBlockingNear(const Location &Memory, Device &Dev,
+                      llvm::function_ref<Error(Queue &)> Submit);
+
+} // namespace offload
+
+#endif // OFFLOAD_CORE_LOCATION_H

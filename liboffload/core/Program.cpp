@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "core/Program.h"
+
+#include "core/Handles.h"
+#include "core/ImageChoice.h"
+#include "core/Runtime.h"
+
+namespace offload {
+namespace {
+
+/// LLVM's GPU C library defines it, and expects the runtime to serve it.
+constexpr StringRef RPCClient = "__llvm_rpc_client";
+
+Error checkKind(ol_symbol_kind_t Kind) {
+  if (Kind == OL_SYMBOL_KIND_KERNEL || Kind == OL_SYMBOL_KIND_GLOBAL_VARIABLE)
+    return Error::success();
+  return makeError(OL_ERRC_INVALID_ENUMERATION, "{0} is not a kind of symbol",
+                   unsigned(Kind));
+}
+
+Error destroyedMeanwhile() {
+  return makeError(OL_ERRC_INVALID_ARGUMENT, "the program has been destroyed");
+}
+
+} // namespace
+
+ProgramUse::ProgramUse(Program &Used) : Used(&Used) { ++Used.NumUses; }
+
+ProgramUse::~ProgramUse() {
+  if (!Used || --Used->NumUses != 0)
+    return;
+  // Without a worker, the program stays loaded until its context closes.
+  llvm::consumeError(Used->Dev.runtime().Background.post(
+      [Used = Used] { Used->Owner->noteUnreturnedError(Used->unload()); }));
+}
+
+Error ProgramUse::endAndWait() {
+  Ref<Program> Ended = std::move(Used);
+  return --Ended->NumUses == 0 ? Ended->unload() : Error::success();
+}
+
+Program::Program(Context &Owner, Device &Dev,
+                 std::unique_ptr<llvm::MemoryBuffer> Image)
+    : Owner(&Owner), Dev(Dev), Image(std::move(Image)) {}
+
+Program::~Program() = default;
+
+Expected<ol_program_handle_t> Program::create(Context &Owner, Device &Dev,
+                                              StringRef Bytes) {
+  if (Error Err = Owner.resourcesFor(Dev).takeError())
+    return Err;
+  auto Image = chooseImage(Dev, Bytes);
+  if (!Image)
+    return Image.takeError();
+  Ref<Program> Made(new Program(Owner, Dev, std::move(*Image)));
+  if (Error Err = Made->load())
+    return withContext(std::move(Err), "loading an image on {0}", Dev.Label);
+
+  Owner.addProgram(Made);
+  if (Error Err = handles::Programs.add(*Made).moveInto(Made->Handle)) {
+    llvm::consumeError(Made->unload());
+    return Err;
+  }
+  return Made->Handle;
+}
+
+Error Program::load() {
+  if (Error Err = Dev.Fault.check())
+    return Err;
+  if (Error Err = Dev.escalate(Dev.Native->loadProgram(*Owner->Native, image()))
+                      .moveInto(Native))
+    return Err;
+  if (llvm::is_contained(Native->listSymbols(OL_SYMBOL_KIND_GLOBAL_VARIABLE),
+                         RPCClient))
+    return makeError(OL_ERRC_UNSUPPORTED,
+                     "it defines {0}, so it needs device-to-host RPC (the GPU "
+                     "C library's printf, malloc or files), which this library "
+                     "does not serve",
+                     RPCClient);
+  return runOnOwnQueue(&GenericProgramTy::runConstructors);
+}
+
+Error Program::runOnOwnQueue(Error (GenericProgramTy::*Run)(GenericQueueTy &)) {
+  return Owner->runBlocking(Dev, [&](Queue &Line) {
+    return Dev.escalate((*Native.*Run)(*Line.Native));
+  });
+}
+
+Error Program::destroy(ol_program_handle_t Handle) {
+  std::optional<ProgramUse> Last;
+  if (auto Found = handles::Programs.find(Handle))
+    Last.emplace(**Found);
+  else
+    return Found.error();
+  Error Err = (*Last)->removeHandles();
+  keepFirst(Err, Last->endAndWait());
+  return Err;
+}
+
+Error Program::destroyNow() {
+  // A use that never ends, so that no worker is called in.
+  ++NumUses;
+  llvm::consumeError(removeHandles());
+  return unload();
+}
+
+Error Program::removeHandles() {
+  if (Error Err = handles::Programs.remove(Handle))
+    return Err;
+  std::lock_guard Guard(Lock);
+  HasHandles = false;
+  for (auto &OfKind : Symbols)
+    for (auto &Each : OfKind)
+      llvm::consumeError(handles::Symbols.remove(Each.second->Handle));
+  return Error::success();
+}
+
+Error Program::unload() {
+  std::lock_guard Guard(Lock);
+  if (!Native)
+    return Error::success();
+  Dev.waitForIssuedWork();
+  Error Err = Dev.Fault.get()
+                  ? Error::success()
+                  : runOnOwnQueue(&GenericProgramTy::runDestructors);
+  for (auto &OfKind : Symbols)
+    OfKind.clear();
+  Native.reset();
+  Owner->removeProgram(*this);
+  return withContext(std::move(Err), "running a program's destructors on {0}",
+                     Dev.Label);
+}
+
+Expected<ol_symbol_handle_t> Program::findSymbol(StringRef Name,
+                                                 ol_symbol_kind_t Kind) {
+  if (Error Err = checkKind(Kind))
+    return Err;
+  std::lock_guard Guard(Lock);
+  if (!HasHandles)
+    return destroyedMeanwhile();
+  if (auto Known = Symbols[Kind].find(Name); Known != Symbols[Kind].end())
+    return Known->second->Handle;
+
+  std::unique_ptr<Symbol> Found(
+      new Symbol{*this, Dev, Kind, std::make_shared<std::string>(Name)});
+  Error Err = Kind == OL_SYMBOL_KIND_KERNEL
+                  ? Native->findKernel(Name).moveInto(Found->Kernel)
+                  : Native->findGlobal(Name).moveInto(Found->Global);
+  if (Err)
+    return withContext(Dev.escalate(std::move(Err)), "on {0}", Dev.Label);
+  if (Error Err = handles::Symbols.add(*Found).moveInto(Found->Handle))
+    return Err;
+  return (Symbols[Kind][Name] = std::move(Found))->Handle;
+}
+
+Expected<std::vector<std::string>> Program::listSymbols(ol_symbol_kind_t Kind) {
+  if (Error Err = checkKind(Kind))
+    return Err;
+  std::lock_guard Guard(Lock);
+  if (!HasHandles)
+    return destroyedMeanwhile();
+  return Native->listSymbols(Kind);
+}
+
+} // namespace offload

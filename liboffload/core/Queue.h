@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// An in-order timeline over a native queue.
+//
+// Each submission takes the next position, and three counts tell where things
+// stand: Completed <= Issued <= Submitted. Issued work is with the driver, or
+// has run on the host. The rest is held: it lies behind a step that needs host
+// code, and one thread at a time passes it on in order.
+
+#ifndef OFFLOAD_CORE_QUEUE_H
+#define OFFLOAD_CORE_QUEUE_H
+
+#include "common/Waiting.h"
+#include "core/Device.h"
+#include "core/Event.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/FunctionExtras.h"
+
+#include <map>
+
+namespace offload {
+
+struct DeviceResources;
+
+/// Shared, since a failure may name a kernel whose program is gone.
+using KernelName = std::shared_ptr<const std::string>;
+
+/// How a step leaves the queue.
+enum class StepResult : uint8_t {
+  Issued,   ///< The driver may still be at work.
+  Complete, ///< The step and everything before it are done.
+};
+
+/// A submission that runs in its turn, with no lock held.
+using Step = llvm::unique_function<Expected<StepResult>(Queue &)>;
+
+class Queue : public RefCounted<Queue> {
+public:
+  Queue(Context &Owner, DeviceResources &Resources,
+        std::shared_ptr<GenericQueueTy> Native);
+  ~Queue();
+
+  // Submitting: Queue.cpp.
+
+  /// With nothing held, calls \p Direct with the native queue. Otherwise holds
+  /// the Step that \p MakeStep gives.
+  template <typename DirectFn, typename MakeStepFn>
+  Error submit(DirectFn Direct, MakeStepFn MakeStep) {
+    std::unique_lock Guard(Lock);
+    if (LLVM_UNLIKELY(Fault.get()))
+      return Fault.check();
+    if (LLVM_UNLIKELY(isHolding()))
+      return hold(Guard, {MakeStep()});
+    return submitDirectly(Guard, Direct);
+  }
+  /// The same for an operation that owns all that it needs.
+  template <typename OperationFn> Error submit(OperationFn Operation) {
+    return submit(std::ref(Operation), [&] {
+      return [Operation = std::move(Operation)](Queue &Self) {
+        return Self.issueStep(Operation);
+      };
+    });
+  }
+  using NativeFn = llvm::function_ref<Error(GenericQueueTy &)>;
+  /// Gives false, doing nothing, if work is held.
+  Expected<bool> submitUnlessHolding(NativeFn Direct);
+
+  /// Holds a step that reads or writes the caller's memory on the host. If
+  /// nothing is before it and \p RunNow is set, this thread runs it.
+  Error submitCopyStep(Step Copy, bool RunNow);
+  Error submitHostFunction(ol_host_function_cb_t Callback, void *UserData);
+  Error submitWait(const Event &Awaited);
+  Expected<Event> recordEvent(bool Timed);
+
+  /// For a running step: calls \p Operation with the native queue.
+  Error issue(NativeFn Operation);
+  Expected<StepResult> issueStep(NativeFn Operation);
+  /// For an operation that has just given the native queue a kernel.
+  void noteLaunch(const KernelName &Name) {
+    auto Known = Launches.find(Name.get());
+    if (LLVM_UNLIKELY(Known == Launches.end()))
+      return noteFirstLaunch(Name);
+    Known->second.Position = issued() + 1;
+  }
+  /// Records a marker behind the issued work, whose position it stores, without
+  /// waiting for held work. Gives null if the queue is settled.
+  Expected<Ref<Marker>> markIssued(uint64_t &Position);
+  /// Gives the native handle, through which others may submit from now on.
+  void *expose();
+
+  // Asking and waiting: QueueProgress.cpp.
+
+  uint64_t submitted() const {
+    return Submitted.load(std::memory_order_acquire);
+  }
+  uint64_t issued() const { return Issued.load(std::memory_order_acquire); }
+  bool hasIssued(uint64_t Position) const { return issued() >= Position; }
+  bool hasCompleted(uint64_t Position) const {
+    return Completed.load(std::memory_order_acquire) >= Position;
+  }
+  bool isExposed() const { return Exposed.load(std::memory_order_acquire); }
+  /// Whether the counts alone show that there is no work.
+  bool isIdle() const { return hasCompleted(submitted()) && !isExposed(); }
+  /// Whether no work is left and none can come: it is retired or has failed.
+  bool isSettled() const { return Settled.load(std::memory_order_acquire); }
+
+  Error sync() { return isIdle() ? Fault.check() : waitForSubmitted(); }
+  Expected<bool> isDone();
+  /// Waits for the issued work.
+  Error drain();
+  /// \p Mark was recorded on this queue, behind \p Position.
+  Expected<bool> pollMarker(Marker &Mark, uint64_t Position);
+  Error waitForMarker(Marker &Mark, uint64_t Position);
+  /// Notes that the driver has finished the work up to \p Position.
+  Error advance(uint64_t Position);
+
+  // Held work: HeldWork.cpp.
+
+  /// Runs the held work itself, if no other thread has begun to.
+  Error waitUntilIssued(uint64_t Position);
+  static bool isInHostFunction();
+  /// Fails if the calling host function is part of the queue's work, or is
+  /// waited for by it.
+  Error checkCanWait();
+
+  // Failing and ending: QueueFailure.cpp.
+
+  void fail(const Ref<Failure> &Cause);
+  /// Makes \p Err the queue's failure, and gives that.
+  Error fail(Error Err);
+  std::vector<std::string> kernelsInFlight();
+  /// For a failed queue: says whether its last work has stopped.
+  bool settleFailure(bool Wait);
+  /// Waits for the work, or the failure, to run its course.
+  void finish();
+  /// Settles the queue if it is done. Nobody may submit to it any more.
+  bool tryRetire();
+  /// Takes the queue off its context's list of busy ones if it has no work.
+  bool tryUnlist();
+
+  const Ref<Context> Owner;
+  Device &Dev;
+  DeviceResources &Resources;
+  /// A retired queue passes it on to the next.
+  const std::shared_ptr<GenericQueueTy> Native;
+  ol_queue_handle_t Handle = nullptr;
+  StickyFailure Fault;
+
+private:
+  /// Who is to pass on the held work.
+  enum class Phase : uint8_t {
+    Direct,    ///< Nothing is held.
+    Scheduled, ///< The first worker or waiter to come.
+    Running,   ///< Some thread is at it.
+    Parked,    ///< Nobody, until another queue issues an event.
+  };
+
+  struct HeldStep {
+    Step Run = nullptr;
+    /// Must be issued before the step runs.
+    Event Awaited = Event();
+    bool IsCopy = false;
+    uint64_t Position = 0;
+  };
+
+  struct Launch {
+    KernelName Name;
+    uint64_t Position;
+  };
+
+  /// An event of another device, whose failure the driver would not pass on.
+  struct Dependency {
+    Event Awaited;
+    uint64_t Position;
+  };
+
+  using Locked = std::unique_lock<std::mutex>;
+  class HostFunctionWait;
+
+  bool isHolding() const {
+    return CurrentPhase.load(std::memory_order_relaxed) != Phase::Direct;
+  }
+
+  template <typename DirectFn>
+  Error submitDirectly(Locked &Guard, DirectFn &Direct) {
+    Error Err = Direct(*Native);
+    // Also on an error, since a part of the work may have been taken.
+    Issued.store(issued() + 1, std::memory_order_release);
+    countSubmission();
+    if (LLVM_LIKELY(!Err))
+      return Error::success();
+    Guard.unlock();
+    return refuse(std::move(Err));
+  }
+  uint64_t countSubmission() {
+    uint64_t Position = submitted() + 1;
+    Submitted.store(Position, std::memory_order_release);
+    if (LLVM_UNLIKELY(!Listed))
+      listAsBusy();
+    return Position;
+  }
+  void listAsBusy();
+  void noteFirstLaunch(const KernelName &Name);
+  bool canWaitNatively(const Event &Awaited) const;
+  Error waitNatively(const Event &Awaited);
+  Expected<StepResult> runWait(const Event &Awaited);
+
+  Error waitForSubmitted();
+  void raiseCompleted(uint64_t Position);
+  Error checkDependencies(uint64_t Position);
+  bool keepWaiting() const;
+  Error abandonedWait() const;
+
+  Error append(HeldStep Work);
+  Error hold(Locked &Guard, HeldStep Work);
+  void schedule();
+  void runHeld(uint64_t Last);
+  Expected<StepResult> runStep(HeldStep &Work);
+  Error runSteps(Locked &Guard, uint64_t Last, bool ForSubmitter);
+  Expected<StepResult> runHostFunction(ol_host_function_cb_t Callback,
+                                       void *UserData);
+  bool parkUnlessIssued(uint64_t Position, Queue &Waiting);
+  void announceProgress();
+  void dropHeld(Locked &Guard);
+
+  Error refuse(Error Err);
+  void settle();
+
+  /// Orders submissions. A submitter may wait under it for room in the
+  /// driver's queue, so syncs and queries do without.
+  std::mutex Lock;
+  std::atomic<uint64_t> Submitted = 0;
+  std::atomic<uint64_t> Issued = 0;
+  std::atomic<uint64_t> Completed = 0;
+  std::atomic<Phase> CurrentPhase = Phase::Direct;
+  std::atomic<bool> Exposed = false;
+  std::atomic<bool> Settled = false;
+  /// A step is using the caller's memory, so even a failed wait must go on.
+  std::atomic<bool> Copying = false;
+  std::atomic<bool> TaskPosted = false;
+  bool Listed = false;
+  /// The last launch of each kernel.
+  llvm::SmallDenseMap<const std::string *, Launch, 4> Launches;
+  std::deque<HeldStep> Held;
+  size_t NumHeldWaits = 0;
+  Signal Progress;
+
+  /// Guards the two lists. Nothing is locked under it.
+  std::mutex LinksLock;
+  /// Queues that wait for a position of this one to be issued.
+  std::multimap<uint64_t, Ref<Queue>> ParkedQueues;
+  std::deque<Dependency> Dependencies;
+  std::atomic<size_t> NumDependencies = 0;
+  /// From here on, work followed a dependency that may have failed.
+  std::atomic<uint64_t> FirstUntrusted = UINT64_MAX;
+
+  /// What the running host function waits for, under Runtime::WaitGraphLock.
+  std::pair<Queue *, uint64_t> BlockedOn = {};
+};
+
+/// The right to submit to a queue. When it ends, the queue is retired as soon
+/// as its work is done.
+class OpenQueue {
+public:
+  explicit OpenQueue(Ref<Queue> Line) : Line(std::move(Line)) {}
+  OpenQueue(OpenQueue &&) = default;
+  ~OpenQueue();
+
+  Queue &operator*() const { return *Line; }
+  Queue *operator->() const { return Line.get(); }
+
+private:
+  Ref<Queue> Line;
+};
+
+} // namespace offload
+
+#endif // OFFLOAD_CORE_QUEUE_H

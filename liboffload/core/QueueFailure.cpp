@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// How a queue fails, and how it comes to rest.
+
+#include "core/Context.h"
+#include "core/Queue.h"
+
+namespace offload {
+
+void Queue::fail(const Ref<Failure> &Cause) {
+  if (!Fault.set(Cause))
+    return;
+  Owner->noteFailure(Cause);
+  std::unique_lock Guard(Lock);
+  if (CurrentPhase != Phase::Running)
+    return dropHeld(Guard);
+  // The running thread drops the rest when its step ends.
+  Guard.unlock();
+  announceProgress();
+}
+
+Error Queue::fail(Error Err) {
+  if (Fault.get() && scopeOf(Err) != ErrorScope::Device)
+    llvm::consumeError(std::move(Err));
+  else
+    fail(Dev.failureOf(*this, std::move(Err)));
+  return Fault.check();
+}
+
+Error Queue::refuse(Error Err) {
+  if (Err.isA<FailureError>() || scopeOf(Err) != ErrorScope::Call)
+    return fail(std::move(Err));
+  return withContext(std::move(Err), "on {0}", Dev.Label);
+}
+
+std::vector<std::string> Queue::kernelsInFlight() {
+  std::vector<std::string> Names;
+  std::lock_guard Guard(Lock);
+  for (const auto &[Key, Last] : Launches)
+    if (!hasCompleted(Last.Position))
+      Names.push_back(*Last.Name);
+  return Names;
+}
+
+void Queue::settle() {
+  std::deque<Dependency> Ended;
+  std::lock_guard Guard(Lock);
+  Settled = true;
+  // Queues may depend on each other, and would then keep each other alive.
+  std::lock_guard LinksGuard(LinksLock);
+  if (Fault.get() && !Dependencies.empty())
+    FirstUntrusted = Dependencies.front().Position;
+  Ended.swap(Dependencies);
+  NumDependencies = 0;
+}
+
+bool Queue::settleFailure(bool Wait) {
+  if (isSettled())
+    return true;
+  // Work before a step that the core refused may still be running.
+  Expected<bool> Outcome = Wait ? Native->drain([&] { return keepWaiting(); })
+                                : Native->hasPendingWork();
+  bool Stopped = !Outcome || *Outcome == Wait || Dev.Fault.get();
+  llvm::consumeError(Dev.escalate(Outcome.takeError()));
+  if (!Stopped || isHolding())
+    return false;
+  settle();
+  return true;
+}
+
+void Queue::finish() {
+  llvm::consumeError(sync());
+  if (!Fault.get())
+    return;
+  Progress.waitUntil([&] { return CurrentPhase == Phase::Direct; });
+  settleFailure(true);
+}
+
+bool Queue::tryRetire() {
+  Expected<bool> Done = isDone();
+  if (!Done) {
+    llvm::consumeError(Done.takeError());
+    return settleFailure(false);
+  }
+  if (*Done)
+    settle();
+  return *Done;
+}
+
+bool Queue::tryUnlist() {
+  if (!isIdle() && !isSettled())
+    return false;
+  std::unique_lock Guard(Lock, std::try_to_lock);
+  if (!Guard || (!isIdle() && !isSettled()))
+    return false;
+  Listed = false;
+  return true;
+}
+
+} // namespace offload

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// How a queue learns that its issued work is complete.
+
+#include "core/Lifecycle.h"
+#include "core/Queue.h"
+#include "core/Runtime.h"
+
+namespace offload {
+
+void Queue::raiseCompleted(uint64_t Position) {
+  uint64_t Known = Completed.load(std::memory_order_relaxed);
+  while (Known < Position && !Completed.compare_exchange_weak(
+                                 Known, Position, std::memory_order_release,
+                                 std::memory_order_relaxed)) {
+  }
+}
+
+Error Queue::advance(uint64_t Position) {
+  if (LLVM_UNLIKELY(NumDependencies != 0))
+    if (Error Err = checkDependencies(Position))
+      return Err;
+  if (LLVM_UNLIKELY(Position >= FirstUntrusted))
+    return Fault.check();
+  raiseCompleted(Position);
+  return Error::success();
+}
+
+Error Queue::checkDependencies(uint64_t Position) {
+  auto OldestDue = [&]() -> std::optional<Dependency> {
+    std::lock_guard Guard(LinksLock);
+    if (Dependencies.empty() || Dependencies.front().Position > Position)
+      return std::nullopt;
+    return Dependencies.front();
+  };
+  while (std::optional<Dependency> Oldest = OldestDue()) {
+    Expected<bool> Complete = Oldest->Awaited.isComplete();
+    // A failed one stays in the list, so that nothing completes past it.
+    if (!Complete)
+      return fail(Complete.takeError());
+    if (!*Complete)
+      break;
+    std::lock_guard Guard(LinksLock);
+    if (!Dependencies.empty() &&
+        Dependencies.front().Position == Oldest->Position)
+      Dependencies.pop_front();
+    NumDependencies = Dependencies.size();
+  }
+  return Error::success();
+}
+
+bool Queue::keepWaiting() const {
+  return !Dev.Fault.get() && !Dev.runtime().Background.isExiting();
+}
+
+Error Queue::abandonedWait() const {
+  return Dev.Fault.get() ? Dev.Fault.check() : libraryIsDown();
+}
+
+Expected<bool> Queue::pollMarker(Marker &Mark, uint64_t Position) {
+  Expected<bool> Complete = Mark.Native->isComplete();
+  if (!Complete)
+    return fail(Complete.takeError());
+  if (*Complete)
+    if (Error Err = advance(Position))
+      return Err;
+  return Complete;
+}
+
+Error Queue::waitForMarker(Marker &Mark, uint64_t Position) {
+  Expected<bool> Complete = Mark.Native->wait([&] { return keepWaiting(); });
+  if (!Complete)
+    return fail(Complete.takeError());
+  return *Complete ? advance(Position) : abandonedWait();
+}
+
+Expected<bool> Queue::isDone() {
+  uint64_t Position = submitted();
+  if (Error Err = Fault.check())
+    return Err;
+  bool AllIssued = hasIssued(Position);
+  if (isSettled() || (hasCompleted(Position) && !isExposed()))
+    return true;
+  if (!AllIssued)
+    return false;
+  Expected<bool> Pending = Native->hasPendingWork();
+  if (!Pending)
+    return fail(Pending.takeError());
+  if (*Pending)
+    return false;
+  if (Error Err = advance(Position))
+    return Err;
+  return true;
+}
+
+Error Queue::drain() {
+  uint64_t Position = issued();
+  if (isSettled() || (hasCompleted(Position) && !isExposed()))
+    return Fault.check();
+
+  // A queue that others keep filling may never be empty, so a long wait for
+  // such a one goes on with a marker.
+  Expected<bool> Empty = Native->drain(
+      [&] { return keepWaiting() && issued() == Position && !isExposed(); });
+  if (!Empty)
+    return fail(Empty.takeError());
+  if (*Empty)
+    return advance(Position);
+  if (!keepWaiting())
+    return abandonedWait();
+  Expected<Ref<Marker>> Mark = markIssued(Position);
+  if (!Mark)
+    return fail(Mark.takeError());
+  return *Mark ? waitForMarker(**Mark, Position) : Fault.check();
+}
+
+Error Queue::waitForSubmitted() {
+  uint64_t Position = submitted();
+  if (Error Err = waitUntilIssued(Position))
+    return Err;
+  if (!Fault.get() && (!hasCompleted(Position) || isExposed()))
+    if (Error Err = drain())
+      return Err;
+  return Fault.check();
+}
+
+} // namespace offload

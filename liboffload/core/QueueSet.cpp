@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "core/QueueSet.h"
+
+#include "core/Context.h"
+
+namespace offload {
+namespace {
+
+constexpr size_t MaxSpareQueues = 256;
+/// How many of the oldest and of the newest destroyed queues a new one polls.
+constexpr size_t RetiringPolledPerEnd = 4;
+
+} // namespace
+
+Expected<OpenQueue> QueueSet::open(DeviceResources &Resources) {
+  Device &Dev = Resources.Dev;
+  if (Error Err = Dev.Fault.check())
+    return Err;
+  retireSome();
+
+  std::shared_ptr<GenericQueueTy> Native;
+  std::unique_lock Guard(Lock);
+  auto Newest = std::find_if(Spare.rbegin(), Spare.rend(),
+                             [&](auto &Each) { return Each.first == &Dev; });
+  if (Newest != Spare.rend()) {
+    Native = std::move(Newest->second);
+    Spare.erase(std::next(Newest).base());
+  } else {
+    Guard.unlock();
+    auto Made = Dev.escalate(Dev.Native->createQueue(*Owner.Native));
+    if (!Made)
+      return withContext(Made.takeError(), "making a queue on {0}", Dev.Label);
+    Native = std::move(*Made);
+    Guard.lock();
+  }
+  if (Cleared)
+    return makeError(OL_ERRC_INVALID_CONTEXT, "the context has been destroyed");
+  Ref<Queue> Opened(new Queue(Owner, Resources, std::move(Native)));
+  All.try_emplace(Opened.get(), Opened);
+  Guard.unlock();
+
+  // The device may have failed before it could know of this queue.
+  if (Failure *Fault = Dev.Fault.get())
+    Opened->fail(Fault);
+  return OpenQueue(std::move(Opened));
+}
+
+void QueueSet::close(Queue &Closed) {
+  if (tryRetire(Closed))
+    return;
+  std::lock_guard Guard(Lock);
+  if (!Cleared)
+    Retiring.emplace_back(&Closed);
+}
+
+bool QueueSet::tryRetire(Queue &Closed) {
+  if (!Closed.tryRetire())
+    return false;
+  {
+    std::lock_guard Guard(Lock);
+    All.erase(&Closed);
+    if (!Cleared && !Closed.Fault.get() && Spare.size() < MaxSpareQueues)
+      Spare.emplace_back(&Closed.Dev, Closed.Native);
+  }
+  // Only a free prunes the busy list otherwise, and none may ever come.
+  if (NumBusy > 2 * MaxSpareQueues && ++NumRetired % (NumBusy / 2 + 1) == 0) {
+    FenceList Unused;
+    fenceBusyQueues(Unused);
+  }
+  return true;
+}
+
+void QueueSet::retireSome() {
+  llvm::SmallVector<Ref<Queue>, 2 * RetiringPolledPerEnd> Polled;
+  {
+    std::lock_guard Guard(Lock);
+    for (; !Retiring.empty() && Polled.size() < RetiringPolledPerEnd;
+         Retiring.pop_front())
+      Polled.push_back(std::move(Retiring.front()));
+    auto Newest =
+        Retiring.end() - std::min(Retiring.size(), RetiringPolledPerEnd);
+    Polled.append(Newest, Retiring.end());
+    Retiring.erase(Newest, Retiring.end());
+  }
+  // Those that are not done go to the back, so that each gets its turn.
+  for (const Ref<Queue> &Each : Polled)
+    close(*Each);
+}
+
+void QueueSet::listAsBusy(Queue &Added) {
+  std::lock_guard Guard(BusyLock);
+  Busy.emplace_back(&Added);
+  NumBusy.store(Busy.size(), std::memory_order_release);
+}
+
+void QueueSet::fenceBusyQueues(FenceList &Fences) {
+  // Dropping the last reference calls the driver, so it waits for the unlock.
+  llvm::SmallVector<Ref<Queue>, 4> Unlisted;
+  std::lock_guard Guard(BusyLock);
+  for (size_t Index = Busy.size(); Index-- > 0;) {
+    if (!Busy[Index]->tryUnlist()) {
+      Fences.emplace_back(*Busy[Index]);
+      continue;
+    }
+    Unlisted.push_back(std::move(Busy[Index]));
+    Busy[Index].swap(Busy.back());
+    Busy.pop_back();
+  }
+  NumBusy.store(Busy.size(), std::memory_order_release);
+}
+
+std::vector<Ref<Queue>> QueueSet::all() {
+  std::lock_guard Guard(Lock);
+  auto Queues = llvm::make_second_range(All);
+  return {Queues.begin(), Queues.end()};
+}
+
+bool QueueSet::finishAll() {
+  bool FoundWork = false;
+  for (const Ref<Queue> &Each : all()) {
+    FoundWork |= !Each->hasCompleted(Each->submitted()) && !Each->isSettled();
+    Each->finish();
+  }
+  return FoundWork;
+}
+
+void QueueSet::clear() {
+  for (const Ref<Queue> &Each : all())
+    Each->tryRetire();
+  std::scoped_lock Guard(Lock);
+  Cleared = true;
+  All.clear();
+  Retiring.clear();
+  Spare.clear();
+  std::vector<Ref<Queue>> Unlisted;
+  std::lock_guard BusyGuard(BusyLock);
+  Unlisted.swap(Busy);
+  NumBusy = 0;
+}
+
+} // namespace offload

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The queues of a context: the open ones, the busy ones, and the destroyed ones
+// that still have work.
+
+#ifndef OFFLOAD_CORE_QUEUESET_H
+#define OFFLOAD_CORE_QUEUESET_H
+
+#include "core/Fence.h"
+#include "core/Queue.h"
+
+namespace offload {
+
+class QueueSet {
+public:
+  explicit QueueSet(Context &Owner) : Owner(Owner) {}
+
+  /// Reuses the native queue that finished last, if there is one.
+  Expected<OpenQueue> open(DeviceResources &Resources);
+  void close(Queue &Closed);
+
+  void listAsBusy(Queue &Added);
+  bool mayBeBusy() const { return NumBusy != 0; }
+  /// Adds a fence for each queue that may have work. Idle ones cost nothing.
+  void fenceBusyQueues(FenceList &Fences);
+
+  std::vector<Ref<Queue>> all();
+  /// Waits for every queue, and says whether any had work.
+  bool finishAll();
+  /// Refuses new queues and lets go of the others, which must be finished.
+  void clear();
+
+private:
+  bool tryRetire(Queue &Closed);
+  void retireSome();
+
+  Context &Owner;
+  std::mutex Lock;
+  bool Cleared = false;
+  llvm::DenseMap<Queue *, Ref<Queue>> All;
+  std::deque<Ref<Queue>> Retiring;
+  std::vector<std::pair<Device *, std::shared_ptr<GenericQueueTy>>> Spare;
+
+  SpinLock BusyLock;
+  std::vector<Ref<Queue>> Busy;
+  std::atomic<size_t> NumBusy = 0;
+  std::atomic<size_t> NumRetired = 0;
+};
+
+} // namespace offload
+
+#endif // OFFLOAD_CORE_QUEUESET_H

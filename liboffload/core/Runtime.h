@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Everything that exists between the first olInit and the last olShutDown.
+
+#ifndef OFFLOAD_CORE_RUNTIME_H
+#define OFFLOAD_CORE_RUNTIME_H
+
+#include "core/BackgroundWork.h"
+#include "core/Platform.h"
+#include "memory/AddressMap.h"
+
+namespace offload {
+
+class Context;
+
+class Runtime {
+public:
+  explicit Runtime(const Settings &Config);
+  ~Runtime();
+
+  /// An empty list selects every backend.
+  Error addPlatforms(ArrayRef<ol_platform_backend_t> Backends);
+  ArrayRef<std::unique_ptr<Platform>> platforms() const { return Platforms; }
+
+  void addContext(Ref<Context> Added);
+  void removeContext(const Context &Removed);
+  std::vector<Ref<Context>> contexts();
+
+  /// Waits until every queue is done, with what its host functions submit.
+  void finishAllWork();
+  /// Closes every context, and gives the first failure that nobody has seen.
+  Error close();
+
+  const Settings Config;
+  AddressMap Addresses;
+  BackgroundWork Background;
+  /// Guards what each host function is waiting for.
+  std::mutex WaitGraphLock;
+
+private:
+  std::vector<std::unique_ptr<Platform>> Platforms;
+  std::mutex ContextsLock;
+  std::vector<Ref<Context>> Contexts;
+};
+
+} // namespace offload
+
+#endif // OFFLOAD_CORE_RUNTIME_H

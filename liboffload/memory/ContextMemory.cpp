@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "memory/ContextMemory.h"
+
+#include "core/Context.h"
+#include "core/Runtime.h"
+
+namespace offload {
+namespace {
+
+constexpr size_t MaxPendingLimit = size_t(256) << 20;
+/// The limit holds this many batches, and this many blocks of any size, so that
+/// the device still has work when the oldest has passed.
+constexpr size_t BatchesInFlight = 4;
+
+constexpr const char *KindNames[] = {"host", "device", "managed"};
+
+[[gnu::cold]] Error explainBadFree(const std::optional<Block> &Found,
+                                   const Context &Owner, void *Address) {
+  if (!Found)
+    return makeError(OL_ERRC_NOT_FOUND,
+                     "{0} is not an allocation of this library, or has been "
+                     "freed already",
+                     Address);
+  if (&Found->Pool->Owner != &Owner)
+    return makeError(OL_ERRC_NOT_FOUND, "{0} belongs to another context",
+                     Address);
+  if (Found->isLive() && Found->Start != Address)
+    return makeError(OL_ERRC_NOT_FOUND,
+                     "{0} is not the start of an allocation; the nearest "
+                     "starts at {1}",
+                     Address, static_cast<void *>(Found->Start));
+  return makeError(OL_ERRC_NOT_FOUND, "{0} has been freed already", Address);
+}
+
+} // namespace
+
+ContextMemory::ContextMemory(Context &Owner)
+    : Owner(Owner), Addresses(Owner.Owner.Owner.Addresses),
+      PendingLimit(std::min<size_t>(
+          MaxPendingLimit, Owner.Devices.front()->Info.MemorySize / 16)) {}
+
+Expected<void *> ContextMemory::allocate(BlockPool &Pool, size_t Size,
+                                         size_t Alignment) {
+  const Device &Dev = Pool.Dev;
+  if (Error Err = Dev.Fault.check())
+    return Err;
+  if (LLVM_UNLIKELY(Alignment > BlockPool::MinAlignment &&
+                    Alignment > Dev.Info.MaxAlignment))
+    return makeError(OL_ERRC_UNSUPPORTED,
+                     "an alignment of {0} is above the {1} that {2} can give",
+                     Alignment, Dev.Info.MaxAlignment, StringRef(Dev.Label));
+  if (LLVM_UNLIKELY(Size > Region::MaxSize))
+    return makeError(OL_ERRC_OUT_OF_RESOURCES,
+                     "{0} bytes are more than any device has", Size);
+  if (LLVM_UNLIKELY(ShouldSeal.load(std::memory_order_relaxed)))
+    seal();
+  if (void *Warm = Pool.tryAllocate(Size, Alignment); LLVM_LIKELY(Warm))
+    return Warm;
+
+  Expected<void *> Address = allocateSlowly(Pool, Size, Alignment);
+  if (!Address)
+    return withContext(Address.takeError(),
+                       "allocating {0} bytes of {1} memory for {2}", Size,
+                       KindNames[Pool.Kind], Dev.Label);
+  return Address;
+}
+
+Expected<void *> ContextMemory::allocateSlowly(BlockPool &Pool, size_t Size,
+                                               size_t Alignment) {
+  size_t Limit = std::max(PendingLimit, BatchesInFlight * Size);
+  while (PendingBytes != 0) {
+    seal();
+    if (!reclaimOldest(PendingBytes >= Limit))
+      break;
+    if (void *Reused = Pool.tryAllocate(Size, Alignment))
+      return Reused;
+  }
+  // Polling may have found a failure.
+  if (Error Err = Pool.Dev.Fault.check())
+    return Err;
+  Expected<void *> Address = Pool.grow(Size, Alignment);
+  if (Address)
+    return Address;
+  if (Error Err = Address.takeError(); codeOf(Err) != OL_ERRC_OUT_OF_RESOURCES)
+    return Err;
+  return allocateUnderPressure(Pool, Size, Alignment);
+}
+
+Expected<void *> ContextMemory::allocateUnderPressure(BlockPool &Pool,
+                                                      size_t Size,
+                                                      size_t Alignment) {
+  reclaimAll();
+  if (void *Reused = Pool.tryAllocate(Size, Alignment))
+    return Reused;
+  for (const Ref<Context> &Each : Pool.Dev.runtime().contexts())
+    if (DeviceResources *Resources = Each->findResources(Pool.Dev)) {
+      Each->Memory.reclaimAll();
+      for (BlockPool &Cached : Resources->Pools)
+        Cached.trim();
+    }
+  return Pool.grow(Size, Alignment);
+}
+
+Error ContextMemory::free(void *Address) {
+  std::optional<Block> Found = Addresses.find(Address);
+  if (LLVM_UNLIKELY(!Found || Found->Start != Address ||
+                    &Found->Pool->Owner != &Owner ||
+                    Found->Home->States[Found->Index].exchange(0) == 0))
+    return explainBadFree(Found, Owner, Address);
+
+  if (!Owner.Queues.mayBeBusy() || !defer(*Found))
+    Found->Pool->giveBack(*Found->Home, Found->Index);
+  if (PendingBytes.load(std::memory_order_relaxed) != 0)
+    reclaimPassed();
+  return Error::success();
+}
+
+/// Gives false if no queue is busy after all.
+bool ContextMemory::defer(const Block &Freed) {
+  FenceList Fences;
+  // Taken under the lock, so that they cover the ones that they replace.
+  std::lock_guard Guard(Lock);
+  Owner.Queues.fenceBusyQueues(Fences);
+  if (Fences.empty())
+    return false;
+  bool Held = llvm::any_of(Fences, std::mem_fn(&Fence::isHeld));
+  // Blocks that need not wait for host code stay apart from those that must.
+  if (Batches.empty() || Batches.back().Sealed ||
+      (Held && !Batches.back().Held) ||
+      llvm::all_of(Batches.back().Fences, std::mem_fn(&Fence::hasPassed)))
+    Batches.emplace_back();
+  Batch &Open = Batches.back();
+  Open.Blocks.emplace_back(Freed.Home, Freed.Index);
+  Open.Bytes += Freed.Home->BlockSize;
+  Open.Held |= Held;
+  Open.Fences.swap(Fences);
+  PendingBytes += Freed.Home->BlockSize;
+  if (Open.Bytes >= PendingLimit / BatchesInFlight)
+    ShouldSeal = true;
+  return true;
+}
+
+/// Seals a batch and calls \p Update on its fences with no lock held, so that
+/// frees go on meanwhile. Gives false if there is no batch.
+bool ContextMemory::updateBatch(bool Newest,
+                                llvm::function_ref<bool(FenceList &)> Update) {
+  std::unique_lock Guard(Lock);
+  if (Batches.empty() || (Newest && Batches.back().Sealed))
+    return false;
+  size_t Index = Newest ? Batches.size() - 1 : 0;
+  uint64_t Number = NumReclaimed + Index;
+  Batches[Index].Sealed = true;
+  FenceList Fences = Batches[Index].Fences;
+  Guard.unlock();
+  bool Outcome = Update(Fences);
+  Guard.lock();
+  if (Number >= NumReclaimed)
+    Batches[Number - NumReclaimed].Fences.swap(Fences);
+  Guard.unlock();
+  return Outcome;
+}
+
+void ContextMemory::seal() {
+  ShouldSeal = false;
+  updateBatch(true, [](FenceList &Fences) {
+    llvm::for_each(Fences, std::mem_fn(&Fence::arm));
+    return true;
+  });
+}
+
+void ContextMemory::reclaimPassed() {
+  while (true) {
+    std::unique_lock Guard(Lock);
+    if (Batches.empty() ||
+        !llvm::all_of(Batches.front().Fences, std::mem_fn(&Fence::hasPassed)))
+      return;
+    Batch Passed = std::move(Batches.front());
+    Batches.pop_front();
+    ++NumReclaimed;
+    PendingBytes -= Passed.Bytes;
+    // Under the lock, so that whoever finds no batch finds its blocks.
+    for (auto [Home, Index] : Passed.Blocks)
+      Home->Pool.load()->giveBack(*Home, Index);
+    Guard.unlock();
+  }
+}
+
+bool ContextMemory::reclaimOldest(bool Wait) {
+  bool Passed = updateBatch(false, [&](FenceList &Fences) {
+    if (llvm::any_of(Fences, std::mem_fn(&Fence::isHeld)))
+      return false;
+    if (!Wait)
+      return llvm::all_of(Fences, std::mem_fn(&Fence::poll));
+    llvm::for_each(Fences, std::mem_fn(&Fence::arm));
+    llvm::for_each(Fences, std::mem_fn(&Fence::wait));
+    return llvm::all_of(Fences, std::mem_fn(&Fence::hasPassed));
+  });
+  reclaimPassed();
+  return Passed;
+}
+
+void ContextMemory::reclaimAll() {
+  while (reclaimOldest(true)) {
+  }
+}
+
+void ContextMemory::clear() {
+  std::deque<Batch> Forgotten;
+  std::lock_guard Guard(Lock);
+  Forgotten.swap(Batches);
+  NumReclaimed += Forgotten.size();
+  PendingBytes = 0;
+}
+
+} // namespace offload

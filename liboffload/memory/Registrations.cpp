@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "memory/Registrations.h"
+
+#include "core/Context.h"
+#include "core/Runtime.h"
+
+namespace offload {
+
+Registrations::RangeMap::iterator
+Registrations::firstOverlapping(uintptr_t Start, size_t Size) {
+  auto After = Ranges.upper_bound(Start);
+  if (After != Ranges.begin())
+    if (auto Before = std::prev(After);
+        Start - Before->first < Before->second.Size)
+      return Before;
+  return After != Ranges.end() && After->first - Start < Size ? After
+                                                              : Ranges.end();
+}
+
+Registrations::Overlap Registrations::findOverlap(uintptr_t Start,
+                                                  size_t Size) {
+  std::lock_guard Guard(MapLock);
+  auto Found = firstOverlapping(Start, Size);
+  if (Found == Ranges.end())
+    return {};
+  size_t Offset = Start - Found->first;
+  if (Start < Found->first || Size > Found->second.Size - Offset)
+    return {true};
+  return {true, reinterpret_cast<void *>(Found->second.Mapped + Offset)};
+}
+
+Expected<std::optional<Registrations::Range>>
+Registrations::pinNew(Device &Dev, void *Address, size_t Size, bool Pin) {
+  Range AlreadyPinned = {Size, uintptr_t(Address), nullptr};
+  if (std::optional<Block> Ours = Dev.runtime().Addresses.find(Address)) {
+    const Device &Home = Ours->Pool->Dev;
+    if (!Ours->holds(Address, Size))
+      return makeError(OL_ERRC_INVALID_ARGUMENT,
+                       "the range is freed, or overruns its allocation");
+    if (Ours->Pool->Kind == OL_ALLOC_TYPE_DEVICE && !Home.Info.SharesHostMemory)
+      return makeError(OL_ERRC_INVALID_ARGUMENT,
+                       "the range is device memory of {0}", Home.Label);
+    if (Home.sharesDriverWith(Dev))
+      return AlreadyPinned;
+  }
+  Expected<ForeignMemory> Kind =
+      Dev.escalate(Dev.Native->classify(Address, Size));
+  if (!Kind)
+    return Kind.takeError();
+  if (*Kind == ForeignMemory::Pinned)
+    return AlreadyPinned;
+  if (*Kind == ForeignMemory::Device)
+    return makeError(OL_ERRC_INVALID_ARGUMENT, "the range is device memory");
+  if (!Pin)
+    return std::nullopt;
+  Expected<void *> Mapped = Dev.escalate(Dev.Native->pin(Address, Size));
+  if (!Mapped)
+    return Mapped.takeError();
+  return Range{Size, uintptr_t(*Mapped), &Dev};
+}
+
+Expected<void *> Registrations::add(Device &Dev, void *Address, size_t Size,
+                                    bool Pin) {
+  auto Start = reinterpret_cast<uintptr_t>(Address);
+  if (Size > UINTPTR_MAX - Start)
+    return makeError(OL_ERRC_INVALID_SIZE,
+                     "{0} bytes at {1} run past the end of the address space",
+                     Size, Address);
+  std::lock_guard ChangeGuard(ChangeLock);
+  if (Overlap Known = findOverlap(Start, Size); Known.Any) {
+    auto &[KnownStart, KnownRange] = *firstOverlapping(Start, Size);
+    if (!Known.Mapped)
+      return makeError(OL_ERRC_INVALID_ARGUMENT,
+                       "the {0} bytes at {1} partly overlap the {2} bytes that "
+                       "are registered at {3:x}",
+                       Size, Address, KnownRange.Size, KnownStart);
+    ++KnownRange.Counts[&Dev];
+    return Known.Mapped;
+  }
+
+  Expected<std::optional<Range>> Added = pinNew(Dev, Address, Size, Pin);
+  if (!Added)
+    return withContext(Added.takeError(),
+                       "registering {0} bytes at {1} with {2}", Size, Address,
+                       Dev.Label);
+  if (!*Added)
+    return nullptr;
+  (*Added)->Counts[&Dev] = 1;
+  {
+    std::lock_guard Guard(MapLock);
+    Ranges.emplace(Start, **Added);
+    NumRanges = Ranges.size();
+  }
+  for (const Ref<Context> &Each : Dev.runtime().contexts())
+    if (&Each->Owner == &Dev.Owner)
+      Each->Native->noteUse(OL_ALLOC_TYPE_HOST);
+  return reinterpret_cast<void *>((*Added)->Mapped);
+}
+
+Error Registrations::remove(Device &Dev, void *Address, bool MustExist) {
+  auto Start = reinterpret_cast<uintptr_t>(Address);
+  std::lock_guard ChangeGuard(ChangeLock);
+  auto Found = firstOverlapping(Start, 1);
+  if (Found == Ranges.end())
+    Found = llvm::find_if(Ranges, [&](const auto &Each) {
+      return Start - Each.second.Mapped < Each.second.Size;
+    });
+  if (Found == Ranges.end() || !Found->second.Counts.contains(&Dev))
+    return MustExist ? makeError(OL_ERRC_INVALID_ARGUMENT,
+                                 "{0} is in no range registered with {1}",
+                                 Address, Dev.Label)
+                     : Error::success();
+
+  auto &Counts = Found->second.Counts;
+  if (--Counts[&Dev] == 0)
+    Counts.erase(&Dev);
+  if (!Counts.empty())
+    return Error::success();
+  if (Found->second.PinnedBy && !Dev.Info.SharesHostMemory)
+    for (const std::unique_ptr<Device> &Each : Dev.Owner.devices())
+      Each->waitForIssuedWork();
+  return erase(Found);
+}
+
+Error Registrations::erase(RangeMap::iterator Erased) {
+  void *Address = reinterpret_cast<void *>(Erased->first);
+  Device *PinnedBy = Erased->second.PinnedBy;
+  {
+    std::lock_guard Guard(MapLock);
+    Ranges.erase(Erased);
+    NumRanges = Ranges.size();
+  }
+  if (!PinnedBy)
+    return Error::success();
+  Error Err = PinnedBy->escalate(PinnedBy->Native->unpin(Address));
+  if (!PinnedBy->Fault.get())
+    return withContext(std::move(Err), "unpinning {0}", Address);
+  // Letting go of things still works after a failure.
+  llvm::consumeError(std::move(Err));
+  return Error::success();
+}
+
+Error Registrations::removeAll() {
+  std::lock_guard ChangeGuard(ChangeLock);
+  Error First = Error::success();
+  while (!Ranges.empty())
+    keepFirst(First, erase(Ranges.begin()));
+  return First;
+}
+
+} // namespace offload

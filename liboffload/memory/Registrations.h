@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The ranges of host memory that are registered with a platform.
+
+#ifndef OFFLOAD_MEMORY_REGISTRATIONS_H
+#define OFFLOAD_MEMORY_REGISTRATIONS_H
+
+#include "core/Device.h"
+
+#include "llvm/ADT/DenseMap.h"
+
+#include <map>
+
+namespace offload {
+
+/// A range is pinned once for the whole platform, and counted for each device.
+class Registrations {
+public:
+  struct Overlap {
+    /// Some of the range is registered.
+    bool Any = false;
+    /// Where devices see it, if one registration holds all of it.
+    void *Mapped = nullptr;
+  };
+
+  /// Gives the address at which the device sees the range, or null if it is not
+  /// pinned and \p Pin is not set.
+  Expected<void *> add(Device &Dev, void *Address, size_t Size, bool Pin);
+  /// Takes the host's address or the device's.
+  Error remove(Device &Dev, void *Address, bool MustExist);
+  Error removeAll();
+
+  bool empty() const { return NumRanges == 0; }
+  Overlap find(const void *Address, size_t Size) {
+    return empty() ? Overlap() : findOverlap(uintptr_t(Address), Size);
+  }
+
+private:
+  struct Range {
+    size_t Size;
+    uintptr_t Mapped;
+    /// Null if the driver had it pinned already.
+    Device *PinnedBy;
+    llvm::SmallDenseMap<Device *, uint64_t, 2> Counts{};
+  };
+  using RangeMap = std::map<uintptr_t, Range>;
+
+  RangeMap::iterator firstOverlapping(uintptr_t Start, size_t Size);
+  Overlap findOverlap(uintptr_t Start, size_t Size);
+  Expected<std::optional<Range>> pinNew(Device &Dev, void *Address, size_t Size,
+                                        bool Pin);
+  Error erase(RangeMap::iterator Erased);
+
+  /// Held through a whole change, with its driver calls.
+  std::mutex ChangeLock;
+  /// Held to change the map's shape, or to read it without ChangeLock.
+  SpinLock MapLock;
+  RangeMap Ranges;
+  std::atomic<size_t> NumRanges = 0;
+};
+
+} // namespace offload
+
+#endif // OFFLOAD_MEMORY_REGISTRATIONS_H

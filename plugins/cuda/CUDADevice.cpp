@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "cuda/CUDADevice.h"
+
+#include "cuda/CUDAProgram.h"
+#include "cuda/CUDAQueue.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace offload {
+namespace {
+
+constexpr char FillPTX[] =
+#include "Fill.ptx.inc"
+    ;
+
+} // namespace
+
+CUDADeviceTy::~CUDADeviceTy() {
+  if (!Primary)
+    return;
+  if (OwnKernels)
+    releaseInContext([&] { Driver.cuModuleUnload(OwnKernels); });
+  Driver.cuDevicePrimaryCtxRelease(Native);
+}
+
+Expected<CUcontext> CUDADeviceTy::start() {
+  std::lock_guard Guard(Lock);
+  CUcontext Made = Primary;
+  if (Made)
+    return Made;
+  if (Error Err = CUDA_CALL(cuDevicePrimaryCtxRetain, &Made, Native))
+    return Err;
+  if (Error Err = inContext(Made, [&] { return prepareContext(); })) {
+    Driver.cuDevicePrimaryCtxRelease(Native);
+    return Err;
+  }
+  Primary = Made;
+  return Made;
+}
+
+Error CUDADeviceTy::prepareContext() {
+  if (auto Size = Config.DeviceStackSize)
+    if (Error Err = CUDA_CALL(cuCtxSetLimit, CU_LIMIT_STACK_SIZE, *Size))
+      return withContext(std::move(Err), "applying LIBOMPTARGET_STACK_SIZE");
+  if (auto Size = Config.DeviceHeapSize)
+    if (Error Err = CUDA_CALL(cuCtxSetLimit, CU_LIMIT_MALLOC_HEAP_SIZE, *Size))
+      return withContext(std::move(Err), "applying LIBOMPTARGET_HEAP_SIZE");
+
+  // Now, since loading waits for running kernels, which a fill must not. If
+  // the driver compiles no PTX, fills are made of copies.
+  if (llvm::errorToBool(loadModule(FillPTX).moveInto(OwnKernels)))
+    return Error::success();
+  if (Driver.cuModuleGetFunction(&FillKernel, OwnKernels, "fill") !=
+          CUDA_SUCCESS ||
+      Driver.cuModuleGetFunction(&RepeatKernel, OwnKernels, "repeat") !=
+          CUDA_SUCCESS)
+    FillKernel = RepeatKernel = nullptr;
+  return Error::success();
+}
+
+Expected<CUmodule> CUDADeviceTy::loadModule(const char *Image) {
+  std::string Log(size_t(16) << 10, '\0');
+  CUjit_option Options[] = {CU_JIT_ERROR_LOG_BUFFER,
+                            CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  void *Values[] = {Log.data(), reinterpret_cast<void *>(Log.size())};
+  CUmodule Module = nullptr;
+  Error Err = CUDA_CALL(cuModuleLoadDataEx, &Module, Image, std::size(Options),
+                        Options, Values);
+  if (!Err)
+    return Module;
+  OffloadError Details = takeDetails(std::move(Err));
+  if (StringRef Said = StringRef(Log.c_str()).trim(); !Said.empty())
+    Details.Text += "; the compiler says: " + Said.str();
+  return llvm::make_error<OffloadError>(std::move(Details));
+}
+
+void CUDADeviceTy::connectTo(CUDADeviceTy &Peer) {
+  CUcontext Theirs = Peer.Primary;
+  std::lock_guard Guard(Lock);
+  if (!Theirs || llvm::is_contained(Peers, &Peer))
+    return;
+  Peers.push_back(&Peer);
+  // If this fails, the driver copies through the host.
+  int Possible = 0;
+  Driver.cuDeviceCanAccessPeer(&Possible, Native, Peer.Native);
+  if (Possible != 0)
+    Driver.cuCtxEnablePeerAccess(Theirs, 0);
+}
+
+Expected<void *> CUDADeviceTy::allocate(GenericContextTy &,
+                                        ol_alloc_type_t Kind, size_t Size) {
+  void *Host = nullptr;
+  CUdeviceptr Address = 0;
+  if (Error Err = inContext([&] {
+        if (Kind == OL_ALLOC_TYPE_HOST)
+          return CUDA_CALL(cuMemHostAlloc, &Host, Size,
+                           CU_MEMHOSTALLOC_PORTABLE |
+                               CU_MEMHOSTALLOC_DEVICEMAP);
+        if (Kind == OL_ALLOC_TYPE_MANAGED)
+          return CUDA_CALL(cuMemAllocManaged, &Address, Size,
+                           CU_MEM_ATTACH_GLOBAL);
+        return CUDA_CALL(cuMemAlloc, &Address, Size);
+      }))
+    return Err;
+  return Host ? Host : reinterpret_cast<void *>(Address);
+}
+
+Error CUDADeviceTy::release(GenericContextTy &, ol_alloc_type_t Kind,
+                            void *Address, size_t) {
+  return inContext([&] {
+    return Kind == OL_ALLOC_TYPE_HOST
+               ? CUDA_CALL(cuMemFreeHost, Address)
+               : CUDA_CALL(cuMemFree, toDevicePointer(Address));
+  });
+}
+
+Expected<void *> CUDADeviceTy::pin(void *Address, size_t Size) {
+  return inContext([&]() -> Expected<void *> {
+    if (Error Err = CUDA_CALL(cuMemHostRegister, Address, Size,
+                              CU_MEMHOSTREGISTER_PORTABLE |
+                                  CU_MEMHOSTREGISTER_DEVICEMAP))
+      return Err;
+    CUdeviceptr Mapped = 0;
+    if (Error Err = CUDA_CALL(cuMemHostGetDevicePointer, &Mapped, Address, 0)) {
+      Driver.cuMemHostUnregister(Address);
+      return Err;
+    }
+    return reinterpret_cast<void *>(Mapped);
+  });
+}
+
+Error CUDADeviceTy::unpin(void *Address) {
+  return inContext([&] { return CUDA_CALL(cuMemHostUnregister, Address); });
+}
+
+Expected<ForeignMemory> CUDADeviceTy::classify(const void *Address,
+                                               size_t Size) {
+  unsigned Type = 0;
+  unsigned Managed = 0;
+  CUdeviceptr Start = 0;
+  size_t Length = 0;
+  CUpointer_attribute Questions[] = {
+      CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+      CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  void *Answers[] = {&Type, &Managed, &Start, &Length};
+  if (Error Err = inContext([&] {
+        return CUDA_CALL(cuPointerGetAttributes, std::size(Questions),
+                         Questions, Answers, toDevicePointer(Address));
+      }))
+    return Err;
+  if (Type == CU_MEMORYTYPE_DEVICE || Managed != 0)
+    return ForeignMemory::Device;
+  size_t Offset = toDevicePointer(Address) - Start;
+  return Type == CU_MEMORYTYPE_HOST && Offset < Length &&
+                 Size <= Length - Offset
+             ? ForeignMemory::Pinned
+             : ForeignMemory::Pageable;
+}
+
+Expected<std::unique_ptr<GenericQueueTy>>
+CUDADeviceTy::createQueue(GenericContextTy &) {
+  CUstream Stream = nullptr;
+  if (Error Err = inContext([&] {
+        return CUDA_CALL(cuStreamCreate, &Stream, CU_STREAM_NON_BLOCKING);
+      }))
+    return Err;
+  return std::make_unique<CUDAQueueTy>(*this, Stream);
+}
+
+Expected<std::unique_ptr<GenericMarkerTy>>
+CUDADeviceTy::createMarker(GenericContextTy &, bool Timed) {
+  CUevent Event = nullptr;
+  if (Error Err = inContext([&] {
+        return CUDA_CALL(cuEventCreate, &Event,
+                         Timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
+      }))
+    return Err;
+  return std::make_unique<CUDAMarkerTy>(*this, Event);
+}
+
+Expected<unsigned> CUDADeviceTy::rankImage(StringRef Image) {
+  Expected<CUDAImage> Read = CUDAImage::read(Image, Capability);
+  if (!Read)
+    return Read.takeError();
+  return Read->Rank;
+}
+
+Expected<std::unique_ptr<GenericProgramTy>>
+CUDADeviceTy::loadProgram(GenericContextTy &, StringRef Image) {
+  Expected<CUDAImage> Read = CUDAImage::read(Image, Capability);
+  if (!Read)
+    return Read.takeError();
+  Expected<CUmodule> Module = inContext([&] { return loadModule(Read->Code); });
+  if (!Module)
+    return Module.takeError();
+  return std::make_unique<CUDAProgramTy>(*this, std::move(*Read), *Module);
+}
+
+} // namespace offload

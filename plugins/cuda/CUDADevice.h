@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// One GPU, used through its primary context.
+
+#ifndef OFFLOAD_CUDA_CUDADEVICE_H
+#define OFFLOAD_CUDA_CUDADEVICE_H
+
+#include "common/PluginInterface.h"
+#include "cuda/CUDADriver.h"
+
+#include <mutex>
+
+namespace offload {
+
+class CUDADeviceTy final : public GenericDeviceTy {
+public:
+  CUDADeviceTy(const CUDADriver &Driver, const Settings &Config)
+      : Driver(Driver), Config(Config) {}
+  ~CUDADeviceTy() override;
+
+  /// Fills in Info, without a context.
+  Error describe(int Ordinal);
+
+  /// Makes the context on first use.
+  Expected<CUcontext> primaryContext() {
+    if (CUcontext Made = Primary.load(std::memory_order_acquire);
+        LLVM_LIKELY(Made))
+      return Made;
+    return start();
+  }
+
+  /// Calls \p Body with the primary context current, and leaves the thread's
+  /// context as it was.
+  template <typename BodyFn> auto inContext(BodyFn Body) -> decltype(Body()) {
+    Expected<CUcontext> Wanted = primaryContext();
+    if (!Wanted)
+      return Wanted.takeError();
+    return inContext(*Wanted, Body);
+  }
+  /// For destructors: a failure here is the device's, which others report.
+  template <typename BodyFn> void releaseInContext(BodyFn Body) {
+    llvm::consumeError(inContext([&]() -> Error {
+      Body();
+      return Error::success();
+    }));
+  }
+
+  /// Lets this GPU reach the other's memory directly, where the hardware can.
+  /// The context must be current, as it must to load a module.
+  void connectTo(CUDADeviceTy &Peer);
+  Expected<CUmodule> loadModule(const char *Image);
+
+  Expected<void *> allocate(GenericContextTy &Context, ol_alloc_type_t Kind,
+                            size_t Size) override;
+  Error release(GenericContextTy &Context, ol_alloc_type_t Kind, void *Address,
+                size_t Size) override;
+  Expected<void *> pin(void *Address, size_t Size) override;
+  Error unpin(void *Address) override;
+  Expected<ForeignMemory> classify(const void *Address, size_t Size) override;
+  Expected<std::unique_ptr<GenericQueueTy>>
+  createQueue(GenericContextTy &Context) override;
+  Expected<std::unique_ptr<GenericMarkerTy>>
+  createMarker(GenericContextTy &Context, bool Timed) override;
+  Expected<unsigned> rankImage(StringRef Image) override;
+  Expected<std::unique_ptr<GenericProgramTy>>
+  loadProgram(GenericContextTy &Context, StringRef Image) override;
+
+  const CUDADriver &Driver;
+  CUdevice Native = 0;
+  /// As in sm_90.
+  unsigned Capability = 0;
+  bool CanPrefetch = false;
+  /// Null if the driver may not compile PTX.
+  CUfunction FillKernel = nullptr;
+  CUfunction RepeatKernel = nullptr;
+
+private:
+  template <typename BodyFn>
+  auto inContext(CUcontext Wanted, BodyFn Body) -> decltype(Body()) {
+    CUcontext Callers = nullptr;
+    if (Error Err = CUDA_CALL(cuCtxGetCurrent, &Callers))
+      return Err;
+    if (Callers != Wanted)
+      if (Error Err = CUDA_CALL(cuCtxSetCurrent, Wanted))
+        return Err;
+    auto Outcome = Body();
+    if (Callers != Wanted)
+      Driver.cuCtxSetCurrent(Callers);
+    return Outcome;
+  }
+
+  Expected<CUcontext> start();
+  Error prepareContext();
+
+  const Settings &Config;
+  std::mutex Lock;
+  std::atomic<CUcontext> Primary = nullptr;
+  CUmodule OwnKernels = nullptr;
+  std::vector<CUDADeviceTy *> Peers;
+};
+
+} // namespace offload
+
+#endif // OFFLOAD_CUDA_CUDADEVICE_H

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The driver's functions, and its results as errors.
+
+#ifndef OFFLOAD_CUDA_CUDADRIVER_H
+#define OFFLOAD_CUDA_CUDADRIVER_H
+
+#include "common/Error.h"
+
+#include <cuda.h>
+
+/// cuda.h turns each of these into the name of its current version.
+#define OFFLOAD_CUDA_FUNCTIONS(X)                                                   \
+  X(cuInit)                                                                         \
+  X(cuDriverGetVersion) X(cuGetErrorName) X(cuGetErrorString) X(                    \
+      cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetUuid)        \
+      X(cuDeviceTotalMem) X(cuDeviceGetAttribute) X(cuDeviceCanAccessPeer) X(       \
+          cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuCtxGetCurrent) \
+          X(cuCtxSetCurrent) X(cuCtxSetLimit) X(cuCtxEnablePeerAccess) X(           \
+              cuMemAlloc) X(cuMemFree) X(cuMemAllocManaged) X(cuMemHostAlloc)       \
+              X(cuMemFreeHost) X(cuMemHostRegister) X(cuMemHostUnregister) X(       \
+                  cuMemHostGetDevicePointer) X(cuPointerGetAttributes)              \
+                  X(cuMemcpyAsync) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(     \
+                      cuMemcpyDtoDAsync) X(cuMemsetD8Async)                         \
+                      X(cuMemsetD16Async) X(cuMemsetD32Async) X(                    \
+                          cuStreamCreate) X(cuStreamDestroy) X(cuStreamQuery)       \
+                          X(cuStreamWaitEvent) X(cuEventCreate) X(                  \
+                              cuEventDestroy) X(cuEventRecord) X(cuEventQuery)      \
+                              X(cuModuleLoadDataEx) X(cuModuleUnload) X(            \
+                                  cuModuleGetFunction) X(cuModuleGetGlobal)         \
+                                  X(cuFuncGetAttribute) X(                          \
+                                      cuFuncSetAttribute) X(cuLaunchKernel)         \
+                                      X(cuLaunchCooperativeKernel) X(               \
+                                          cuOccupancyMaxPotentialBlockSize)         \
+                                          X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
+
+namespace offload {
+
+struct CUDADriver {
+  Error load();
+
+  Error check(CUresult Result, const char *Function) const {
+    return LLVM_LIKELY(Result == CUDA_SUCCESS) ? Error::success()
+                                               : describe(Result, Function);
+  }
+  /// For cuStreamQuery and cuEventQuery.
+  Expected<bool> isReady(CUresult Result, const char *Function) const {
+    if (Result == CUDA_SUCCESS || Result == CUDA_ERROR_NOT_READY)
+      return Result == CUDA_SUCCESS;
+    return describe(Result, Function);
+  }
+
+  // NOLINTBEGIN(readability-identifier-naming, bugprone-macro-parentheses)
+#define OFFLOAD_DECLARE(Name) decltype(&::Name) Name = nullptr;
+  OFFLOAD_CUDA_FUNCTIONS(OFFLOAD_DECLARE)
+#undef OFFLOAD_DECLARE
+  // The first versions of these, which drivers older than cuda.h have too.
+  CUresult (*eventElapsedTime)(float *, CUevent, CUevent) = nullptr;
+  CUresult (*memPrefetchAsync)(CUdeviceptr, size_t, CUdevice,
+                               CUstream) = nullptr;
+  // NOLINTEND(readability-identifier-naming, bugprone-macro-parentheses)
+
+private:
+  Error describe(CUresult Result, const char *Function) const;
+};
+
+/// Calls a function of the CUDADriver named Driver, and gives an Error.
+#define CUDA_CALL(Function, ...)                                               \
+  Driver.check(Driver.Function(__VA_ARGS__), #Function)
+
+inline CUdeviceptr toDevicePointer(const void *Address) {
+  return reinterpret_cast<CUdeviceptr>(Address);
+}
+
+} // namespace offload
+
+#endif // OFFLOAD_CUDA_CUDADRIVER_H
