@@ -23,6 +23,7 @@ add_library(offload_compiler STATIC
   host/Operations.cpp
   host/Suspensions.cpp
   HostRuntime.inc)
+set_target_properties(offload_compiler PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(offload_compiler
   PUBLIC . "${PROJECT_SOURCE_DIR}/plugins"
   PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -100,7 +100,7 @@ Error linkMaths(Module &M, StringRef Path) {
   return linkInto(M, std::move(Library), /*OnlyNeeded=*/true);
 }
 
-bool isProvided(const GlobalValue &Symbol) {
+bool isProvidedByDriver(const GlobalValue &Symbol) {
   StringRef Name = Symbol.getName();
   return Name.starts_with("llvm.") ||
          Symbol.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED ||
@@ -151,7 +151,7 @@ Expected<std::string> compileToPTX(Module &M, const PTXOptions &Options) {
   Target->adopt(M);
   if (Error Err = Target->optimize(M))
     return Err;
-  if (Error Err = checkDefinitions(M, isProvided))
+  if (Error Err = checkDefinitions(M, isProvidedByDriver))
     return Err;
   return Target->emit(M, CodeGenFileType::AssemblyFile);
 }

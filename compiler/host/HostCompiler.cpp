@@ -75,7 +75,7 @@ void setHostAttributes(Module &M) {
   }
 }
 
-bool isProvided(const GlobalValue &Symbol) {
+bool isProvidedByHost(const GlobalValue &Symbol) {
   StringRef Name = Symbol.getName();
   if (const auto *F = dyn_cast<Function>(&Symbol); F && F->isIntrinsic())
     return !Name.starts_with("llvm.nvvm.") && !Name.starts_with("llvm.va_");
@@ -127,7 +127,7 @@ Expected<std::string> compileForHost(Module &M, unsigned OptLevel) {
     return Err;
 
   // Only now, so that dead code may hold anything.
-  if (Error Err = checkDefinitions(M, isProvided))
+  if (Error Err = checkDefinitions(M, isProvidedByHost))
     return Err;
   for (const Function &F : M)
     if (Error Err = joinErrors(checkStack(F), checkAssembly(F)))

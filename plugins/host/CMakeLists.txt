@@ -11,4 +11,5 @@ offload_add_component(offload_plugin_host
   Scheduler.cpp
   SharedObject.cpp
   Timeline.cpp)
+set_target_properties(offload_plugin_host PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(offload_plugin_host PUBLIC offload_plugin_common)

@@ -8,7 +8,8 @@ set_target_properties(host-plain PROPERTIES PREFIX "" OUTPUT_NAME plain COMPILE_
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
 add_executable(host-plugin-tests KernelTest.cpp ProgramTest.cpp QueueTest.cpp)
-set_target_properties(host-plugin-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+set_target_properties(host-plugin-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
+  UNITY_BUILD ${OFFLOAD_UNITY_BUILD})
 target_compile_definitions(host-plugin-tests PRIVATE "IMAGE_FOLDER=\"${CMAKE_CURRENT_BINARY_DIR}\"")
 target_compile_options(host-plugin-tests PRIVATE -O0)
 target_link_libraries(host-plugin-tests PRIVATE offload_plugin_host GTest::gmock_main)
