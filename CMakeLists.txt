@@ -22,11 +22,11 @@ add_subdirectory(include)
 add_subdirectory(plugins)
 add_subdirectory(liboffload)
 add_subdirectory(tools)
-include(cmake/Install.cmake)
-
 if(OFFLOAD_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()
+include(cmake/Install.cmake)
+
 if(OFFLOAD_BUILD_TESTS)
   enable_testing()
   add_subdirectory(unittests)

@@ -12,3 +12,13 @@ function(offload_add_test_program name)
   target_link_libraries(${name} PRIVATE offload_test_support)
   add_dependencies(${name} test_images)
 endfunction()
+
+# offload_add_script_test(<name> <script> LABELS <label>... [CASES <case>...] [SETTINGS <NAME=value>...])
+# Adds a test in Python's unittest. commands.py gives it the settings.
+function(offload_add_script_test name script)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "LABELS;CASES;SETTINGS")
+  list(TRANSFORM arg_SETTINGS PREPEND TEST_)
+  add_test(NAME ${name} COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/${script}" ${arg_CASES})
+  set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT 900
+    ENVIRONMENT "PYTHONPATH=${CMAKE_CURRENT_FUNCTION_LIST_DIR};${arg_SETTINGS}")
+endfunction()

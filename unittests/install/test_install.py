@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""The ways in which another project gets liboffload."""
+
+import os
+import re
+import shlex
+import shutil
+import unittest
+from pathlib import Path
+
+from commands import CommandTest, setting
+
+
+class ConsumerTest(CommandTest):
+    def setUp(self) -> None:
+        super().setUp()
+        shutil.copytree(Path(__file__).with_name("consumer"), self.folder / "consumer")
+        self.write("consumer/include/Base.h", "#define BASE 21\n")
+
+    def build_consumer(self) -> str:
+        self.execute(setting("CMAKE"), "--build", "build", "--parallel", str(len(os.sched_getaffinity(0))))
+        return self.execute(self.folder / "build/consumer").stdout
+
+
+class MovedInstall(ConsumerTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.execute(setting("CMAKE"), "--install", setting("BUILD"), "--prefix", self.folder / "first")
+        self.prefix = (self.folder / "first").rename(self.folder / "moved here")
+        self.libraries = self.prefix / setting("LIBDIR")
+
+    def test_pkg_config(self) -> None:
+        def ask(*questions: str) -> list[str]:
+            path = str(self.libraries / "pkgconfig")
+            return shlex.split(self.execute("pkg-config", *questions, "offload", PKG_CONFIG_PATH=path).stdout)
+
+        (compiler,) = ask("--variable=offload_compile")
+        self.execute(compiler, "consumer/Kernel.c", "-Iconsumer/include", "-DFACTOR=3", "--target=host", "-o", "image")
+        strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
+        self.execute("cc", *strict, '-DIMAGE="image"', "consumer/Main.c", *ask("--cflags", "--libs"), "-o", "program")
+        self.assertEqual(self.execute("./program", LD_LIBRARY_PATH=str(self.libraries)).stdout, "63\n")
+
+    def test_find_package_and_header_dependencies(self) -> None:
+        self.execute(setting("CMAKE"), "-S", "consumer", "-B", "build", f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        self.assertEqual(self.build_consumer(), "42\n")
+        self.write("consumer/include/Base.h", "#define BASE 50\n")
+        self.assertEqual(self.build_consumer(), "100\n")
+
+    def test_tools_find_the_moved_library(self) -> None:
+        self.assertIn("Device 0", self.execute(self.prefix / "bin/offload-info").stdout)
+        for tool in ("offload-info",):
+            self.assertIn(f"=> {self.prefix}/", self.execute("ldd", self.prefix / "bin" / tool).stdout)
+
+    def test_no_file_names_the_build_or_the_first_prefix(self) -> None:
+        for path in [*self.prefix.rglob("*.cmake"), *self.prefix.rglob("*.pc")]:
+            for stale in setting("BUILD"), setting("SOURCE"), str(self.folder / "first"):
+                self.assertNotIn(stale, path.read_text(encoding="utf-8"), path)
+
+    def test_exports_are_the_api_alone(self) -> None:
+        listing = self.execute("nm", "--dynamic", "--defined-only", self.libraries / "liboffload.so").stdout
+        # GNU ld lists the version itself as an absolute symbol.
+        names = [name for _, kind, name in map(str.split, listing.splitlines()) if kind != "A"]
+        self.assertIn("olInit", [name.split("@")[0] for name in names])
+        self.assertEqual([name for name in names if not re.fullmatch(r"olx?[A-Z]\w+@@\S+", name)], [])
+
+    def test_needs_only_the_c_library(self) -> None:
+        section = self.execute("readelf", "--dynamic", self.libraries / "liboffload.so", LC_ALL="C").stdout
+        self.assertIn("Library soname: [liboffload.so.1]", section)
+        needed = re.findall(r"Shared library: \[(.*)\]", section)
+        self.assertIn("libc.so.6", needed)
+        self.assertEqual([name for name in needed if not re.match(r"ld-linux|lib(c|m|dl|pthread)\.so", name)], [])
+
+
+class FetchContent(ConsumerTest):
+    def test_builds_with_the_default_compiler_and_without_our_tests(self) -> None:
+        # A repository of the sources as they are, committed or not.
+        repository = self.folder / "repository"
+        shutil.copytree(setting("SOURCE"), repository, ignore=shutil.ignore_patterns(".*", "build", "build-*"))
+        git = ["git", "-C", str(repository), "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+        self.execute(*git, "init", "--initial-branch=main")
+        self.execute(*git, "add", ".")
+        self.execute(*git, "commit", "--no-gpg-sign", "--no-verify", "--message=Sources")
+
+        url = f"-DOFFLOAD_REPOSITORY={repository.as_uri()}"
+        self.execute(setting("CMAKE"), "-S", "consumer", "-B", "build", url, "-DOFFLOAD_WERROR=ON")
+        self.assertEqual(self.build_consumer(), "42\n")
+        built = {path.name for path in (self.folder / "build/_deps/offload-build").iterdir()}
+        self.assertIn("plugins", built)
+        self.assertEqual(built & {"unittests", "examples"}, set())
+
+
+if __name__ == "__main__":
+    unittest.main()

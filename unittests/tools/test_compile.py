@@ -1,0 +1,189 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""offload-compile, as its users call it."""
+
+import re
+import struct
+import unittest
+from dataclasses import dataclass
+
+from commands import Argument, CommandTest, setting
+
+ELF = b"\x7fELF"
+GPU_TRIPLE = "nvptx64-nvidia-cuda"
+
+
+def kernel(body: str, before: str = "") -> str:
+    return f"#include <gpuintrin.h>\n{before}\n__gpu_kernel void work(float *Out) {{ {body} }}\n"
+
+
+SIMPLE = kernel("Out[__gpu_thread_id(0)] = 1;")
+SINE = kernel("Out[0] = __builtin_sinf(Out[1]);")
+
+
+@dataclass
+class Record:
+    strings: dict[str, str]
+    image: bytes
+
+
+def read_container(data: bytes) -> list[Record]:
+    records = []
+    while data:
+        magic, _, size, entry = struct.unpack_from("<4sIQQ", data)
+        assert magic == b"\x10\xff\x10\xad"
+        table, count, start, length = struct.unpack_from("<4Q", data, entry + 8)
+        offsets = struct.unpack_from(f"<{2 * count}Q", data, table)
+        texts = [data[offset : data.index(0, offset)].decode() for offset in offsets]
+        records.append(Record(dict(zip(texts[::2], texts[1::2])), data[start : start + length]))
+        data = data[size:]
+    return records
+
+
+class CompilerTest(CommandTest):
+    def compile(self, source: str, *options: Argument, name: str = "k.c") -> bytes:
+        self.write(name, source)
+        result = self.execute(setting("COMPILER"), name, "-o", "image", *options)
+        self.assertEqual(result.stderr, "")
+        return (self.folder / "image").read_bytes()
+
+    def refusal(self, source: str, *options: Argument) -> str:
+        """Also checks that the earlier image is intact, and that no file is left behind."""
+        self.write("k.c", source)
+        image = self.write("image", "earlier")
+        before = set(self.folder.iterdir())
+        result = self.execute(setting("COMPILER"), "k.c", "-o", image, *options, status=1, TMPDIR=str(self.folder))
+        self.assertEqual(image.read_text(), "earlier")
+        self.assertEqual(set(self.folder.iterdir()), before)
+        return result.stderr
+
+
+class Output(CompilerTest):
+    def test_default_is_host_and_portable_ptx(self) -> None:
+        host, ptx = read_container(self.compile(SIMPLE))
+        self.assertTrue(host.image.startswith(ELF))
+        self.assertIn("linux", host.strings["triple"])
+        expected = {"triple": GPU_TRIPLE, "arch": "sm_70", "liboffload-format": "1", "liboffload-images": "2"}
+        self.assertEqual(ptx.strings, expected)
+        self.assertIn(b".version 6.3\n.target sm_70\n", ptx.image)
+
+    def test_ptx_version_is_the_oldest_for_the_target(self) -> None:
+        for target, version in ("sm_80", "7.0"), ("compute_90", "7.8"), ("sm_90a", "8.0"):
+            self.assertIn(f".version {version}\n".encode(), self.compile(SIMPLE, "--emit=ptx", f"--target={target}"))
+
+    def test_repeated_target_counts_once(self) -> None:
+        self.assertEqual(len(read_container(self.compile(SIMPLE, "--target=host,host", "--target=host"))), 1)
+
+    def test_builds_repeat(self) -> None:
+        source = kernel("", "[[gnu::constructor]] static void start(void) { __gpu_sync_threads(); }")
+        self.assertEqual(self.compile(source), self.compile(source))
+
+    def test_debug_information_names_variables(self) -> None:
+        source = kernel("float Remarkable = Out[1]; __gpu_sync_threads(); Out[0] = Remarkable;")
+        self.assertIn(b"Remarkable", self.compile(source, "--emit=host", "-g", "-O0"))
+        self.assertNotIn(b"Remarkable", self.compile(source, "--emit=host"))
+
+    def test_barrier_free_kernel_is_vectorised(self) -> None:
+        self.compile(kernel("Out[__gpu_thread_id(0)] *= 3;"), "--emit=host")
+        code = self.execute(setting("OBJDUMP"), "-d", "image").stdout
+        self.assertRegex(code, r"mulps|fmul\s+v")
+
+    def test_odd_paths_headers_macros_and_depfile(self) -> None:
+        odd = "it's a \"ü\" $(x); `y`"
+        self.write(f"{odd}/the value.h", "#define VALUE (BASE + 2)\n")
+        source = kernel("*(int *)Out = VALUE;", '#include "the value.h"')
+        ptx = self.compile(source, "--emit=ptx", "-I", odd, "-DBASE=12343", "--depfile=deps", name=f"{odd}.cpp")
+        self.assertIn(b"12345", ptx)
+        self.assertRegex((self.folder / "deps").read_text(encoding="utf-8"), r"(?s)^image:.*the\\ value\.h")
+
+    def test_dead_code_may_call_anything(self) -> None:
+        self.compile(kernel("int Never = 0; if (Never) missing();", "void missing(void);"))
+
+
+class Refusals(CompilerTest):
+    def test_bad_options(self) -> None:
+        for options, message in (
+            (["--target=host,gfx90a"], "'gfx90a' is not supported by this build"),
+            (["--target=spirv64"], "'spirv64' is not supported by this build"),
+            (["--target=sm_1"], "unknown target 'sm_1'"),
+            (["--target=cpu"], "unknown target 'cpu'"),
+            (["--emit=cubin"], "exactly one target"),
+            (["--emit=ptx", "--target=host"], "exactly one target"),
+            (["--emit=host", "--target=host,sm_90"], "exactly one target"),
+            (["-O4"], "from 0 to 3"),
+            (["--clang=./absent"], "'./absent' is not a program"),
+            (["--ptxas=./absent"], "'./absent' is not a program"),
+        ):
+            with self.subTest(options=options):
+                self.assertIn(message, self.refusal(SIMPLE, *options))
+
+    def test_bad_files(self) -> None:
+        self.write("k.c", SIMPLE)
+        for source, image, message in (
+            ("absent.c", "image", "'absent.c': No such file"),
+            ("k.c", "absent/image", "absent/image"),
+            ("k.c", "./k.c", "would overwrite its source"),
+        ):
+            self.assertIn(message, self.execute(setting("COMPILER"), source, "-o", image, status=1).stderr)
+
+    def test_syntax_error_shows_its_place(self) -> None:
+        self.assertRegex(self.refusal(kernel("oops")), r"k\.c:3:\d+: error")
+
+    def test_undefined_symbols_are_named(self) -> None:
+        for target in "--target=host", "--target=compute_70":
+            self.assertIn("'missing' is not defined", self.refusal(kernel("missing();", "void missing(void);"), target))
+            self.assertIn("'Absent' is not defined", self.refusal(kernel("*Out = Absent;", "extern int Absent;"), target))
+
+    def test_what_the_host_lacks_is_named(self) -> None:
+        recursive = "static void meet(int N) { if (N) { meet(N - 1); __gpu_sync_threads(); } }"
+        large = "[[clang::loader_uninitialized]] static __gpu_local float Large[100000];"
+        frame = "volatile float Frame[3000000]; Frame[(int)*Out] = 1;"
+        for source, message in (
+            (kernel("*Out = __nvvm_read_ptx_sreg_smid();"), "'llvm.nvvm.read.ptx.sreg.smid' is not supported"),
+            (kernel('asm volatile("brkpt;");'), "assembly 'brkpt;' is not supported"),
+            (kernel("meet(*Out);", recursive), "'meet' waits for other work-items"),
+            (kernel("*Out = Large[(int)*Out];", large), "400000 bytes of group-local variables"),
+            (kernel(frame), "take 12000000 bytes"),
+            (kernel(frame + "__gpu_sync_threads();"), "take 12000000 bytes"),
+        ):
+            with self.subTest(message=message):
+                self.assertIn(message, self.refusal(source, "--target=compute_70,host"))
+
+    def test_maths_on_a_gpu_needs_the_toolkit(self) -> None:
+        lone = self.write("ptxas", "#!/bin/sh\n")
+        lone.chmod(0o755)
+        self.assertIn("'sinf' needs libdevice", self.refusal(SINE, "--ptxas", lone))
+
+
+class WithToolkit(CompilerTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.ptxas = "--ptxas=" + setting("PTXAS")
+
+    def test_sm_target_has_ptx_and_cubin(self) -> None:
+        ptx, cubin = read_container(self.compile(SIMPLE, "--target=sm_90", self.ptxas, "-g"))
+        self.assertIn(b".target sm_90", ptx.image)
+        self.assertTrue(cubin.image.startswith(ELF))
+        self.assertEqual(cubin.strings["arch"], "sm_90")
+
+    def test_bare_cubin_is_fully_linked(self) -> None:
+        cubin = self.compile(SIMPLE, "--target=sm_90", "--emit=cubin", self.ptxas)
+        executable, cuda = 2, 190
+        self.assertEqual(struct.unpack_from("<HH", cubin, 16), (executable, cuda))
+
+    def test_architecture_that_ptxas_lacks_keeps_its_ptx(self) -> None:
+        self.write("k.c", SIMPLE)
+        result = self.execute(setting("COMPILER"), "k.c", "-o", "image", "--target=sm_37", self.ptxas)
+        self.assertIn("does not know sm_37", result.stderr)
+        self.assertEqual(len(read_container((self.folder / "image").read_bytes())), 1)
+
+    def test_errors_of_ptxas_are_shown(self) -> None:
+        self.assertIn("nonsense", self.refusal(kernel('asm volatile("nonsense;");'), "--target=sm_90", self.ptxas))
+
+    def test_maths_is_linked_in(self) -> None:
+        source = SINE + "double cbrt(double); __gpu_kernel void root(double *P) { *P = cbrt(__builtin_pow(*P, P[1])); }"
+        _, ptx, _ = read_container(self.compile(source, "--target=host,sm_90", self.ptxas))
+        self.assertIsNone(re.search(rb"\.extern|sin\.approx", ptx.image))
+
+
+if __name__ == "__main__":
+    unittest.main()
