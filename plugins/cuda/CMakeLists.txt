@@ -13,8 +13,8 @@ set(fill_source "${PROJECT_SOURCE_DIR}/device_code/Fill.c")
 add_custom_command(OUTPUT Fill.ptx.inc
   COMMAND "${OFFLOAD_CLANG}" --target=nvptx64-nvidia-cuda -march=sm_52 --cuda-feature=+ptx70 -std=gnu23 -O2
     -nogpulib -nostdlibinc -Wall -Wextra -Werror -S "${fill_source}" -o Fill.ptx
-  COMMAND "${CMAKE_COMMAND}" -DINPUT=Fill.ptx -DOUTPUT=Fill.ptx.inc -P "${PROJECT_SOURCE_DIR}/cmake/QuoteFile.cmake"
-  DEPENDS "${fill_source}" "${PROJECT_SOURCE_DIR}/cmake/QuoteFile.cmake"
+  COMMAND "${CMAKE_COMMAND}" -DINPUT=Fill.ptx -DOUTPUT=Fill.ptx.inc -P "${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake"
+  DEPENDS "${fill_source}" "${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake"
   VERBATIM)
 
 offload_add_component(offload_plugin_cuda

@@ -10,9 +10,9 @@
 namespace offload {
 namespace {
 
-constexpr char FillPTX[] =
+constexpr char FillPTX[] = {
 #include "Fill.ptx.inc"
-    ;
+    '\0'};
 
 } // namespace
 

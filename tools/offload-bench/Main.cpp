@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// offload-bench: this library beside the raw driver and upstream, in one run.
+
+#include "Report.h"
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <cstdlib>
+#include <thread>
+
+namespace cl = llvm::cl;
+using namespace bench;
+
+namespace {
+
+constexpr unsigned char KernelImage[] = {
+#include "Kernels.bin.inc"
+};
+
+cl::OptionCategory Options("Options");
+cl::opt<bool> AsJSON("json", cl::desc("Print JSON"), cl::cat(Options));
+cl::opt<std::string>
+    PeerLibrary("peer", cl::value_desc("library"), cl::cat(Options),
+                cl::desc("Add the liboffload of LLVM 22 or 23 as a column"));
+cl::list<std::string>
+    Selected("rows", cl::CommaSeparated, cl::value_desc("id,..."),
+             cl::desc("Measure only these; id* matches a prefix"),
+             cl::cat(Options));
+cl::opt<bool> List("list", cl::desc("List the rows"), cl::cat(Options));
+cl::opt<unsigned> NumSamples("samples", cl::init(200), cl::cat(Options),
+                             cl::desc("The most samples of a row (200)"));
+cl::opt<bool> OnHost("host", cl::desc("Use the host device, even with a GPU"),
+                     cl::cat(Options));
+cl::opt<bool> Quick("quick", cl::cat(Options),
+                    cl::desc("Use tiny sizes, to see that everything runs"));
+
+bool matches(llvm::StringRef Pattern, const Row &Candidate) {
+  return Pattern.consume_back("*")
+             ? llvm::StringRef(Candidate.Id).starts_with(Pattern)
+             : Candidate.Id == Pattern;
+}
+
+std::vector<Row> selectedRows() {
+  std::vector<Row> Rows;
+  addLaunchRows(Rows);
+  addMemoryRows(Rows, Quick);
+  addApplicationRows(Rows);
+  addProcessRows(Rows);
+  for (const std::string &Pattern : Selected)
+    if (llvm::none_of(Rows, [&](Row &Each) { return matches(Pattern, Each); }))
+      die("there is no row '" + Pattern + "'; --list shows them");
+  if (!Selected.empty())
+    std::erase_if(Rows, [](const Row &Each) {
+      return llvm::none_of(Selected, [&](const std::string &Pattern) {
+        return matches(Pattern, Each);
+      });
+    });
+  return Rows;
+}
+
+} // namespace
+
+void bench::die(const std::string &Message) {
+  llvm::errs() << "offload-bench: " << Message << '\n';
+  std::_Exit(EXIT_FAILURE);
+}
+
+int main(int NumArguments, char **Arguments) {
+  cl::HideUnrelatedOptions(Options);
+  cl::ParseCommandLineOptions(NumArguments, Arguments,
+                              "Measures liboffload beside the raw driver.\n");
+  if (NumSamples == 0)
+    die("--samples must be at least 1");
+  std::vector<Row> Rows = selectedRows();
+  if (List) {
+    for (const Row &Each : Rows)
+      llvm::outs() << llvm::left_justify(Each.Id, 20) << Each.Title << '\n';
+    return EXIT_SUCCESS;
+  }
+
+  std::unique_ptr<Ours> Library = Ours::open(OnHost);
+  Library->load(
+      {reinterpret_cast<const char *>(KernelImage), sizeof(KernelImage)});
+  std::string Image(Library->loadedImage());
+  std::vector<Setup> Contenders = {{*Library, Role::Ours, Quick}};
+  // Before the peer, which would make the context's waits block for everyone.
+  std::unique_ptr<Driver> Raw = Library->isOnCUDA() ? Driver::open() : nullptr;
+  if (Raw) {
+    Raw->load(Image);
+    Contenders.push_back({*Raw, Role::Driver, Quick});
+  } else {
+    // The host's threads run the kernel that this row waits for.
+    std::erase_if(Rows, [](const Row &Each) { return Each.Id == "wait-cpu"; });
+  }
+  std::unique_ptr<Contender> Peer;
+  if (!PeerLibrary.empty()) {
+    if (!Raw)
+      die("--peer needs an NVIDIA GPU, since upstream's host runs no grids");
+    Peer = openPeer(PeerLibrary);
+    Peer->load(Image.starts_with("\177ELF") ? Image : Raw->assemble(Image));
+    Contenders.push_back({*Peer, Role::Peer, Quick, PeerLibrary});
+  }
+
+  Run Finished = {Library->describeDevice(),
+                  std::thread::hardware_concurrency(), PeerLibrary, Quick};
+  for (const Row &Each : Rows)
+    Finished.Outcomes.push_back(
+        measure(Each, Contenders, Quick ? 2U : NumSamples.getValue()));
+  AsJSON ? printJSON(Finished) : printTable(Finished);
+  return EXIT_SUCCESS;
+}

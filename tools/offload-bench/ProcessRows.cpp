@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// What a process pays to start the library, and to wait with it.
+
+#include "Row.h"
+
+#include <cstdlib>
+#include <ctime>
+#include <dlfcn.h>
+#include <filesystem>
+#include <fstream>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+
+namespace bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path ourLibrary() {
+  Dl_info Found = {};
+  dladdr(dlvsym(RTLD_DEFAULT, "olInit", "LIBOFFLOAD_1.0"), &Found);
+  return Found.dli_fname;
+}
+
+/// A peer may need a newer C library. We then run under that one's loader, and
+/// so must our children: its options come before our own name.
+std::vector<std::string> loaderCommand() {
+  std::vector<std::string> Words;
+  fs::path Running = fs::read_symlink("/proc/self/exe");
+  if (!Running.filename().string().starts_with("ld-"))
+    return Words;
+  std::ifstream CommandLine("/proc/self/cmdline");
+  for (std::string Word; std::getline(CommandLine, Word, '\0') &&
+                         Word != program_invocation_name;)
+    Words.push_back(Word);
+  return Words;
+}
+
+/// Gives the peak resident bytes that the probe reports.
+double runProbe(std::vector<std::string> Command) {
+  std::vector<char *> Arguments(Command.size() + 1);
+  std::ranges::transform(Command, Arguments.begin(),
+                         [](std::string &Word) { return Word.data(); });
+  // LLVM 22 cannot be told to start the host alone.
+  char NoGPUs[] = "CUDA_VISIBLE_DEVICES=";
+  std::vector<char *> Environment = {NoGPUs};
+  for (char **Variable = environ; *Variable; ++Variable)
+    Environment.push_back(*Variable);
+  Environment.push_back(nullptr);
+
+  int Pipe[2];
+  posix_spawn_file_actions_t Actions;
+  pid_t Child = 0;
+  if (pipe(Pipe) != 0 || posix_spawn_file_actions_init(&Actions) != 0 ||
+      posix_spawn_file_actions_adddup2(&Actions, Pipe[1], STDOUT_FILENO) != 0 ||
+      posix_spawn(&Child, Arguments[0], &Actions, nullptr, Arguments.data(),
+                  Environment.data()) != 0)
+    die("cannot start " + Command[0]);
+  posix_spawn_file_actions_destroy(&Actions);
+  close(Pipe[1]);
+  char Output[32] = {};
+  bool Answered = read(Pipe[0], Output, sizeof(Output) - 1) > 0;
+  close(Pipe[0]);
+  int Status = 0;
+  if (waitpid(Child, &Status, 0) != Child || Status != 0 || !Answered)
+    die("the start-up probe failed on " + Command.back());
+  return std::strtod(Output, nullptr) * 1024;
+}
+
+auto startUp(Unit Wanted) {
+  return [=](const Setup &With) -> Sampler {
+    if (With.Playing == Role::Driver)
+      return nullptr;
+    std::vector<std::string> Command = loaderCommand();
+    Command.push_back(ourLibrary().parent_path() / "offload/start-probe");
+    Command.push_back(With.Playing == Role::Peer ? With.PeerLibrary
+                                                 : ourLibrary().string());
+    if (Wanted == Unit::Bytes)
+      return [=] { return runProbe(Command); };
+    return [=] { return timeEach(1, [&] { runProbe(Command); }); };
+  };
+}
+
+/// The share of one core that the whole process uses during \p Activity.
+template <typename Fn> double shareOfCore(Fn Activity) {
+  std::clock_t Before = std::clock();
+  double Seconds = timeEach(1, Activity);
+  return double(std::clock() - Before) / CLOCKS_PER_SEC / Seconds;
+}
+
+Sampler longWait(const Setup &With) {
+  auto Own = std::make_shared<Fixture>(With);
+  auto Dawdle = [Own, Kernel = With.Api.kernel("dawdle"),
+                 Value = Own->allocate(Memory::Device, sizeof(float)),
+                 Line = Own->nextQueue()](uint64_t Steps) {
+    Own->launch(Line, Kernel, Value, Value, Steps);
+    Own->Api.sync(Line);
+  };
+  uint64_t Steps = With.scaled(1 << 20, 4) / (With.Quick ? 64 : 1);
+  if (!With.Quick)
+    Steps = uint64_t(double(Steps) / timeEach(2, [&] { Dawdle(Steps); }));
+  return [=] { return shareOfCore([&] { Dawdle(Steps); }); };
+}
+
+Sampler idle(const Setup &With) {
+  // The process's time cannot be split among the libraries in it.
+  if (With.Playing != Role::Ours)
+    return nullptr;
+  return [Own = std::make_shared<Fixture>(With), Time = With.scaled(1000)] {
+    Contender::Queue Line = Own->nextQueue();
+    Own->launch(Line, Own->Nothing);
+    Own->Api.callHost(Line, [](void *) {}, nullptr);
+    Own->Api.sync(Line);
+    return shareOfCore(
+        [&] { std::this_thread::sleep_for(std::chrono::milliseconds(Time)); });
+  };
+}
+
+} // namespace
+
+void addProcessRows(std::vector<Row> &Rows) {
+  Rows.push_back({"start-time",
+                  "A process that starts the host backend: time",
+                  {.Absolute = 3e-3},
+                  startUp(Unit::Seconds)});
+  Rows.push_back({"start-memory",
+                  "A process that starts the host backend: memory",
+                  {.Absolute = 5 * MiB},
+                  startUp(Unit::Bytes),
+                  Unit::Bytes});
+  Rows.push_back({"wait-cpu",
+                  "CPU use in a wait of one second",
+                  {.Absolute = 0.05},
+                  longWait,
+                  Unit::ShareOfCore,
+                  0,
+                  2});
+  Rows.push_back({"idle-cpu",
+                  "CPU use in an idle second",
+                  {.Absolute = 0.001},
+                  idle,
+                  Unit::ShareOfCore,
+                  0,
+                  2});
+}
+
+} // namespace bench

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Prints outcomes for people or for programs.
+
+#ifndef OFFLOAD_BENCH_REPORT_H
+#define OFFLOAD_BENCH_REPORT_H
+
+#include "Measure.h"
+
+namespace bench {
+
+struct Run {
+  std::string Device;
+  unsigned Cores;
+  std::string PeerLibrary;
+  bool Quick;
+  std::vector<Outcome> Outcomes;
+};
+
+/// The table is Markdown, aligned so that it also reads as text.
+void printTable(const Run &Finished);
+void printJSON(const Run &Finished);
+
+} // namespace bench
+
+#endif // OFFLOAD_BENCH_REPORT_H
