@@ -24,6 +24,7 @@ std::optional<std::vector<T>> readTable(StringRef Section,
   if (!Bytes || Table.Stride < sizeof(T))
     return std::nullopt;
   std::vector<T> Records;
+  Records.reserve(Table.Count);
   for (uint64_t I = 0; I < Table.Count; ++I)
     Records.push_back(*readAt<T>(*Bytes, I * Table.Stride));
   return Records;
