@@ -11,6 +11,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# GCC follows null pointers that cannot occur into std::atomic, and reports them as overflows.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
 if(OFFLOAD_WERROR)
   add_compile_options(-Werror)
 endif()
