@@ -1,0 +1,32 @@
+offload_add_test_program(offload-conformance
+  AllocationTest.cpp
+  ApiCalls.cpp
+  ArgumentTest.cpp
+  ContextTest.cpp
+  CooperationTest.cpp
+  CopyTest.cpp
+  DeviceTest.cpp
+  EventTest.cpp
+  FaultTest.cpp
+  FillTest.cpp
+  HostFunctionTest.cpp
+  InitTest.cpp
+  LaunchTest.cpp
+  Main.cpp
+  PrintTest.cpp
+  ProcessTest.cpp
+  ProgramTest.cpp
+  QueryTest.cpp
+  QueueTest.cpp
+  RegistrationTest.cpp
+  SymbolTest.cpp
+  ValidationTest.cpp)
+# LLVM is for OffloadPrint.hpp.
+target_link_libraries(offload-conformance PRIVATE offload_api_test_support offload_llvm)
+install(TARGETS offload-conformance DESTINATION tests COMPONENT gpu-bundle EXCLUDE_FROM_ALL)
+
+offload_add_device_test(conformance-host offload-conformance host)
+if(TARGET fake_cuda)
+  offload_add_device_test(conformance-cuda-0 offload-conformance cuda:0)
+  offload_add_device_test(conformance-cuda-1 offload-conformance cuda:1)
+endif()

@@ -7,7 +7,7 @@ target_link_libraries(offload_test_support PUBLIC GTest::gtest Threads::Threads 
 function(offload_add_test_program name)
   add_executable(${name} ${ARGN})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${OFFLOAD_TEST_FOLDER}"
-    INSTALL_RPATH "$ORIGIN/../lib")
+    INSTALL_RPATH "$ORIGIN/../lib" UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 12)
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE offload_test_support)
   add_dependencies(${name} test_images)
@@ -21,4 +21,20 @@ function(offload_add_script_test name script)
   add_test(NAME ${name} COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/${script}" ${arg_CASES})
   set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT 900
     ENVIRONMENT "PYTHONPATH=${CMAKE_CURRENT_FUNCTION_LIST_DIR};${arg_SETTINGS}")
+endfunction()
+
+# What tests of the C API use.
+add_library(offload_api_test_support STATIC Backends.cpp Checks.cpp Gate.cpp Session.cpp Workspace.cpp)
+target_link_libraries(offload_api_test_support PUBLIC offload_test_support offload offload_headers)
+set_target_properties(offload_test_support offload_api_test_support PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD})
+
+# Adds a test that runs a program on one device, such as host or cuda:1, with that backend's simulator present.
+function(offload_add_device_test name program device)
+  string(REGEX REPLACE ":.*" "" backend "${device}")
+  set(launcher "")
+  if(backend STREQUAL "cuda")
+    set(launcher "${OFFLOAD_FAKE_CUDA_LAUNCHER}")
+  endif()
+  add_test(NAME ${name} COMMAND ${launcher} "$<TARGET_FILE:${program}>")
+  set_tests_properties(${name} PROPERTIES LABELS ${backend} ENVIRONMENT "OFFLOAD_TEST_DEVICE=${device}")
 endfunction()

@@ -34,7 +34,7 @@ add_library(fake_cuda SHARED
 set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${folder}"
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_libraries(fake_cuda PUBLIC fake_cuda_headers PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-target_precompile_headers(fake_cuda PRIVATE <algorithm> <condition_variable> <functional> <map> <sstream> <thread>)
+set_target_properties(fake_cuda PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 15)
 # Its threads and exit handlers must survive dlclose.
 target_link_options(fake_cuda PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete LINKER:-Bsymbolic)

@@ -65,9 +65,10 @@ void describe(Call &C, const Allocation *Memory, CUdeviceptr Address,
 
 void prefetch(Call &C, CUdeviceptr Address, size_t Size, CUstream Handle) {
   AllocationRef Memory = C.State.Memory.find(Address);
-  C.requireValue(Size > 0 && Memory && Memory->Kind == MemoryKind::Managed &&
-                     Memory->covers(Address, Size),
-                 "the range is empty or not all managed memory");
+  failIf(!Memory || Memory->Kind != MemoryKind::Managed,
+         CUDA_ERROR_INVALID_VALUE);
+  C.requireValue(Size > 0 && Memory->covers(Address, Size),
+                 "the range is empty or runs past its allocation");
   C.submit(*C.stream(Handle), {});
 }
 

@@ -9,12 +9,12 @@ namespace {
 
 using Offers = std::array<std::array<uint64_t, 4>, WarpSize>;
 
-struct Outcome {
+struct Exchanged {
   uint64_t Value;
   bool Predicate = false;
 };
 
-Outcome shuffle(Exchange Kind, const Offers &Offered, int Lane) {
+Exchanged shuffle(Exchange Kind, const Offers &Offered, int Lane) {
   const int Step = Offered[Lane][1] & 31;
   const int Segment = Offered[Lane][2] >> 8 & 31;
   const int Bound = (Lane & Segment) | (Offered[Lane][2] & 31 & ~Segment);
@@ -30,8 +30,8 @@ Outcome shuffle(Exchange Kind, const Offers &Offered, int Lane) {
   return {Offered[InRange ? Source : Lane][0], InRange};
 }
 
-Outcome exchange(Exchange Kind, const Offers &Offered, LaneMask Members,
-                 unsigned Lane) {
+Exchanged exchange(Exchange Kind, const Offers &Offered, LaneMask Members,
+                   unsigned Lane) {
   LaneMask Agreeing = 0, Voting = 0;
   forEachLane(Members, [&](unsigned Other) {
     Agreeing |= LaneMask{Offered[Other][0] == Offered[Lane][0]} << Other;
@@ -83,7 +83,7 @@ void Warp::completeExchanges() {
       const Instruction &I = awaitedExchange(Lane);
       if (I.Outputs.empty())
         return;
-      const Outcome Result = exchange(I.Collective, Offered, Members, Lane);
+      const Exchanged Result = exchange(I.Collective, Offered, Members, Lane);
       reg(I.Outputs[0].Value, Lane) = Result.Value;
       if (I.Outputs.size() > 1)
         reg(I.Outputs[1].Value, Lane) = Result.Predicate;

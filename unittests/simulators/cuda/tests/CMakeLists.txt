@@ -1,6 +1,5 @@
 offload_add_test_program(fake-cuda-tests DriverTest.cpp InterpreterTest.cpp Main.cpp)
 target_link_libraries(fake-cuda-tests PRIVATE fake_cuda)
-target_precompile_headers(fake-cuda-tests PRIVATE <gtest/gtest.h>)
 
 add_test(NAME fake-cuda COMMAND "${OFFLOAD_FAKE_CUDA_LAUNCHER}" "$<TARGET_FILE:fake-cuda-tests>")
 set_tests_properties(fake-cuda PROPERTIES LABELS cuda)

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "support/Gate.h"
+
+namespace offload::test {
+namespace {
+
+class Copy : public DeviceTest {
+protected:
+  void expectRoundTrip(ol_queue_handle_t On, size_t Size, size_t Offset) {
+    SCOPED_TRACE(std::to_string(Size) + " bytes");
+    const std::vector<uint8_t> Source = noise(Size + 2 * Offset, Size);
+    std::vector<uint8_t> Target(Source.size()), Wanted(Source.size());
+    std::copy_n(&Source[Offset], Size, &Wanted[Offset]);
+    uint8_t *Middle = allocate<uint8_t>(Size + Offset);
+    ASSERT_OK(upload(On, Middle + Offset, &Source[Offset], Size));
+    ASSERT_OK(download(On, &Target[Offset], Middle + Offset, Size));
+    if (On)
+      ASSERT_OK(olSyncQueue(On));
+    EXPECT_TRUE(sameBytes(Target, Wanted));
+    ASSERT_OK(olMemFree(Context, Middle));
+  }
+
+  /// Each step reads what the step before wrote.
+  void submitChain(const uint8_t *From, uint8_t *To, size_t Size) {
+    uint8_t *First = &Scratch.emplace_back(Size)[0];
+    uint8_t *Second = &Scratch.emplace_back(Size)[0];
+    uint8_t *OnDevice = allocate<uint8_t>(2 * Size);
+    must(upload(Queue, OnDevice, From, Size));
+    must(download(Queue, First, OnDevice, Size));
+    must(olMemcpy(Queue, Second, Host, First, nullptr, Size));
+    must(upload(Queue, OnDevice + Size, Second, Size));
+    must(download(Queue, To, OnDevice + Size, Size));
+  }
+
+  std::list<std::vector<uint8_t>> Scratch;
+};
+
+TEST_F(Copy, CarriesPageableMemoryOfAnySize) {
+  for (size_t Power = 1; Power <= 4 * MiB; Power *= 4)
+    for (size_t Size : {Power, Power + 1, 2 * Power - 1})
+      expectRoundTrip(Size % 3 ? Queue : nullptr, Size, Size % 13);
+  expectRoundTrip(Queue, 41 * MiB + 4097, 3);
+}
+
+TEST_F(Copy, CarriesPageableMemoryOnManyThreads) {
+  inThreads(4, [&](unsigned Thread) {
+    for (ol_queue_handle_t On : {Queue, newQueue(), ol_queue_handle_t{}})
+      expectRoundTrip(On, Thread * MiB + 100, Thread);
+  });
+}
+
+TEST_F(Copy, WorksBetweenAllKindsWhicheverSideTheyAreCalled) {
+  constexpr size_t Size = 1000;
+  uint64_t Seed = 0;
+  const auto SidesOf = [&](ol_alloc_type_t Kind) {
+    return Kind == OL_ALLOC_TYPE_DEVICE
+               ? std::vector{Device}
+               : std::vector<ol_device_handle_t>{Device, Host, nullptr};
+  };
+  for (ol_alloc_type_t FromKind : AllKinds) {
+    for (ol_alloc_type_t ToKind : AllKinds) {
+      uint8_t *From = allocate<uint8_t>(Size, FromKind);
+      uint8_t *To = allocate<uint8_t>(Size, ToKind);
+      for (ol_device_handle_t FromSide : SidesOf(FromKind)) {
+        for (ol_device_handle_t ToSide : SidesOf(ToKind)) {
+          const std::vector<uint8_t> Data = noise(Size, ++Seed);
+          ol_queue_handle_t On = Seed % 2 ? Queue : nullptr;
+          ASSERT_OK(upload(On, From, Data.data(), Size));
+          ASSERT_OK(olMemcpy(On, To, ToSide, From, FromSide, Size));
+          EXPECT_TRUE(sameBytes(read(To, Size), Data));
+        }
+      }
+    }
+  }
+}
+
+TEST_F(Copy, ChainCarriesDataWithOneSync) {
+  for (size_t Size : {size_t{64}, 3 * MiB}) {
+    const std::vector<uint8_t> Data = noise(Size);
+    std::vector<uint8_t> Result(Size);
+    submitChain(Data.data(), Result.data(), Size);
+    ASSERT_OK(olSyncQueue(Queue));
+    EXPECT_TRUE(sameBytes(Result, Data));
+  }
+}
+
+TEST_F(Copy, ChainBehindAGateMovesNothingEarly) {
+  constexpr size_t Size = 1000;
+  kernel("doNothing");
+  std::vector<uint8_t> Data(Size), Result(Size);
+  Gate Closed(*this, Queue);
+  submitChain(Data.data(), Result.data(), Size);
+  std::ranges::copy(noise(Size), Data.begin());
+  runElsewhere();
+  EXPECT_TRUE(sameBytes(Result, std::vector<uint8_t>(Size)));
+  Closed.open();
+  ASSERT_OK(olSyncQueue(Queue));
+  EXPECT_TRUE(sameBytes(Result, Data));
+}
+
+TEST_F(Copy, DownloadDoesNotWaitForARunningKernel) {
+  uint32_t *OnDevice = allocate(1), Result = 0;
+  ASSERT_OK(fill(Queue, OnDevice, 9));
+  read(OnDevice, 1); // Staging buffers exist from here on.
+  BusyKernel Busy(*this, Queue);
+  ASSERT_OK(download(Queue, &Result, OnDevice, sizeof(Result)));
+  EXPECT_FALSE(isIdle(Queue));
+  Busy.open();
+  ASSERT_OK(olSyncQueue(Queue));
+  EXPECT_EQ(Result, 9U);
+}
+
+TEST_F(Copy, UploadToAGpuReadsItsSourceBeforeItReturns) {
+  for (size_t Size : {size_t{8}, 100 * KiB, 9 * MiB}) {
+    std::vector<uint8_t> Data = noise(Size);
+    uint8_t *OnDevice = allocate<uint8_t>(Size);
+    ASSERT_OK(upload(Queue, OnDevice, Data.data(), Size));
+    if (Device != Host)
+      std::ranges::fill(Data, 0);
+    EXPECT_TRUE(sameBytes(read(OnDevice, Size), noise(Size)));
+  }
+}
+
+TEST_F(Copy, WithoutAQueueIsCompleteOnReturn) {
+  constexpr uint32_t Count = MiB / 4, Stride = (Count - 1) / 63;
+  uint32_t *OnDevice = allocate(Count), *Samples = shared(64);
+  for (uint32_t Round = 0; Round < 20; ++Round) {
+    ASSERT_OK(Round % 2 ? fill(nullptr, OnDevice, Round, Count)
+                        : upload(nullptr, OnDevice,
+                                 sequence(Count, Round, 0).data(), Count * 4));
+    ASSERT_OK(launch(Queue, kernel("copyWords"), OneGroup, Samples, OnDevice,
+                     Stride));
+    ASSERT_EQ(read(Samples, 64), sequence(64, Round, 0));
+  }
+}
+
+TEST_F(Copy, WorksBetweenAnyTwoDevices) {
+  constexpr size_t Size = MiB + 3;
+  Workspace Together(devicesOf(backendOf(Device)));
+  uint64_t Seed = 0;
+  for (ol_device_handle_t Other : allDevices()) {
+    Workspace Apart(Other);
+    const bool SamePlatform = backendOf(Other) == backendOf(Device);
+    void *Here = nullptr, *There = nullptr;
+    must(olMemAlloc(Together.Context, Device, OL_ALLOC_TYPE_DEVICE, 2 * Size,
+                    &Here));
+    must(olMemAlloc(SamePlatform ? Together.Context : Apart.Context, Other,
+                    OL_ALLOC_TYPE_DEVICE, Size, &There));
+    uint8_t *Back = static_cast<uint8_t *>(Here) + Size;
+    for (ol_queue_handle_t On : {Queue, Apart.Queue, ol_queue_handle_t{}}) {
+      const std::vector<uint8_t> Data = noise(Size, ++Seed);
+      ASSERT_OK(upload(On, Here, Data.data(), Size));
+      ASSERT_OK(olMemcpy(On, There, Other, Here, Device, Size));
+      ASSERT_OK(olMemcpy(On, Back, Device, There, Other, Size));
+      if (On)
+        ASSERT_OK(olSyncQueue(On));
+      EXPECT_TRUE(sameBytes(read(Back, Size), Data));
+    }
+  }
+}
+
+TEST_F(Copy, OfNothingSucceedsAndKeepsOrder) {
+  uint32_t *Word = shared(), Source = 1;
+  Gate Closed(*this, Queue);
+  ASSERT_OK(upload(Queue, Word, &Source, 0));
+  ASSERT_OK(upload(nullptr, Word, &Source, 0));
+  ASSERT_OK(fill(Queue, Word, 1, 0));
+  EXPECT_FALSE(isIdle(Queue));
+  Closed.open();
+  EXPECT_EQ(read(Word, 1)[0], 0U);
+}
+
+TEST_F(Copy, RefusesToOverrun) {
+  std::vector<uint8_t> Large(2000);
+  for (ol_alloc_type_t Kind : AllKinds) {
+    uint8_t *Block = allocate<uint8_t>(1000, Kind);
+    for (ol_queue_handle_t On : {Queue, ol_queue_handle_t{}}) {
+      EXPECT_FAILS(upload(On, Block, Large.data(), 1001), INVALID_SIZE, "1001");
+      EXPECT_FAILS(download(On, Large.data(), Block + 999, 2), INVALID_SIZE);
+      EXPECT_FAILS(upload(On, Block + 1, Large.data(), SIZE_MAX), INVALID_SIZE);
+      EXPECT_FAILS(fill(On, Block + 500, 0, 501), INVALID_SIZE, "501");
+    }
+  }
+  expectWorking();
+}
+
+TEST_F(Copy, RefusesFreedMemory) {
+  uint32_t Word = 0;
+  for (ol_alloc_type_t Kind : AllKinds) {
+    for (size_t Count : {size_t{16}, MiB}) {
+      uint32_t *Freed = allocate(Count, Kind);
+      ASSERT_OK(olMemFree(Context, Freed));
+      EXPECT_FAILS(upload(Queue, Freed, &Word, 4), INVALID_ARGUMENT, "free");
+      EXPECT_FAILS(download(nullptr, &Word, Freed + 1, 4), INVALID_ARGUMENT);
+      EXPECT_FAILS(fill(Queue, Freed, 0), INVALID_ARGUMENT, "free");
+    }
+  }
+  expectWorking();
+}
+
+TEST_F(Copy, RefusesOverlappingRanges) {
+  uint32_t *Block = allocate(4);
+  EXPECT_FAILS(olMemcpy(Queue, Block + 1, Device, Block, Device, 8),
+               INVALID_ARGUMENT, "overlap");
+  EXPECT_OK(olMemcpy(Queue, Block + 2, Device, Block, Device, 8));
+}
+
+} // namespace
+} // namespace offload::test

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "support/Gate.h"
+#include "support/Process.h"
+#include <latch>
+
+namespace offload::test {
+namespace {
+
+using HostFunctions = DeviceTest;
+
+TEST_F(HostFunctions, RunInOrderOnFewThreads) {
+  constexpr uint32_t Count = 10000;
+  const size_t ThreadsBefore = countInProc("task");
+  std::vector<uint32_t> Order;
+  for (uint32_t Index = 0; Index < Count; ++Index)
+    onHost(Queue, [&Order, Index] { Order.push_back(Index); });
+  EXPECT_LE(countInProc("task"), ThreadsBefore + 4);
+  ASSERT_OK(olSyncQueue(Queue));
+  EXPECT_EQ(Order, sequence(Count));
+}
+
+TEST_F(HostFunctions, AlternateWithKernels) {
+  uint32_t *Value = shared(), Wanted = 0;
+  for (int Round = 0; Round < 30; ++Round) {
+    ASSERT_OK(launch(Queue, kernel("slowAdd"), OneItem, 100, 1, Value, Value));
+    onHost(Queue, [Value] { *Value *= 3; });
+    Wanted = (Wanted + 100) * 3;
+  }
+  EXPECT_EQ(read(Value, 1)[0], Wanted);
+}
+
+TEST_F(HostFunctions, CountAsWorkWhileTheyRun) {
+  Gate Running(*this, Queue);
+  Running.waitUntilReached();
+  EXPECT_FALSE(isIdle(Queue));
+  EXPECT_FALSE(isComplete(newEvent(Queue)));
+}
+
+TEST_F(HostFunctions, ThatBlockStallNoOtherQueue) {
+  std::list<Gate> Gates;
+  for (int Index = 0; Index < 12; ++Index)
+    Gates.emplace_back(*this, newQueue()).waitUntilReached();
+  expectWorking();
+}
+
+TEST_F(HostFunctions, RunInTheOrderOfEventsEvenIfTheirQueueIsGone) {
+  std::promise<bool> SawFirst;
+  bool FirstRan = false;
+  Gate Closed(*this, Queue);
+  onHost(Queue, [&] { FirstRan = true; });
+  ol_queue_handle_t Follower = newQueue();
+  chain(Queue, Follower);
+  onHost(Follower, [&] { SawFirst.set_value(FirstRan); });
+  ol_event_handle_t Done = newEvent(Follower);
+  ASSERT_OK(olDestroyQueue(Follower));
+  Closed.open();
+  EXPECT_TRUE(SawFirst.get_future().get());
+  ASSERT_OK(olSyncEvent(Done));
+}
+
+TEST_F(HostFunctions, MayCallTheApi) {
+  Workspace Other(Device);
+  uint32_t *Word = shared(), *Freed = allocate(1);
+  ASSERT_OK(fill(Queue, Word, 1));
+  ol_event_handle_t Earlier = newEvent(Queue);
+  onHost(Queue, [&] {
+    EXPECT_OK(olSyncEvent(Earlier));
+    EXPECT_FALSE(isIdle(Queue));
+    EXPECT_OK(olMemFree(Context, Freed));
+    Other.expectWorking();
+    runElsewhere();
+    EXPECT_OK(launch(nullptr, kernel("slowAdd"), OneItem, 1, 1, Word, Word));
+    EXPECT_OK(launch(Queue, kernel("slowAdd"), OneItem, 1, 10, Word, Word));
+    EXPECT_EQ(*Word, 2U);
+  });
+  ASSERT_OK(olSyncQueue(Queue));
+  EXPECT_EQ(read(Word, 1)[0], 12U);
+}
+
+TEST_F(HostFunctions, MayDestroyTheirOwnQueue) {
+  Gate Closed(*this, Queue);
+  onHost(Queue, [&] { EXPECT_OK(olDestroyQueue(Queue)); });
+  ol_event_handle_t Done = newEvent(Queue);
+  Closed.open();
+  ASSERT_OK(olSyncEvent(Done));
+  EXPECT_FAILS(olSyncQueue(Queue), INVALID_QUEUE);
+}
+
+TEST_F(HostFunctions, MayNotWaitForThemselves) {
+  onHost(Queue, [&] {
+    EXPECT_FAILS(olSyncQueue(Queue), INVALID_ARGUMENT, "host function");
+    EXPECT_FAILS(olSyncEvent(newEvent(Queue)), INVALID_ARGUMENT);
+    EXPECT_FAILS(olDestroyContext(Context), INVALID_ARGUMENT);
+    EXPECT_FAILS(olShutDown(), INVALID_ARGUMENT);
+  });
+  ASSERT_OK(olSyncQueue(Queue));
+  expectWorking();
+}
+
+TEST_F(HostFunctions, MayNotWaitForAQueueThatWaitsForThem) {
+  Workspace OnHost(Host);
+  for (ol_queue_handle_t Last : {newQueue(), OnHost.Queue}) {
+    Gate Closed(*this, Queue);
+    onHost(Queue,
+           [Last] { EXPECT_FAILS(olSyncQueue(Last), INVALID_ARGUMENT); });
+    ol_queue_handle_t Middle = newQueue();
+    chain(Queue, Middle);
+    chain(Middle, Last);
+    Closed.open();
+    ASSERT_OK(olSyncQueue(Last));
+  }
+}
+
+TEST_F(HostFunctions, MayNotWaitForEachOther) {
+  const ol_queue_handle_t Both[] = {Queue, newQueue()};
+  for (int Round = 0; Round < 20; ++Round) {
+    std::latch Running(2);
+    ol_result_t Results[2] = {};
+    for (int Side : {0, 1})
+      onHost(Both[Side], [&, Side] {
+        Running.arrive_and_wait();
+        Results[Side] = olSyncQueue(Both[1 - Side]);
+      });
+    for (ol_queue_handle_t Each : Both)
+      ASSERT_OK(olSyncQueue(Each));
+    EXPECT_FAILS(Results[0] ? Results[0] : Results[1], INVALID_ARGUMENT);
+  }
+}
+
+} // namespace
+} // namespace offload::test

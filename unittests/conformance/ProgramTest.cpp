@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "KernelTypes.h"
+#include "support/Backends.h"
+#include "support/Gate.h"
+#include "support/Images.h"
+
+namespace offload::test {
+namespace {
+
+class Programs : public DeviceTest {
+protected:
+  static bool suits(ol_device_handle_t Candidate, std::string_view Image) {
+    bool Valid = false;
+    must(olIsValidBinary(Candidate, Image.data(), Image.size(), &Valid));
+    return Valid;
+  }
+
+  static std::vector<ol_device_handle_t> suitedBy(std::string_view Image) {
+    std::vector<ol_device_handle_t> Found;
+    must(olIterateCompatibleDevices(Image.data(), Image.size(), collect,
+                                    &Found));
+    return Found;
+  }
+
+  void expectRefused(std::string_view Image) {
+    ol_program_handle_t Program = nullptr;
+    EXPECT_FAILS(tryLoad(Image, &Program), INVALID_BINARY)
+        << Image.size() << " bytes";
+    EXPECT_FALSE(suits(Device, Image)) << Image.size() << " bytes";
+  }
+
+  /// In a container and without one.
+  static std::vector<std::string> formsOf(const std::string &Name) {
+    return {readImage(Name + ".bin"),
+            readImage(Name + testedBackend().PlainImageSuffix)};
+  }
+};
+
+TEST_F(Programs, ContainerSuitsEveryDevice) {
+  const std::string Image = readImage("Basic.bin");
+  EXPECT_TRUE(suits(Device, Image));
+  EXPECT_EQ(suitedBy(Image), allDevices());
+  std::vector<ol_device_handle_t> First;
+  ASSERT_OK(olIterateCompatibleDevices(Image.data(), Image.size(), collectOne,
+                                       &First));
+  EXPECT_EQ(First.size(), 1U);
+}
+
+TEST_F(Programs, PlainImageSuitsItsOwnBackendOnly) {
+  for (const Backend &Each : backends()) {
+    const std::string Image = readImage("Globals" + Each.PlainImageSuffix);
+    EXPECT_EQ(suitedBy(Image), devicesOf(Each.Kind));
+    if (Each.Kind == backendOf(Device))
+      EXPECT_TRUE(suits(Device, Image));
+    else
+      expectRefused(Image);
+  }
+}
+
+TEST_F(Programs, NonsenseIsRefused) {
+  const std::vector<uint8_t> Noise = noise(500);
+  const std::string Junk(Noise.begin(), Noise.end());
+  for (const std::string &Image :
+       {std::string(), std::string("This is not a program."), Junk,
+        "\177ELF" + Junk, "\x10\xFF\x10\xAD" + Junk, "\x50\xED\x55\xBA" + Junk,
+        std::string(500, '\0')}) {
+    expectRefused(Image);
+    EXPECT_TRUE(suitedBy(Image).empty());
+  }
+  expectWorking();
+}
+
+TEST_F(Programs, CutOffContainerIsRefused) {
+  const std::string Image = readImage("Namesake.bin");
+  for (size_t Size = 1; Size < Image.size(); Size += Size < 200 ? 1 : 61)
+    expectRefused(std::string_view(Image).substr(0, Size));
+  expectWorking();
+}
+
+TEST_F(Programs, CutOffPlainImageIsRefused) {
+  const std::string Image = formsOf("Globals")[1];
+  // Text that ends between two functions would be a valid program.
+  const size_t InLastFunction =
+      Image.starts_with("\177ELF") ? Image.size() - 1 : Image.rfind("ret;");
+  for (size_t Size : {size_t{3}, size_t{40}, InLastFunction}) {
+    ol_program_handle_t Program = nullptr;
+    EXPECT_FAILS(tryLoad(Image.substr(0, Size), &Program), INVALID_BINARY)
+        << Size;
+  }
+  expectWorking();
+}
+
+TEST_F(Programs, LoadFromAnyAlignment) {
+  for (const std::string &Image : formsOf("Globals")) {
+    const std::string Shifted = "x" + Image;
+    ol_program_handle_t Program = nullptr;
+    ASSERT_OK(
+        olCreateProgram(Context, Device, &Shifted[1], Image.size(), &Program));
+    uint32_t *Out = shared(4);
+    ASSERT_OK(
+        launch(Queue, symbol(Program, "readInitialized"), line(1, 4), Out));
+    EXPECT_EQ(read(Out, 4), sequence(4, 1));
+  }
+}
+
+TEST_F(Programs, KeepACopyOfTheImageThatTheyLoaded) {
+  for (const std::string &Image : formsOf("Globals")) {
+    ol_program_handle_t Program = load(Image);
+    const std::string Kept(
+        ask<const char *>(olGetProgramInfo, Program,
+                          OL_PROGRAM_INFO_IMAGE_BASE),
+        ask<size_t>(olGetProgramInfo, Program, OL_PROGRAM_INFO_IMAGE_SIZE));
+    EXPECT_NE(Image.find(Kept), std::string::npos);
+    EXPECT_TRUE(suits(Device, Kept));
+  }
+}
+
+TEST_F(Programs, ThatMakeRemoteCallsAreRefused) {
+  ASSERT_OK(olPlatformRegisterRPCCallback(platformOf(backendOf(Device)),
+                                          [](void *, unsigned) { return 0U; }));
+  ol_program_handle_t Program = nullptr;
+  EXPECT_FAILS(tryLoad(readImage("RemoteCalls.bin"), &Program), UNSUPPORTED,
+               "RPC");
+}
+
+TEST_F(Programs, RunConstructorsByPriority) {
+  for (const std::string &Image : formsOf("Lifetime")) {
+    uint32_t *Out = shared(64);
+    ASSERT_OK(
+        launch(Queue, symbol(load(Image), "readConstructed"), OneGroup, Out));
+    EXPECT_EQ(read(Out, 64), sequence(64, 100));
+  }
+}
+
+TEST_F(Programs, RunDestructorsWhenDestroyed) {
+  for (const std::string &Image : formsOf("Lifetime")) {
+    ol_program_handle_t Program = load(Image);
+    uint32_t *Mark = shared();
+    ASSERT_OK(
+        launch(nullptr, symbol(Program, "setDestructorTarget"), OneItem, Mark));
+    EXPECT_EQ(*Mark, 0U);
+    ASSERT_OK(olDestroyProgram(Program));
+    EXPECT_EQ(*Mark, DestructorMark);
+  }
+}
+
+TEST_F(Programs, RunDestructorsWithTheirContextAfterTheirLaunches) {
+  uint32_t *Marks = shared(2);
+  Workspace Other(Device);
+  Gate Closed(Other, Other.Queue);
+  ol_program_handle_t Loaded[2];
+  for (int Index : {0, 1}) {
+    Loaded[Index] = Other.load(readImage("Lifetime.bin"));
+    ASSERT_OK(launch(Other.Queue, symbol(Loaded[Index], "setDestructorTarget"),
+                     OneItem, Marks + Index));
+  }
+  ASSERT_OK(olDestroyProgram(Loaded[0]));
+  Closed.open();
+  ASSERT_OK(Other.destroyContext());
+  EXPECT_EQ(std::vector(Marks, Marks + 2), sequence(2, DestructorMark, 0));
+}
+
+TEST_F(Programs, KeepKernelsOfOneNameApart) {
+  const std::string Images[] = {readImage("Basic.bin"),
+                                readImage("Namesake.bin")};
+  uint32_t *Out = shared(64);
+  for (uint32_t Round = 0; Round < 20; ++Round) {
+    const ol_program_handle_t Loaded[] = {load(Images[0]), load(Images[1])};
+    const uint32_t Kept = Round % 2;
+    symbol(Loaded[1 - Kept], "storeIds");
+    ASSERT_OK(olDestroyProgram(Loaded[1 - Kept]));
+    ASSERT_OK(launch(Queue, symbol(Loaded[Kept], "storeIds"), OneGroup, Out));
+    ASSERT_OK(olDestroyProgram(Loaded[Kept]));
+    ASSERT_EQ(read(Out, 64), sequence(64, Kept));
+  }
+}
+
+TEST_F(Programs, FinishHeldLaunchesAfterTheirEnd) {
+  uint32_t *Out = shared(64);
+  Gate Closed(*this, Queue);
+  Closed.waitUntilReached();
+  ol_program_handle_t Program = load(readImage("Namesake.bin"));
+  ASSERT_OK(launch(Queue, symbol(Program, "storeIds"), OneGroup, Out));
+  ASSERT_OK(olDestroyProgram(Program));
+  Closed.open();
+  EXPECT_EQ(read(Out, 64), sequence(64, 1));
+}
+
+} // namespace
+} // namespace offload::test
