@@ -6,7 +6,7 @@ add_custom_command(OUTPUT HostRuntime.inc
     -c -emit-llvm "${runtime}/Groups.cpp" "${runtime}/StandIns.cpp"
   COMMAND "${OFFLOAD_LLVM_BINDIR}/llvm-link" Groups.bc StandIns.bc -o HostRuntime.bc
   COMMAND "${CMAKE_COMMAND}" -DINPUT=HostRuntime.bc -DOUTPUT=HostRuntime.inc
-    -P "${PROJECT_SOURCE_DIR}/cmake/WriteBytes.cmake"
+    -P "${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake"
   DEPENDS "${runtime}/Groups.cpp" "${runtime}/StandIns.cpp" "${runtime}/Protocol.h" "${runtime}/WorkItem.h"
     "${PROJECT_SOURCE_DIR}/plugins/host/HostImageABI.h"
   BYPRODUCTS Groups.bc StandIns.bc HostRuntime.bc
