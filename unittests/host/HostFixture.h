@@ -6,8 +6,7 @@
 #define OFFLOAD_UNITTESTS_HOST_HOSTFIXTURE_H
 
 #include "host/HostPlugin.h"
-
-#include "llvm/Support/MemoryBuffer.h"
+#include "support/Images.h"
 
 #include <gmock/gmock.h>
 
@@ -27,13 +26,6 @@ template <typename T> T take(Expected<T> Value) {
   return std::move(*Value);
 }
 
-inline std::string readImage(const std::string &Name) {
-  return take(llvm::errorOrToExpected(
-                  llvm::MemoryBuffer::getFile(IMAGE_FOLDER "/" + Name)))
-      ->getBuffer()
-      .str();
-}
-
 inline bool forever() { return true; }
 
 struct Grid {
@@ -47,8 +39,8 @@ class HostTest : public testing::Test {
 protected:
   static constexpr unsigned Threads = 4;
 
-  explicit HostTest(const std::string &ImageName = "semantics-O2.so")
-      : Image(readImage(ImageName)) {
+  explicit HostTest(const std::string &ImageName = "HostSemantics-O2.so")
+      : Image(test::readImage(ImageName)) {
     Config.HostThreads = Threads;
     Plugin = createHostPlugin(Config);
     Device = std::move(take(Plugin->findDevices()).front());
@@ -95,24 +87,6 @@ protected:
     launch(*Queue, Name, Size, Values...);
     return drain(*Queue);
   }
-
-  /// Holds one queue, and one thread, until it is opened.
-  class Gate {
-  public:
-    Gate(HostTest &Test, GenericQueueTy &On) {
-      Test.launch(On, "waitForHost", {}, &Open);
-      Passed = Test.markOf(On);
-    }
-    ~Gate() {
-      open();
-      llvm::consumeError(Passed->wait(forever).takeError());
-    }
-    void open() { Open = 1; }
-
-  private:
-    std::atomic<uint32_t> Open = 0;
-    std::unique_ptr<GenericMarkerTy> Passed;
-  };
 
   const std::string Image;
   Settings Config;

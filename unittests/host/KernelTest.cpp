@@ -18,7 +18,7 @@ using Words = std::vector<uint32_t>;
 class HostKernelTest : public HostTest,
                        public testing::WithParamInterface<std::string> {
 protected:
-  HostKernelTest() : HostTest("semantics-" + GetParam() + ".so") {}
+  HostKernelTest() : HostTest("HostSemantics-" + GetParam() + ".so") {}
 };
 
 INSTANTIATE_TEST_SUITE_P(, HostKernelTest, testing::Values("O0", "O2"),

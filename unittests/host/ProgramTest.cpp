@@ -21,7 +21,7 @@ uint32_t &variable(GenericProgramTy &Program, StringRef Name) {
 
 class HostProgramTest : public HostTest {
 protected:
-  HostProgramTest() : HostTest("lifetime.so") {}
+  HostProgramTest() : HostTest("HostLifetime.so") {}
 
   std::string refusalOf(const std::string &Bytes) {
     Expected<unsigned> Rank = Device->rankImage(Bytes);
@@ -120,12 +120,12 @@ TEST_F(HostProgramTest, RefusesNewerAndDamagedDescriptors) {
 
 class PlainProgramTest : public HostTest {
 protected:
-  PlainProgramTest() : HostTest("plain.so") {}
+  PlainProgramTest() : HostTest("HostPlain.so") {}
 };
 
 TEST_F(PlainProgramTest, CallsOncePerLaunchWithAlignedCopies) {
   EXPECT_THAT(Program->listSymbols(OL_SYMBOL_KIND_KERNEL),
-              ElementsAre("inspect"));
+              UnorderedElementsAre("inspect", "call"));
   EXPECT_FALSE(kernel("inspect").Info.Params);
   std::array<uint8_t, 64> Block = {};
   Block.back() = 42;

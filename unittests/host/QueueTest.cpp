@@ -4,28 +4,60 @@
 
 #include "HostFixture.h"
 
-#include <filesystem>
+#include "support/Process.h"
+
 #include <numeric>
 
 namespace offload {
 namespace {
 
-using HostQueueTest = HostTest;
+class HostQueueTest : public HostTest {
+protected:
+  HostQueueTest() { Kernels["call"] = take(Plain->findKernel("call")); }
+  ~HostQueueTest() override { Kernels.clear(); }
+
+  /// Holds one queue, and one thread, until it is opened.
+  class Gate {
+  public:
+    Gate(HostQueueTest &Test, GenericQueueTy &On) {
+      // It waits in our own code, where ThreadSanitizer sees the ordering.
+      Test.launch(On, "call", {}, &Gate::await, this);
+      Passed = Test.markOf(On);
+    }
+    ~Gate() {
+      open();
+      llvm::consumeError(Passed->wait(forever).takeError());
+    }
+    void open() {
+      Open = true;
+      Open.notify_all();
+    }
+
+  private:
+    static void await(void *Self) {
+      static_cast<Gate *>(Self)->Open.wait(false);
+    }
+
+    std::atomic<bool> Open = false;
+    std::unique_ptr<GenericMarkerTy> Passed;
+  };
+
+  const std::string PlainImage = test::readImage("HostPlain.so");
+  const std::unique_ptr<GenericProgramTy> Plain =
+      take(Device->loadProgram(Context, PlainImage));
+};
 
 constexpr uint32_t NoGroup = UINT32_MAX;
 constexpr const char *MeetTrapped = "kernel 'meet' trapped";
 
-ptrdiff_t countThreads() {
-  return std::distance(std::filesystem::directory_iterator("/proc/self/task"),
-                       std::filesystem::directory_iterator());
-}
+size_t countThreads() { return test::countInProc("task"); }
 
 void store(GenericQueueTy &Queue, uint8_t &Target, uint8_t Value) {
   EXPECT_EQ(textOf(Queue.fill({&Target, nullptr}, Value, 1)), "");
 }
 
 TEST_F(HostQueueTest, StartsNoThreadBeforeWorkNeedsOne) {
-  ptrdiff_t Before = countThreads();
+  size_t Before = countThreads();
   std::unique_ptr<GenericDeviceTy> Other =
       std::move(take(Plugin->findDevices()).front());
   auto Idle = take(Other->createQueue(Context));
@@ -50,7 +82,7 @@ TEST_F(HostQueueTest, SmallWritesWaitTheirTurn) {
 
 TEST_F(HostQueueTest, WaitingQueuesHoldNoThreads) {
   Gate Shut(*this, *Queue);
-  ptrdiff_t Before = countThreads();
+  size_t Before = countThreads();
   auto Marker = markOf(*Queue);
   std::vector<uint8_t> Chain(10'001);
   store(*Queue, Chain[0], 1);

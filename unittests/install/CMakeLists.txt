@@ -5,7 +5,7 @@ endif()
 
 set(settings "CMAKE=${CMAKE_COMMAND}" "SOURCE=${PROJECT_SOURCE_DIR}" "BUILD=${PROJECT_BINARY_DIR}"
   "LIBDIR=${CMAKE_INSTALL_LIBDIR}")
-offload_add_script_test(install.moved test_install.py LABELS install CASES MovedInstall SETTINGS ${settings})
-offload_add_script_test(install.fetch-content test_install.py LABELS install CASES FetchContent SETTINGS ${settings})
+offload_add_script_test(install-moved test_install.py LABELS install CASES MovedInstall SETTINGS ${settings})
+offload_add_script_test(install-fetch-content test_install.py LABELS install CASES FetchContent SETTINGS ${settings})
 # It builds the whole library, on every core.
-set_tests_properties(install.fetch-content PROPERTIES RUN_SERIAL ON)
+set_tests_properties(install-fetch-content PROPERTIES RUN_SERIAL ON)

@@ -48,7 +48,7 @@ class MovedInstall(ConsumerTest):
 
     def test_tools_find_the_moved_library(self) -> None:
         self.assertIn("Device 0", self.execute(self.prefix / "bin/offload-info").stdout)
-        for tool in ("offload-info",):
+        for tool in "offload-info", "offload-bench":
             self.assertIn(f"=> {self.prefix}/", self.execute("ldd", self.prefix / "bin" / tool).stdout)
 
     def test_no_file_names_the_build_or_the_first_prefix(self) -> None:

@@ -2,10 +2,10 @@ set(compiler "COMPILER=$<TARGET_FILE:Offload::offload-compile>")
 
 # A prebuilt compiler is tested where it is built.
 if(TARGET offload-compile)
-  offload_add_script_test(tools.compile test_compile.py LABELS tools CASES Output Refusals
+  offload_add_script_test(tools-compile test_compile.py LABELS tools CASES Output Refusals
     SETTINGS ${compiler} "OBJDUMP=${OFFLOAD_LLVM_BINDIR}/llvm-objdump")
   if(OFFLOAD_PTXAS)
-    offload_add_script_test(tools.compile.cuda test_compile.py LABELS tools cuda CASES WithToolkit
+    offload_add_script_test(tools-compile-cuda test_compile.py LABELS tools cuda CASES WithToolkit
       SETTINGS ${compiler} "PTXAS=${OFFLOAD_PTXAS}")
   else()
     offload_leave_out("the tests of cubins" "ptxas was not found")
@@ -14,11 +14,11 @@ endif()
 
 if(TARGET heat)
   set(programs "INFO=$<TARGET_FILE:offload-info>" "HEAT=$<TARGET_FILE:heat>")
-  offload_add_script_test(tools.programs.host test_programs.py LABELS tools host CASES OnHost
+  offload_add_script_test(tools-programs-host test_programs.py LABELS tools host CASES OnHost
     SETTINGS ${programs} ${compiler} "HEAT_KERNEL=${PROJECT_SOURCE_DIR}/examples/heat_kernel.c"
       "LIBRARIES=$<TARGET_FILE_DIR:offload>")
   if(TARGET fake_cuda)
-    offload_add_script_test(tools.programs.cuda test_programs.py LABELS tools cuda CASES OnFakeCuda
+    offload_add_script_test(tools-programs-cuda test_programs.py LABELS tools cuda CASES OnFakeCuda
       SETTINGS ${programs} "LAUNCHER=${OFFLOAD_FAKE_CUDA_LAUNCHER}")
   endif()
 else()
@@ -26,6 +26,6 @@ else()
 endif()
 
 # If this fails, build the target update-api-reference.
-add_test(NAME docs.api-reference
+add_test(NAME docs-api-reference
   COMMAND "${CMAKE_COMMAND}" -E compare_files "${PROJECT_SOURCE_DIR}/docs/api.md" "${PROJECT_BINARY_DIR}/generated/api/api.md")
-set_tests_properties(docs.api-reference PROPERTIES LABELS docs)
+set_tests_properties(docs-api-reference PROPERTIES LABELS docs)

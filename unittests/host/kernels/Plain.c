@@ -16,3 +16,6 @@ void inspect(void **Args) {
   Out[2] = (uintptr_t)Args[1] % 64;
   Out[3] = ++Calls;
 }
+
+// Takes a function and its argument.
+void call(void **Args) { (*(void (**)(void *))Args[0])(*(void **)Args[1]); }

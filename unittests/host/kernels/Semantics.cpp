@@ -125,11 +125,6 @@ KERNEL meet(uint32_t *Arrived, uint32_t Trapper) {
     __gpu_thread_suspend();
 }
 
-KERNEL waitForHost(uint32_t *Open) {
-  while (__atomic_load_n(Open, __ATOMIC_ACQUIRE) == 0)
-    __gpu_thread_suspend();
-}
-
 enum Ending : uint32_t { Return, Exit, Trap };
 
 static uint32_t descend(uint32_t Depth, Ending How) {
