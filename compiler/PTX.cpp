@@ -52,6 +52,60 @@ StringRef libraryFunctionFor(const Instruction &I) {
   return is_contained(Names, Name) ? Name : "";
 }
 
+/// Spells a maths intrinsic that NVPTX lacks with simpler ones, or gives null.
+Value *expandMaths(IntrinsicInst &Call) {
+  IRBuilder<> B(&Call);
+  auto Apply = [&](Intrinsic::ID Id) {
+    return B.CreateUnaryIntrinsic(Id, Call.getArgOperand(0));
+  };
+  auto Pair = [&](Value *First, Value *Second) {
+    Value *Half =
+        B.CreateInsertValue(PoisonValue::get(Call.getType()), First, 0);
+    return B.CreateInsertValue(Half, Second, 1);
+  };
+  switch (Call.getIntrinsicID()) {
+  case Intrinsic::lround:
+  case Intrinsic::llround:
+    return B.CreateFPToSI(Apply(Intrinsic::round), Call.getType());
+  case Intrinsic::lrint:
+  case Intrinsic::llrint:
+    return B.CreateFPToSI(Apply(Intrinsic::rint), Call.getType());
+  case Intrinsic::sincos: {
+    Value *Sine = Apply(Intrinsic::sin);
+    return Pair(Sine, Apply(Intrinsic::cos));
+  }
+  case Intrinsic::modf: {
+    Value *X = Call.getArgOperand(0);
+    Value *Whole = Apply(Intrinsic::trunc);
+    Value *Rest = B.CreateFSub(X, Whole);
+    // Also for infinities, whose difference is no number.
+    Rest = B.CreateSelect(B.CreateFCmpOEQ(X, Whole),
+                          ConstantFP::getZero(X->getType()), Rest);
+    return Pair(B.CreateCopySign(Rest, X), Whole);
+  }
+  default:
+    return nullptr;
+  }
+}
+
+/// Leaves only maths that libdevice or the GPU has.
+void simplifyMaths(Module &M, const Backend &Target) {
+  for (Function &F : M)
+    for (Instruction &I : make_early_inc_range(instructions(F)))
+      if (auto *Call = dyn_cast<IntrinsicInst>(&I))
+        if (Value *Expansion = expandMaths(*Call)) {
+          Call->replaceAllUsesWith(Expansion);
+          Call->eraseFromParent();
+        }
+  auto IsVectorMaths = [](const Instruction &I) {
+    return I.getType()->isVectorTy() && !libraryFunctionFor(I).empty();
+  };
+  if (any_of(M, [&](Function &F) {
+        return any_of(instructions(F), IsVectorMaths);
+      }))
+    Target.run(M, "function(scalarizer)");
+}
+
 /// Redirects maths to the functions of libdevice.
 void redirectMaths(Module &M) {
   for (Function &F : M)
@@ -145,6 +199,7 @@ Expected<std::string> compileToPTX(Module &M, const PTXOptions &Options) {
   supplyCxxRuntime(M);
   hideFunctions(M);
   Target->run(M, "globaldce");
+  simplifyMaths(M, *Target);
   if (Error Err = linkMaths(M, Options.MathsLibrary))
     return Err;
   hideFunctions(M);

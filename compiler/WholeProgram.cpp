@@ -101,9 +101,14 @@ void hideFunctions(Module &M) {
 
 void supplyCxxRuntime(Module &M) {
   lowerAtExit(M);
-  Function *Pure = M.getFunction("__cxa_pure_virtual");
-  if (Pure && Pure->isDeclaration()) {
-    IRBuilder<> B(BasicBlock::Create(M.getContext(), "", Pure));
+  // Tables of virtual functions name these, though no correct call reaches
+  // them.
+  for (Function &F : M) {
+    bool IsDelete = F.getName().starts_with("_ZdlPv");
+    if (!F.isDeclaration() ||
+        (!IsDelete && F.getName() != "__cxa_pure_virtual"))
+      continue;
+    IRBuilder<> B(BasicBlock::Create(M.getContext(), "", &F));
     B.CreateIntrinsic(Intrinsic::trap, {});
     B.CreateUnreachable();
   }

@@ -23,7 +23,8 @@ llvm::SmallVector<llvm::CallInst *> callsOf(llvm::Function *F);
 void hideFunctions(llvm::Module &M);
 
 /// Devices have no C++ library. Has a global destructor destroy the objects
-/// that are registered with __cxa_atexit, and makes pure virtual calls trap.
+/// that are registered with __cxa_atexit, and makes pure virtual calls and an
+/// undefined operator delete trap.
 void supplyCxxRuntime(llvm::Module &M);
 
 /// Whether \p Name is of a function in <math.h>, for float or double.

@@ -126,7 +126,7 @@ Error moveVariablesToFrame(HostKernel &Kernel) {
     if (!Variable->isStaticAlloca())
       return createStringError("the kernel '" + Kernel.Name +
                                "' waits for other work-items, so it must not "
-                               "have arrays of variable length");
+                               "call alloca");
     Size = alignTo(Size, Variable->getAlign());
     Alignment = std::max(Alignment, Variable->getAlign());
     IRBuilder<> B(Variable);

@@ -184,6 +184,16 @@ class WithToolkit(CompilerTest):
         _, ptx, _ = read_container(self.compile(source, "--target=host,sm_90", self.ptxas))
         self.assertIsNone(re.search(rb"\.extern|sin\.approx", ptx.image))
 
+    def test_maths_with_two_results_integer_results_or_vectors(self) -> None:
+        body = """
+            __builtin_sincosf(Out[0], Out + 1, Out + 2);
+            Out[3] = __builtin_modff(Out[4], Out + 5) + __builtin_lroundf(Out[6]) + __builtin_llrintf(Out[7]);
+            Four *Vectors = (Four *)Out;
+            Vectors[2] = __builtin_elementwise_exp(Vectors[3]);"""
+        source = kernel(body, "typedef float Four __attribute__((ext_vector_type(4)));")
+        for level in "-O0", "-O2":
+            self.assertEqual(len(read_container(self.compile(source, "--target=host,sm_90", self.ptxas, level))), 3)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -144,6 +144,7 @@ KERNEL recurse(uint32_t *Out, uint32_t Depth, Ending How) {
 }
 
 struct Source {
+  virtual ~Source() = default;
   virtual uint32_t value() const = 0;
 };
 struct ItemSource : Source {
