@@ -12,7 +12,7 @@ namespace {
 
 bool isCudaSimulated() { return FIND_IN_CUDA(fakeCudaCalls) != nullptr; }
 
-std::string takeCudaComplaints(bool AfterShutDown) {
+std::string takeCudaComplaints(bool ExpectNothingLeft) {
   if (!isCudaSimulated())
     return "";
   std::string Complaints;
@@ -22,7 +22,7 @@ std::string takeCudaComplaints(bool AfterShutDown) {
   };
   Add(FIND_IN_CUDA(fakeCudaTakeViolations)(), "violations");
   Add(FIND_IN_CUDA(fakeCudaTakeLeaks)(), "leaks");
-  if (AfterShutDown)
+  if (ExpectNothingLeft)
     Add(FIND_IN_CUDA(fakeCudaLive)(FakeCudaContexts),
         "contexts still retained");
   return Complaints;

@@ -30,8 +30,8 @@ struct Backend {
   /// Whether the process has loaded the backend's simulator.
   bool (*IsSimulated)();
   /// What the simulator has had to complain of since it was last asked, if
-  /// anything. After a shutdown that includes live objects.
-  std::string (*TakeComplaints)(bool AfterShutDown);
+  /// anything.
+  std::string (*TakeComplaints)(bool ExpectNothingLeft);
 
   bool can(Ability Wanted) const { return !ReasonsForLacking.contains(Wanted); }
   bool isRealGpu() const {

@@ -12,15 +12,15 @@ namespace {
 
 bool SessionIsOpen = false;
 
-void expectNoComplaints(bool AfterShutDown) {
+void expectNoComplaints(bool ExpectNothingLeft) {
   for (const Backend &Each : backends())
-    EXPECT_EQ(Each.TakeComplaints(AfterShutDown), "")
+    EXPECT_EQ(Each.TakeComplaints(ExpectNothingLeft), "")
         << "from the " << Each.Name << " simulator; see its lines on stderr";
 }
 
 class ComplaintListener : public testing::EmptyTestEventListener {
   void OnTestEnd(const testing::TestInfo &) override {
-    expectNoComplaints(/*AfterShutDown=*/false);
+    expectNoComplaints(/*ExpectNothingLeft=*/false);
   }
 };
 
@@ -41,11 +41,11 @@ void openSession() {
   SessionIsOpen = true;
 }
 
-void closeSession() {
+void closeSession(bool ExpectNothingLeft) {
   if (!std::exchange(SessionIsOpen, false))
     return;
   EXPECT_OK(olShutDown());
-  expectNoComplaints(/*AfterShutDown=*/true);
+  expectNoComplaints(ExpectNothingLeft);
 }
 
 std::vector<ol_platform_handle_t> allPlatforms() {

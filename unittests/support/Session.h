@@ -12,7 +12,7 @@ namespace offload::test {
 /// Takes the shared reference if it is not held.
 void openSession();
 /// Drops it, for a test that needs the library down.
-void closeSession();
+void closeSession(bool ExpectNothingLeft = true);
 
 // These need the library up. Those that give one thing throw if there is none.
 std::vector<ol_platform_handle_t> allPlatforms();

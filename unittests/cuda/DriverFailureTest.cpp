@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "CudaTest.h"
+#include "support/Process.h"
+
+namespace offload::test {
+namespace {
+
+class DriverFailures : public DeviceTest {
+protected:
+  ~DriverFailures() override { SetMemorySize(0, FullSize); }
+
+  decltype(&fakeCudaSetMemorySize) SetMemorySize = CUDA(fakeCudaSetMemorySize);
+  size_t FullSize = SetMemorySize(0, 256 * MiB);
+};
+
+TEST_F(DriverFailures, OutOfMemoryIsExplainedAndPasses) {
+  void *Memory = nullptr;
+  void *Hog = allocate<char>(200 * MiB);
+  EXPECT_FAILS(tryAllocate(OL_ALLOC_TYPE_DEVICE, 100 * MiB, &Memory),
+               OUT_OF_RESOURCES, "CUDA_ERROR_OUT_OF_MEMORY", "104857600");
+  expectWorking();
+  ASSERT_OK(olMemFree(Context, Hog));
+  EXPECT_OK(tryAllocate(OL_ALLOC_TYPE_DEVICE, 100 * MiB, &Memory));
+}
+
+TEST_F(DriverFailures, OutOfMemoryTrimsTheCacheAndTriesAgain) {
+  std::vector<void *> Blocks(10);
+  for (void *&Block : Blocks)
+    Block = allocate<char>(4 * MiB);
+  for (void *Block : Blocks)
+    ASSERT_OK(olMemFree(Context, Block));
+  ASSERT_GT(CUDA(fakeCudaUsedMemory)(0), 16 * MiB);
+  EXPECT_GT(driverCallsIn([&] { allocate<char>(240 * MiB); }, "cuMemFree"), 0U);
+}
+
+TEST_F(DriverFailures, OutOfMemoryTrimsTheCachesOfOtherContextsToo) {
+  const Workspace Other(Device);
+  ASSERT_OK(olMemFree(Other.Context, Other.allocate<char>(40 * MiB)));
+  void *Memory = nullptr;
+  EXPECT_OK(tryAllocate(OL_ALLOC_TYPE_DEVICE, 240 * MiB, &Memory));
+}
+
+TEST_F(DriverFailures, OutOfMemoryWaitsForRunningWorkToFreeSome) {
+  uint32_t *Word = shared();
+  for (int Round = 0; Round < 10; ++Round) {
+    auto *Block = allocate<char>(150 * MiB);
+    ASSERT_OK(launch(Queue, kernel("slowAdd"), OneItem, 10000, 1, Word, Block));
+    ASSERT_OK(olMemFree(Context, Block));
+  }
+}
+
+TEST_F(DriverFailures, OutOfMemoryNeverWaitsForHeldWork) {
+  auto *Block = allocate<char>(150 * MiB);
+  Gate Closed(*this, Queue);
+  ASSERT_OK(fill(Queue, Block, 1));
+  ASSERT_OK(olMemFree(Context, Block));
+  void *Memory = nullptr;
+  EXPECT_FAILS(tryAllocate(OL_ALLOC_TYPE_DEVICE, 150 * MiB, &Memory),
+               OUT_OF_RESOURCES);
+  Closed.open();
+  ASSERT_OK(olSyncQueue(Queue));
+  EXPECT_OK(tryAllocate(OL_ALLOC_TYPE_DEVICE, 150 * MiB, &Memory));
+}
+
+TEST_F(DriverFailures, ImpossibleSizeNeverReachesTheDriver) {
+  void *Memory = nullptr;
+  const auto Ask = [&] {
+    EXPECT_FAILS(tryAllocate(OL_ALLOC_TYPE_MANAGED, size_t{1} << 60, &Memory),
+                 OUT_OF_RESOURCES);
+  };
+  EXPECT_EQ(driverCallsIn(Ask, "cuMemAllocManaged"), 0U);
+}
+
+TEST_F(DriverFailures, ContextGivesItsMemoryBack) {
+  const size_t Before = CUDA(fakeCudaUsedMemory)(0);
+  allocate(MiB);
+  ASSERT_OK(olMemFree(Context, allocate(1)));
+  ASSERT_OK(destroyContext());
+  EXPECT_EQ(CUDA(fakeCudaUsedMemory)(0), Before);
+}
+
+TEST_F(DriverFailures, RefusedLaunchIsReturnedAndSparesTheQueue) {
+  ol_symbol_handle_t Kernel = kernel("doNothing");
+  {
+    const FailingCalls Failing("cuLaunchKernel",
+                               CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+    EXPECT_FAILS(launch(Queue, Kernel, OneItem), OUT_OF_RESOURCES, "doNothing",
+                 "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES");
+  }
+  expectWorking();
+}
+
+TEST_F(DriverFailures, RefusedHeldLaunchFailsItsQueueAlone) {
+  ol_queue_handle_t Held = newQueue();
+  {
+    const FailingCalls Failing("cuLaunchKernel", CUDA_ERROR_INVALID_VALUE);
+    Gate Closed(*this, Held);
+    ASSERT_OK(launch(Held, kernel("doNothing"), OneItem));
+    Closed.open();
+    EXPECT_FAILS(olSyncQueue(Held), INVALID_VALUE, "doNothing");
+  }
+  EXPECT_FAILS(olSyncQueue(Held), INVALID_VALUE);
+  expectWorking();
+}
+
+using BrokenDriver = UninitializedTest;
+
+TEST_F(BrokenDriver, FillsWorkWithoutThePtxCompiler) {
+  const FailingCalls Failing("cuModuleLoadDataEx",
+                             CUDA_ERROR_JIT_COMPILER_NOT_FOUND);
+  openSession();
+  const Workspace Space(deviceUnderTest());
+  for (size_t Period : {3, 300}) {
+    std::vector<uint8_t> Wanted = noise(Period);
+    auto *Block = Space.allocate<uint8_t>(7 * Period);
+    ASSERT_OK(olMemFill(Space.Queue, Block, Period, Wanted.data(), 7 * Period));
+    while (Wanted.size() < 7 * Period)
+      Wanted.push_back(Wanted[Wanted.size() - Period]);
+    EXPECT_TRUE(sameBytes(Space.read(Block, 7 * Period), Wanted));
+  }
+}
+
+/// Uses a bit of everything. Gives nothing if a call reported a failure.
+std::optional<std::vector<uint32_t>> tryWholeProgram() {
+  std::optional<std::vector<uint32_t>> Result(std::in_place, 64);
+  std::vector<uint32_t> Source = sequence(64);
+  std::optional<Workspace> Space;
+  bool Failed = false;
+  must(olInit(nullptr));
+  try {
+    Space.emplace(deviceUnderTest());
+    ol_queue_handle_t First = Space->Queue, Second = Space->newQueue();
+    uint32_t *Words = Space->allocate(64);
+    Space->program("Lifetime");
+    must(Space->upload(First, Words, Source.data(), 256));
+    must(Space->launch(First, Space->kernel("addPositions"), OneGroup, Words));
+    Space->chain(First, Second);
+    Space->onHost(Second, [] {});
+    must(Space->download(Second, Result->data(), Words, 256));
+    must(olMemFree(Space->Context, Words));
+    must(olSyncQueue(Second));
+  } catch (const std::runtime_error &) {
+    Failed = true;
+  }
+  Failed |= Space && Space->destroyContext();
+  Failed |= olShutDown() != OL_SUCCESS;
+  return Failed ? std::nullopt : Result;
+}
+
+TEST_F(BrokenDriver, AnyOneCallMayFailWithoutAWrongResult) {
+  if (ranInOwnProcess())
+    return;
+  ASSERT_CU(CUDA(cuInit)(0));
+  size_t Failures = 0;
+  const uint64_t Calls = driverCallsIn([] { EXPECT_TRUE(tryWholeProgram()); });
+  for (uint64_t Skip = 0; Skip < Calls; ++Skip) {
+    SCOPED_TRACE("call " + std::to_string(Skip));
+    std::optional<FailingCalls> Failing(std::in_place, nullptr,
+                                        CUDA_ERROR_UNKNOWN, Skip, 1);
+    const auto Result = tryWholeProgram();
+    Failing.reset();
+    if (Result)
+      EXPECT_EQ(*Result, sequence(64, 0, 2));
+    Failures += !Result;
+    EXPECT_EQ(CUDA(fakeCudaTakeViolations)(), 0U);
+    // The call that failed may have been one that releases or restores.
+    ASSERT_CU(CUDA(cuCtxSetCurrent)(nullptr));
+    if (CUDA(fakeCudaLive)(FakeCudaContexts) > 0)
+      ASSERT_CU(CUDA(cuDevicePrimaryCtxRelease)(0));
+    CUDA(fakeCudaTakeLeaks)();
+  }
+  EXPECT_GT(Failures, 50U);
+}
+
+} // namespace
+} // namespace offload::test

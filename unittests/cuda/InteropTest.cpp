@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "CudaTest.h"
+
+namespace offload::test {
+namespace {
+
+/// Holds the primary context, as a program that also uses CUDA itself does.
+class Interop : public DeviceTest {
+protected:
+  void SetUp() override {
+    ASSERT_CU(CUDA(cuDevicePrimaryCtxRetain)(&Primary, Native));
+    ASSERT_CU(CUDA(cuCtxSetCurrent)(Primary));
+    ASSERT_CU(CUDA(cuMemAlloc)(&Foreign, Size));
+  }
+
+  void TearDown() override {
+    ASSERT_CU(CUDA(cuMemFree)(Foreign));
+    ASSERT_CU(CUDA(cuCtxSetCurrent)(nullptr));
+    ASSERT_CU(CUDA(cuDevicePrimaryCtxRelease)(Native));
+  }
+
+  void expectUsable(uint32_t *Words) {
+    ASSERT_OK(upload(Queue, Words, Data.data(), 256));
+    ASSERT_OK(launch(Queue, kernel("addPositions"), OneGroup, Words));
+    EXPECT_EQ(read(Words, 64), sequence(64, 0, 2));
+    ASSERT_OK(fill(Queue, Words, 5, 64));
+    EXPECT_EQ(read(Words, 64), sequence(64, 5, 0));
+    EXPECT_FAILS(fill(nullptr, Words, 1), INVALID_ARGUMENT, "queue");
+    ASSERT_OK(fill(Queue, reinterpret_cast<uint64_t *>(Words), 6, 32));
+    EXPECT_EQ(read(Words, 2), (std::vector{6U, 0U}));
+    EXPECT_FAILS(olMemFree(Context, Words), NOT_FOUND);
+  }
+
+  static constexpr size_t Size = 256;
+  const std::vector<uint32_t> Data = sequence(64);
+  CUdevice Native = deviceInfo<intptr_t>(OL_DEVICE_INFO_NATIVE_HANDLE);
+  CUcontext Primary = nullptr;
+  CUdeviceptr Foreign = 0;
+};
+
+TEST_F(Interop, ContextIsThePrimaryOne) {
+  EXPECT_EQ(
+      ask<CUcontext>(olGetContextInfo, Context, OL_CONTEXT_INFO_NATIVE_HANDLE),
+      Primary);
+}
+
+TEST_F(Interop, DriversDeviceMemoryIsUsableAndSurvivesShutDown) {
+  expectUsable(reinterpret_cast<uint32_t *>(Foreign));
+  ASSERT_OK(destroyContext());
+  closeSession(/*ExpectNothingLeft=*/false);
+  uint32_t Word = 0;
+  ASSERT_CU(CUDA(cuMemcpyDtoH)(&Word, Foreign, sizeof(Word)));
+  EXPECT_EQ(Word, 6U);
+}
+
+TEST_F(Interop, DriversManagedMemoryIsUsable) {
+  CUdeviceptr Managed = 0;
+  ASSERT_CU(CUDA(cuMemAllocManaged)(&Managed, Size, CU_MEM_ATTACH_GLOBAL));
+  const void *Range = reinterpret_cast<void *>(Managed);
+  ASSERT_OK(olMemPrefetch(Queue, 1, &Range, &Size, 0));
+  expectUsable(reinterpret_cast<uint32_t *>(Managed));
+  ASSERT_CU(CUDA(cuMemFree)(Managed));
+}
+
+TEST_F(Interop, DriversPinnedMemoryIsUsableAndStaysPinned) {
+  void *Pinned = nullptr, *Mapped = nullptr;
+  ASSERT_CU(CUDA(cuMemHostAlloc)(&Pinned, Size, CU_MEMHOSTALLOC_PORTABLE));
+  ASSERT_OK(olMemRegister(Device, Pinned, Size, 0, &Mapped));
+  EXPECT_EQ(Mapped, Pinned);
+  ASSERT_OK(
+      olMemUnregister(Device, Pinned, OL_MEMORY_REGISTER_FLAG_UNLOCK_MEMORY));
+  expectUsable(static_cast<uint32_t *>(Pinned));
+  ASSERT_CU(CUDA(cuMemFreeHost)(Pinned));
+}
+
+TEST_F(Interop, MemoryThatTheDriverPinnedInPartIsCopiedWhole) {
+  std::vector<uint8_t> Buffer = noise(MiB);
+  auto *OnDevice = allocate<uint8_t>(MiB);
+  ASSERT_CU(CUDA(cuMemHostRegister)(Buffer.data(), MiB / 2, 0));
+  ASSERT_OK(upload(nullptr, OnDevice, Buffer.data(), MiB));
+  std::ranges::fill(Buffer, 0);
+  ASSERT_OK(download(nullptr, Buffer.data(), OnDevice, MiB));
+  EXPECT_TRUE(sameBytes(Buffer, noise(MiB)));
+  ASSERT_CU(CUDA(cuMemHostUnregister)(Buffer.data()));
+}
+
+TEST_F(Interop, RegistrationReallyPins) {
+  std::vector<uint8_t> Buffer(MiB);
+  const auto IsPinned = [&] {
+    CUdeviceptr Address = 0;
+    return CUDA(cuMemHostGetDevicePointer)(&Address, Buffer.data(), 0) ==
+           CUDA_SUCCESS;
+  };
+  void *Mapped = nullptr;
+  ASSERT_OK(olMemRegister(Device, Buffer.data(), MiB,
+                          OL_MEMORY_REGISTER_FLAG_LOCK_MEMORY, &Mapped));
+  EXPECT_TRUE(IsPinned());
+  ASSERT_OK(olMemUnregister(Device, Buffer.data(), 0));
+  EXPECT_FALSE(IsPinned());
+}
+
+TEST_F(Interop, NativeWorkAndOursShareOneOrder) {
+  auto Stream =
+      ask<CUstream>(olGetQueueInfo, Queue, OL_QUEUE_INFO_NATIVE_HANDLE);
+  uint32_t *Words = allocate(64);
+  const auto Address = reinterpret_cast<CUdeviceptr>(Words);
+  ASSERT_OK(launch(Queue, kernel("storeIds"), OneGroup, Words));
+  ASSERT_CU(CUDA(cuMemcpyDtoDAsync)(Foreign, Address, Size, Stream));
+  ASSERT_CU(CUDA(cuMemsetD32Async)(Address, 7, 64, Stream));
+  ASSERT_OK(launch(Queue, kernel("addPositions"), OneGroup, Words));
+  EXPECT_EQ(read(Words, 64), sequence(64, 7));
+  EXPECT_EQ(read(reinterpret_cast<uint32_t *>(Foreign), 64), sequence(64));
+}
+
+TEST_F(Interop, ExposedQueueIsNotIdleWhileNativeWorkRuns) {
+  auto Stream =
+      ask<CUstream>(olGetQueueInfo, Queue, OL_QUEUE_INFO_NATIVE_HANDLE);
+  ASSERT_OK(olSyncQueue(Queue));
+  std::promise<void> Opener;
+  std::future<void> Opened = Opener.get_future();
+  ASSERT_CU(CUDA(cuLaunchHostFunc)(
+      Stream,
+      [](void *Future) { static_cast<std::future<void> *>(Future)->wait(); },
+      &Opened));
+  EXPECT_FALSE(isIdle(Queue));
+  EXPECT_FALSE(isComplete(newEvent(Queue)));
+  Opener.set_value();
+  ASSERT_OK(olSyncQueue(Queue));
+  ASSERT_CU(CUDA(cuStreamQuery)(Stream));
+}
+
+} // namespace
+} // namespace offload::test
