@@ -599,7 +599,9 @@ olMemcpy(ol_queue_handle_t Queue, void *DstPtr, ol_device_handle_t DstDevice,
 /// \check INVALID_SIZE `FillSize % PatternSize != 0` The size must be a
 /// multiple of the pattern's.
 /// \error INVALID_SIZE The fill runs past the end of an allocation.
-/// \error INVALID_ARGUMENT The memory is freed, or the device cannot reach it.
+/// \error INVALID_ARGUMENT The memory is freed, or the device cannot reach it,
+/// or `Queue` is null and this library did not allocate it.
+/// \error INVALID_DEVICE It is device memory of another device.
 OL_APIEXPORT ol_result_t OL_APICALL olMemFill(ol_queue_handle_t Queue,
                                               void *Ptr, size_t PatternSize,
                                               const void *PatternPtr,
