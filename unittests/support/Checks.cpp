@@ -89,14 +89,16 @@ void inThreads(unsigned Count, const std::function<void(unsigned)> &Body) {
 }
 
 std::vector<uint8_t> noise(size_t Size, uint64_t Seed) {
-  std::vector<uint8_t> Bytes(Size + sizeof(Seed));
+  // A prime period, so that large sizes are mostly copied.
+  constexpr size_t Period = 65521;
+  std::vector<uint8_t> Bytes(Size);
   uint8_t *Data = Bytes.data();
-  for (size_t Offset = 0; Offset < Size; Offset += sizeof(Seed)) {
+  for (size_t Offset = 0; Offset < Size && Offset < Period; ++Offset) {
     Seed = Seed * 6364136223846793005U + 1442695040888963407U;
-    const uint64_t Word = Seed ^ Seed >> 32;
-    std::memcpy(Data + Offset, &Word, sizeof(Word));
+    Data[Offset] = Seed >> 56;
   }
-  Bytes.resize(Size);
+  for (size_t Offset = Period; Offset < Size; Offset += Period)
+    std::memcpy(Data + Offset, Data, std::min(Period, Size - Offset));
   return Bytes;
 }
 

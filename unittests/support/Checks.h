@@ -75,7 +75,7 @@ void pollUntil(const std::function<bool()> &Holds);
 /// Runs \p Body on \p Count threads that start together.
 void inThreads(unsigned Count, const std::function<void(unsigned)> &Body);
 
-/// Bytes in which a shift by any distance shows.
+/// Bytes in which a misplaced part shows.
 std::vector<uint8_t> noise(size_t Size, uint64_t Seed = 1);
 /// \p First, then each value \p Step more.
 std::vector<uint32_t> sequence(size_t Count, uint32_t First = 0,

@@ -13,6 +13,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+// TSan's default of a second adds up over the tests' many processes.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" const char *__tsan_default_options() { return "atexit_sleep_ms=50"; }
+
 namespace offload::test {
 namespace {
 

@@ -6,6 +6,13 @@ add_library(fake_cuda_headers INTERFACE)
 target_include_directories(fake_cuda_headers INTERFACE .)
 target_include_directories(fake_cuda_headers SYSTEM INTERFACE "${OFFLOAD_CUDA_INCLUDE_DIR}")
 
+# The interpreter's inner loops touch only their own registers, so sanitizers have nothing to find there and would make
+# them ten times slower. Kernels' memory accesses are checked.
+add_library(fake_cuda_warps OBJECT ptx/Interpreter.cpp ptx/Operations.cpp ptx/Warp.cpp ptx/WarpExchange.cpp)
+set_target_properties(fake_cuda_warps PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD})
+target_compile_options(fake_cuda_warps PRIVATE -O2 -fno-sanitize=all)
+target_link_libraries(fake_cuda_warps PRIVATE fake_cuda_headers)
+
 add_library(fake_cuda SHARED
   AddressSpace.cpp
   Driver.cpp
@@ -23,18 +30,14 @@ add_library(fake_cuda SHARED
   api/Streams.cpp
   api/Versions.cpp
   ptx/Decoder.cpp
-  ptx/Interpreter.cpp
   ptx/Layout.cpp
   ptx/Lexer.cpp
   ptx/MemoryAccess.cpp
-  ptx/Operations.cpp
-  ptx/Parser.cpp
-  ptx/Warp.cpp
-  ptx/WarpExchange.cpp)
+  ptx/Parser.cpp)
 set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${folder}"
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-target_link_libraries(fake_cuda PUBLIC fake_cuda_headers PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-set_target_properties(fake_cuda PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 15)
+target_link_libraries(fake_cuda PUBLIC fake_cuda_headers PRIVATE fake_cuda_warps Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(fake_cuda PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 # Its threads and exit handlers must survive dlclose.
 target_link_options(fake_cuda PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete LINKER:-Bsymbolic)

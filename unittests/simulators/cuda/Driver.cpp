@@ -13,6 +13,8 @@
 namespace fakecuda {
 namespace {
 
+bool IsForkedChild = false;
+
 /// The list ends at its first entry that names no GPU.
 std::vector<Gpu *> findVisibleGpus(Driver &State) {
   const char *Setting = std::getenv("CUDA_VISIBLE_DEVICES");
@@ -30,7 +32,7 @@ std::vector<Gpu *> findVisibleGpus(Driver &State) {
 /// The real driver, too, is gone before exit handlers that are older than it.
 void shutDownAtExit() {
   Driver &State = driver();
-  const Lock Held(State.Mutex);
+  const Lock Held = lockDriver();
   if (State.State != Driver::Phase::Running)
     return;
   State.State = Driver::Phase::Exiting;
@@ -42,7 +44,7 @@ void disableInChild() {
   Driver &State = driver();
   State.State = Driver::Phase::Forked;
   State.Violations = 0;
-  State.Mutex.unlock();
+  IsForkedChild = true;
 }
 
 [[gnu::destructor]] void failOnUntakenViolations() {
@@ -60,6 +62,8 @@ Driver &driver() {
   static Driver &State = *new Driver;
   return State;
 }
+
+Lock lockDriver() { return IsForkedChild ? Lock() : Lock(driver().Mutex); }
 
 uintptr_t nextHandle() {
   static uintptr_t Last = 0xFA4E'0000'0000;
@@ -90,8 +94,7 @@ CUresult Driver::start() {
   if (VisibleGpus.empty())
     return CUDA_ERROR_NO_DEVICE;
   std::atexit(shutDownAtExit);
-  pthread_atfork([] { driver().Mutex.lock(); }, [] { driver().Mutex.unlock(); },
-                 disableInChild);
+  pthread_atfork(nullptr, nullptr, disableInChild);
   State = Phase::Running;
   return CUDA_SUCCESS;
 }

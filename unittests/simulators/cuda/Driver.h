@@ -85,6 +85,10 @@ struct Driver {
 
 Driver &driver();
 
+/// Locks nothing in a forked child, where the lock's owner may be gone and
+/// every call fails at once.
+Lock lockDriver();
+
 /// Prints a line on stderr.
 void note(const std::string &Text);
 

@@ -16,7 +16,7 @@ ContextStack &threadContexts() {
 }
 
 Call::Call(std::string_view Symbol)
-    : State(driver()), Held(State.Mutex),
+    : State(driver()), Held(lockDriver()),
       Name(Symbol.substr(0, Symbol.find('_'))) {}
 
 void Call::begin(bool NeedsInit) {

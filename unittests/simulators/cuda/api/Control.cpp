@@ -13,7 +13,7 @@ using namespace fakecuda;
 namespace {
 
 template <typename Fn> auto locked(Fn Use) {
-  const Lock Held(driver().Mutex);
+  const Lock Held = lockDriver();
   return Use(driver());
 }
 
