@@ -7,6 +7,7 @@
 
 #include "common/PluginInterface.h"
 #include "core/Failure.h"
+#include "core/Locks.h"
 
 #include <deque>
 #include <mutex>

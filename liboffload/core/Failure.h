@@ -8,6 +8,8 @@
 #include "common/Error.h"
 #include "core/Ref.h"
 
+#include <atomic>
+
 namespace offload {
 
 /// One incident, shared by every queue that it spoils.

@@ -6,6 +6,7 @@
 #define OFFLOAD_CORE_HANDLETABLE_H
 
 #include "common/Error.h"
+#include "core/ThreadPins.h"
 
 #include <atomic>
 #include <new>
@@ -36,9 +37,13 @@ template <typename T, typename HandleT, HandleKind Kind> class HandleTable {
   static constexpr unsigned ChunkBits = 9;
   static constexpr uint32_t ChunkSize = 1U << ChunkBits;
   static constexpr uint32_t MaxSlots = 1U << IndexBits;
-  /// Slot::State is a generation, this bit, and a count of pins.
+  /// Slot::State is a generation, these two bits, and a count of pins.
   static constexpr uint64_t Live = uint64_t(1) << 31;
-  static constexpr uint64_t Pins = Live - 1;
+  static constexpr uint64_t Dying = uint64_t(1) << 30;
+  static constexpr uint64_t Pins = Dying - 1;
+  /// Events are destroyed as often as they are used, so their pins are counted.
+  /// The others' are ThreadPins.
+  static constexpr bool CountsPins = Kind == HandleKind::Event;
 
   /// A cache line each, since threads pin neighbouring slots.
   struct alignas(64) Slot {
@@ -55,14 +60,12 @@ public:
   /// The result of a lookup: a value that stays alive, or nothing.
   class Pinned {
   public:
-    Pinned(HandleTable &Table, Slot *Found, HandleT Handle)
-        : Table(Table), Found(Found), Handle(Handle) {}
-    Pinned(Pinned &&Other) noexcept
-        : Table(Other.Table), Found(std::exchange(Other.Found, nullptr)),
-          Handle(Other.Handle) {}
+    Pinned(HandleTable &Table, HandleT Handle)
+        : Table(Table), Handle(Handle), Found(Table.pin(Handle, Record)) {}
+    Pinned(const Pinned &) = delete;
     ~Pinned() {
-      if (Found)
-        Table.unpin(*Found);
+      if (LLVM_LIKELY(Found))
+        Table.unpin(*Found, Record);
     }
 
     explicit operator bool() const { return Found != nullptr; }
@@ -73,8 +76,9 @@ public:
 
   private:
     HandleTable &Table;
-    Slot *Found;
     HandleT Handle;
+    ThreadPins *Record = nullptr;
+    Slot *Found;
   };
 
   template <typename... Ts> Expected<HandleT> add(Ts &&...Arguments) {
@@ -87,10 +91,7 @@ public:
     return handleOf(*Free, State);
   }
 
-  Pinned find(HandleT Handle) {
-    uint64_t Before = 0;
-    return {*this, changeIfLive(Handle, 1, Before), Handle};
-  }
+  Pinned find(HandleT Handle) { return {*this, Handle}; }
 
   /// A lookup without a pin. Use the value only if it lasts until shutdown.
   T *peek(HandleT Handle) {
@@ -103,10 +104,12 @@ public:
   /// Ends the handle. Its value goes when the last pin does.
   Error remove(HandleT Handle) {
     uint64_t Before = 0;
-    Slot *Found = changeIfLive(Handle, -Live, Before);
+    Slot *Found = changeIfLive(Handle, Dying - Live, Before);
     if (!Found)
       return badHandle(Kind, Handle);
-    if ((Before & Pins) == 0)
+    if (!CountsPins)
+      recycleUnlessPinned(*Found);
+    else if ((Before & Pins) == 0)
       recycle(*Found, Before);
     return Error::success();
   }
@@ -151,22 +154,54 @@ private:
       return nullptr;
     Before = Found->State.load(std::memory_order_relaxed);
     while (LLVM_LIKELY(isLive(Before, Handle)))
-      if (Found->State.compare_exchange_weak(Before, Before + Change,
-                                             std::memory_order_acq_rel,
-                                             std::memory_order_relaxed))
+      if (Found->State.compare_exchange_weak(Before, Before + Change))
         return Found;
     return nullptr;
   }
 
-  void unpin(Slot &Used) {
-    uint64_t Before = Used.State.fetch_sub(1, std::memory_order_acq_rel);
-    if (LLVM_UNLIKELY(uint32_t(Before) == 1))
-      recycle(Used, Before);
+  [[gnu::always_inline]] Slot *pin(HandleT Handle, ThreadPins *&Record) {
+    if (uint64_t Before = 0; CountsPins)
+      return changeIfLive(Handle, 1, Before);
+    Slot *Found = slotOf(Handle);
+    if (LLVM_UNLIKELY(!Found))
+      return nullptr;
+    Record = &ThreadPins::next();
+    Record->push(Found);
+    if (LLVM_LIKELY(isLive(Found->State, Handle)))
+      return Found;
+    unpin(*Found, Record);
+    return nullptr;
+  }
+
+  [[gnu::always_inline]] void unpin(Slot &Used, ThreadPins *Record) {
+    if (CountsPins) {
+      uint64_t Before = Used.State.fetch_sub(1, std::memory_order_acq_rel);
+      if (LLVM_UNLIKELY(uint32_t(Before) == Dying + 1))
+        recycle(Used, Before);
+      return;
+    }
+    Record->pop();
+    if (LLVM_UNLIKELY(Used.State & Dying))
+      recycleUnlessPinned(Used);
+  }
+
+  /// The remover and each thread that lets go come here; one of them finds no
+  /// pin left.
+  [[gnu::noinline]] void recycleUnlessPinned(Slot &Dead) {
+    uint64_t State = Dead.State;
+    if ((State & Dying) && !ThreadPins::isPinned(&Dead) &&
+        Dead.State.compare_exchange_strong(State, State & ~Dying))
+      recycle(Dead, State);
   }
 
   [[gnu::noinline]] void recycle(Slot &Dead, uint64_t State) {
     Dead.value().~T();
     Dead.State.store(((State >> 32) + 1) << 32, std::memory_order_relaxed);
+    if (CountsPins)
+      if (void *&Spare = ThreadPins::own().SpareEventSlot; !Spare) {
+        Spare = &Dead;
+        return;
+      }
     uint64_t Top = FreeTop.load(std::memory_order_relaxed);
     do
       Dead.NextFree.store(uint32_t(Top), std::memory_order_relaxed);
@@ -181,6 +216,10 @@ private:
   }
 
   Slot *takeFreeSlot() {
+    if (CountsPins)
+      if (void *Spare =
+              std::exchange(ThreadPins::own().SpareEventSlot, nullptr))
+        return static_cast<Slot *>(Spare);
     uint64_t Top = FreeTop.load(std::memory_order_acquire);
     while (uint32_t(Top) != 0) {
       Slot *Free = slotAt(uint32_t(Top) - 1);

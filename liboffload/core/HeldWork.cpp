@@ -10,6 +10,7 @@ namespace offload {
 namespace {
 
 constexpr size_t MaxHeldSteps = size_t(1) << 24;
+constexpr std::chrono::microseconds WaiterHeadStart(2);
 
 /// The queue whose host function this thread is in.
 thread_local Queue *HostFunctionQueue = nullptr;
@@ -122,11 +123,22 @@ void Queue::schedule() {
   if (TaskPosted.exchange(true))
     return;
   Error Err = Dev.runtime().Background.post([Self = Ref<Queue>(this)] {
+    Self->giveWayToWaiter();
     Self->TaskPosted = false;
     Self->runHeld(UINT64_MAX);
   });
   if (Err)
     llvm::consumeError(fail(std::move(Err)));
+}
+
+/// A sync often follows at once. Its thread is the better one for the steps:
+/// its caches are warm, and nobody has to tell it when they are done. While the
+/// device is still busy, a moment's wait for it loses nothing.
+void Queue::giveWayToWaiter() {
+  for (auto End = Clock::now() + WaiterHeadStart;
+       CurrentPhase == Phase::Scheduled && !hasCompleted(issued()) &&
+       Clock::now() < End;) {
+  }
 }
 
 void Queue::runHeld(uint64_t Last) {

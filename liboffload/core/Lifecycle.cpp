@@ -92,6 +92,7 @@ Expected<bool> releaseUnlessLast() {
 Error acquireLibrary(const ol_init_args_t *Options) {
   [[maybe_unused]] static int Registered =
       pthread_atfork(lockForFork, unlockAfterFork, enterChild);
+  ThreadPins::prepare();
   std::lock_guard Guard(StateLock);
   if (State == LibraryState::Exited)
     return libraryIsDown();

@@ -6,6 +6,7 @@
 #define OFFLOAD_CORE_MARKER_H
 
 #include "common/PluginInterface.h"
+#include "core/Locks.h"
 #include "core/Ref.h"
 
 namespace offload {

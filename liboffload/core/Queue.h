@@ -175,7 +175,7 @@ private:
     uint64_t Position;
   };
 
-  using Locked = std::unique_lock<std::mutex>;
+  using Locked = std::unique_lock<PolledLock>;
   class HostFunctionWait;
 
   bool isHolding() const {
@@ -215,6 +215,7 @@ private:
   Error append(HeldStep Work);
   Error hold(Locked &Guard, HeldStep Work);
   void schedule();
+  void giveWayToWaiter();
   void runHeld(uint64_t Last);
   Expected<StepResult> runStep(HeldStep &Work);
   Error runSteps(Locked &Guard, uint64_t Last, bool ForSubmitter);
@@ -229,7 +230,7 @@ private:
 
   /// Orders submissions. A submitter may wait under it for room in the
   /// driver's queue, so syncs and queries do without.
-  std::mutex Lock;
+  PolledLock Lock;
   std::atomic<uint64_t> Submitted = 0;
   std::atomic<uint64_t> Issued = 0;
   std::atomic<uint64_t> Completed = 0;

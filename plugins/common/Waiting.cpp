@@ -53,18 +53,27 @@ bool spinUntil(llvm::function_ref<bool()> Done) {
   return false;
 }
 
-void PollingPace::pause() {
-  if (!Sleeping && ++Polls % 32 != 0)
-    return;
+Clock::duration PollingPace::waited() {
+  Clock::time_point Now = Clock::now();
   if (Start == Clock::time_point())
-    Start = Clock::now();
-  Clock::duration Waited = Clock::now() - Start;
-  Sleeping = Waited > PollingSpinTime;
+    Start = Now;
+  return Now - Start;
+}
+
+void PollingPace::pause() {
   if (Sleeping)
-    std::this_thread::sleep_for(
-        std::min<Clock::duration>(Waited / 128, LongestPollingSleep));
-  else if (Waited > SpinTime)
+    return sleep();
+  if (++Polls % 32 != 0)
+    return;
+  Clock::duration Waited = waited();
+  Sleeping = Waited > PollingSpinTime;
+  if (Waited > SpinTime)
     sched_yield();
+}
+
+void PollingPace::sleep() {
+  std::this_thread::sleep_for(
+      std::clamp<Clock::duration>(waited() / 128, 1us, LongestPollingSleep));
 }
 
 void Signal::waitUntil(llvm::function_ref<bool()> Done) {

@@ -25,10 +25,15 @@ bool spinUntil(llvm::function_ref<bool()> Done);
 /// Paces a loop that polls a driver, which cannot wake us.
 class PollingPace {
 public:
+  /// Returns at once at first, and later sleeps.
   void pause();
+  /// Sleeps for a small share of the time waited so far.
+  void sleep();
   bool isSleeping() const { return Sleeping; }
 
 private:
+  Clock::duration waited();
+
   unsigned Polls = 0;
   bool Sleeping = false;
   Clock::time_point Start;

@@ -24,6 +24,15 @@ CUDADeviceTy::~CUDADeviceTy() {
   Driver.cuDevicePrimaryCtxRelease(Native);
 }
 
+CUresult CUDADeviceTy::switchFor(CUcontext Callers,
+                                 llvm::function_ref<CUresult()> Call) {
+  if (CUresult Result = Driver.cuCtxSetCurrent(Primary); Result != CUDA_SUCCESS)
+    return Result;
+  CUresult Result = Call();
+  Driver.cuCtxSetCurrent(Callers);
+  return Result;
+}
+
 Expected<CUcontext> CUDADeviceTy::start() {
   std::lock_guard Guard(Lock);
   CUcontext Made = Primary;
@@ -75,17 +84,20 @@ Expected<CUmodule> CUDADeviceTy::loadModule(const char *Image) {
   return llvm::make_error<OffloadError>(std::move(Details));
 }
 
-void CUDADeviceTy::connectTo(CUDADeviceTy &Peer) {
+Error CUDADeviceTy::connectTo(CUDADeviceTy &Peer) {
   CUcontext Theirs = Peer.Primary;
   std::lock_guard Guard(Lock);
   if (!Theirs || llvm::is_contained(Peers, &Peer))
-    return;
+    return Error::success();
   Peers.push_back(&Peer);
-  // If this fails, the driver copies through the host.
-  int Possible = 0;
-  Driver.cuDeviceCanAccessPeer(&Possible, Native, Peer.Native);
-  if (Possible != 0)
-    Driver.cuCtxEnablePeerAccess(Theirs, 0);
+  return inContext([&]() -> Error {
+    // If this fails, the driver copies through the host.
+    int Possible = 0;
+    Driver.cuDeviceCanAccessPeer(&Possible, Native, Peer.Native);
+    if (Possible != 0)
+      Driver.cuCtxEnablePeerAccess(Theirs, 0);
+    return Error::success();
+  });
 }
 
 Expected<void *> CUDADeviceTy::allocate(GenericContextTy &,

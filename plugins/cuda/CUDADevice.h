@@ -37,6 +37,25 @@ public:
       return Wanted.takeError();
     return inContext(*Wanted, Body);
   }
+  /// Makes a call that names a stream or an event. Recent drivers take the
+  /// context from that, which spares a thread that has none two switches that
+  /// contend with every other thread's.
+  template <typename CallFn> CUresult onStream(CallFn Call) {
+    CUcontext Ours = Primary.load(std::memory_order_relaxed);
+    CUcontext Callers = nullptr;
+    if (CUresult Result = Driver.cuCtxGetCurrent(&Callers);
+        LLVM_UNLIKELY(Result != CUDA_SUCCESS))
+      return Result;
+    if (LLVM_LIKELY(
+            Callers == Ours ||
+            (!Callers && !NeedsContext.load(std::memory_order_relaxed)))) {
+      CUresult Result = Call();
+      if (LLVM_LIKELY(Result != CUDA_ERROR_INVALID_CONTEXT || Callers))
+        return Result;
+      NeedsContext = true;
+    }
+    return switchFor(Callers, Call);
+  }
   /// For destructors: a failure here is the device's, which others report.
   template <typename BodyFn> void releaseInContext(BodyFn Body) {
     llvm::consumeError(inContext([&]() -> Error {
@@ -46,8 +65,8 @@ public:
   }
 
   /// Lets this GPU reach the other's memory directly, where the hardware can.
-  /// The context must be current, as it must to load a module.
-  void connectTo(CUDADeviceTy &Peer);
+  Error connectTo(CUDADeviceTy &Peer);
+  /// The context must be current.
   Expected<CUmodule> loadModule(const char *Image);
 
   Expected<void *> allocate(GenericContextTy &Context, ol_alloc_type_t Kind,
@@ -73,6 +92,8 @@ public:
   /// Null if the driver may not compile PTX.
   CUfunction FillKernel = nullptr;
   CUfunction RepeatKernel = nullptr;
+  /// The loaded programs that call printf or assert.
+  std::atomic<unsigned> NumPrinters = 0;
 
 private:
   template <typename BodyFn>
@@ -89,12 +110,14 @@ private:
     return Outcome;
   }
 
+  CUresult switchFor(CUcontext Callers, llvm::function_ref<CUresult()> Call);
   Expected<CUcontext> start();
   Error prepareContext();
 
   const Settings &Config;
   std::mutex Lock;
   std::atomic<CUcontext> Primary = nullptr;
+  std::atomic<bool> NeedsContext = false;
   CUmodule OwnKernels = nullptr;
   std::vector<CUDADeviceTy *> Peers;
 };

@@ -40,6 +40,8 @@ struct CUDAImage {
   const char *Code = nullptr;
   /// Machine code beats PTX, and then a newer target an older one.
   unsigned Rank = 0;
+  /// It may call printf or assert.
+  bool Prints = false;
   std::map<std::string, Kernel> Kernels;
   std::map<std::string, Variable> Variables;
 
@@ -53,6 +55,10 @@ bool isFatbin(StringRef Bytes);
 Error readCubin(StringRef Bytes, unsigned Capability, CUDAImage &Image);
 Error readPTX(StringRef Bytes, unsigned Capability, CUDAImage &Image);
 Expected<CUDAImage> readFatbin(StringRef Bytes, unsigned Capability);
+
+inline bool mentionsPrinting(StringRef Code) {
+  return Code.contains("vprintf") || Code.contains("__assertfail");
+}
 
 constexpr unsigned rankOf(bool IsMachineCode, unsigned Target) {
   return (IsMachineCode ? 1U << 16 : 0) + Target;

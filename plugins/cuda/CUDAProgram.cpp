@@ -48,6 +48,7 @@ CUDAKernelTy::maxCooperativeGroups(uint32_t GroupSize,
 }
 
 CUDAProgramTy::~CUDAProgramTy() {
+  Device.NumPrinters -= Image.Prints;
   Device.releaseInContext([&] { Driver.cuModuleUnload(Module); });
 }
 

@@ -30,7 +30,9 @@ class CUDAProgramTy final : public GenericProgramTy {
 public:
   CUDAProgramTy(CUDADeviceTy &Device, CUDAImage Image, CUmodule Module)
       : Device(Device), Driver(Device.Driver), Image(std::move(Image)),
-        Module(Module) {}
+        Module(Module) {
+    Device.NumPrinters += this->Image.Prints;
+  }
   ~CUDAProgramTy() override;
 
   std::vector<std::string> listSymbols(ol_symbol_kind_t Kind) override;

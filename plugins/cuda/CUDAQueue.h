@@ -16,6 +16,7 @@ public:
   ~CUDAMarkerTy() override;
 
   Expected<bool> isComplete() override;
+  Expected<bool> wait(KeepWaitingFn KeepWaiting) override;
   Expected<float> millisecondsSince(GenericMarkerTy &Start) override;
 
   CUevent const Event;
@@ -41,9 +42,11 @@ public:
   Error mark(GenericMarkerTy &Marker) override;
   Error waitFor(GenericMarkerTy &Marker) override;
   Expected<bool> hasPendingWork() override;
+  Expected<bool> drain(KeepWaitingFn KeepWaiting) override;
   std::optional<void *> nativeHandle() override { return Stream; }
 
 private:
+  Error launchFunction(CUfunction Function, const LaunchTy &Launch);
   Error launchFill(CUfunction Kernel, void *To, size_t Size, size_t Period,
                    void *Pattern);
   Error fillWithCopies(CopyEndTy To, ArrayRef<uint8_t> Pattern, size_t Size);

@@ -98,6 +98,7 @@ Error readCubin(StringRef Bytes, unsigned Capability, CUDAImage &Image) {
   if (!Target)
     return Target.takeError();
   Image.Code = Bytes.begin();
+  Image.Prints = mentionsPrinting(Bytes);
   Image.Rank = rankOf(true, *Target);
 
   llvm::StringMap<StringRef> Attributes;

@@ -293,6 +293,7 @@ Error readPTX(StringRef Bytes, unsigned Capability, CUDAImage &Image) {
   });
   Clean->back() = '\n';
   Image.Code = Clean->data();
+  Image.Prints = mentionsPrinting(Source);
   return Error::success();
 }
 

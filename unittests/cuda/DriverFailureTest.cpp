@@ -83,7 +83,7 @@ TEST_F(DriverFailures, ContextGivesItsMemoryBack) {
 TEST_F(DriverFailures, RefusedLaunchIsReturnedAndSparesTheQueue) {
   ol_symbol_handle_t Kernel = kernel("doNothing");
   {
-    const FailingCalls Failing("cuLaunchKernel",
+    const FailingCalls Failing("cuLaunchKernelEx",
                                CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
     EXPECT_FAILS(launch(Queue, Kernel, OneItem), OUT_OF_RESOURCES, "doNothing",
                  "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES");
@@ -94,7 +94,7 @@ TEST_F(DriverFailures, RefusedLaunchIsReturnedAndSparesTheQueue) {
 TEST_F(DriverFailures, RefusedHeldLaunchFailsItsQueueAlone) {
   ol_queue_handle_t Held = newQueue();
   {
-    const FailingCalls Failing("cuLaunchKernel", CUDA_ERROR_INVALID_VALUE);
+    const FailingCalls Failing("cuLaunchKernelEx", CUDA_ERROR_INVALID_VALUE);
     Gate Closed(*this, Held);
     ASSERT_OK(launch(Held, kernel("doNothing"), OneItem));
     Closed.open();

@@ -84,7 +84,7 @@ TEST_F(FastPaths, RunningHostFunctionIsWorkThatTheDriverNeverSees) {
     Running.waitUntilReached();
     EXPECT_FALSE(isIdle(Queue));
     EXPECT_FALSE(isComplete(newEvent(Queue)));
-    EXPECT_EQ(driverCallsIn([&] { launchOn(Queue); }, "cuLaunchKernel"), 0U);
+    EXPECT_EQ(driverCallsIn([&] { launchOn(Queue); }, "cuLaunchKernelEx"), 0U);
   };
   EXPECT_EQ(driverCallsIn(Hold, "cuLaunchHostFunc"), 0U);
 }
@@ -173,7 +173,7 @@ TEST_F(FastPaths, NativeEventsAndStreamsAreReused) {
 
 TEST_F(FastPaths, FullDriverQueueHoldsUpOnlyItsSubmitter) {
   std::optional<Pause> Paused(std::in_place);
-  const uint64_t Before = CUDA(fakeCudaCalls)("cuLaunchKernel");
+  const uint64_t Before = CUDA(fakeCudaCalls)("cuLaunchKernelEx");
   inThreads(2, [&](unsigned Thread) {
     if (Thread == 0) {
       for (size_t Round = 0; Round <= fakecuda::limits::StreamDepth; ++Round)
@@ -181,7 +181,7 @@ TEST_F(FastPaths, FullDriverQueueHoldsUpOnlyItsSubmitter) {
       return;
     }
     pollUntil([&] {
-      return CUDA(fakeCudaCalls)("cuLaunchKernel") >
+      return CUDA(fakeCudaCalls)("cuLaunchKernelEx") >
              Before + fakecuda::limits::StreamDepth;
     });
     EXPECT_FALSE(isIdle(Queue));

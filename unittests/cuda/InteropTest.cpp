@@ -130,5 +130,34 @@ TEST_F(Interop, ExposedQueueIsNotIdleWhileNativeWorkRuns) {
   ASSERT_CU(CUDA(cuStreamQuery)(Stream));
 }
 
+TEST_F(Interop, WaitsWriteOutWhatKernelsPrinted) {
+  if (deviceInfo<std::string>(OL_DEVICE_INFO_NAME).starts_with("Simulated"))
+    GTEST_SKIP() << "Needs a real GPU: the fake driver has no printf.";
+  ol_symbol_handle_t Greet = symbol(load(R"(
+    .version 7.0
+    .target sm_52
+    .address_size 64
+    .extern .func (.param .b32 Result) vprintf(.param .b64 F, .param .b64 A);
+    .global .b8 Text[4] = {104, 105, 10, 0};
+    .visible .entry greet() {
+      .reg .b64 %text;
+      .param .b64 Format;
+      .param .b64 Arguments;
+      .param .b32 Result;
+      cvta.global.u64 %text, Text;
+      st.param.b64 [Format], %text;
+      st.param.b64 [Arguments], 0;
+      call.uni (Result), vprintf, (Format, Arguments);
+      ret;
+    })"),
+                                    "greet");
+  for (bool ByEvent : {false, true}) {
+    testing::internal::CaptureStdout();
+    EXPECT_OK(launch(Queue, Greet, OneItem));
+    EXPECT_OK(ByEvent ? olSyncEvent(newEvent(Queue)) : olSyncQueue(Queue));
+    EXPECT_EQ(testing::internal::GetCapturedStdout(), "hi\n");
+  }
+}
+
 } // namespace
 } // namespace offload::test

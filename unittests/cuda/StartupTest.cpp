@@ -144,6 +144,33 @@ TEST_F(Startup, SurvivesAStubAndADriverThatFails) {
   EXPECT_EQ(devicesOf(CudaBackend).size(), 2U);
 }
 
+TEST_F(Startup, WorksOnADriverThatAlwaysNeedsACurrentContext) {
+  CUDA(fakeCudaSetStreamsLendContext)(false);
+  openSession();
+  Workspace(deviceUnderTest()).expectWorking();
+  CUcontext Current = nullptr;
+  ASSERT_CU(CUDA(cuCtxGetCurrent)(&Current));
+  EXPECT_EQ(Current, nullptr);
+  CUDA(fakeCudaSetStreamsLendContext)(true);
+}
+
+TEST_F(Startup, FillsWithCopiesIfTheDriverCompilesNoPtx) {
+  const FailingCalls Failing("cuModuleLoadDataEx",
+                             CUDA_ERROR_JIT_COMPILATION_DISABLED);
+  openSession();
+  const Workspace Space(deviceUnderTest());
+  for (size_t Period : {3, 300}) {
+    const std::vector<uint8_t> Pattern = noise(Period);
+    std::vector<uint8_t> Wanted;
+    for (int Repeat = 0; Repeat < 11; ++Repeat)
+      Wanted.insert(Wanted.end(), Pattern.begin(), Pattern.end());
+    auto *Memory = Space.allocate<uint8_t>(Wanted.size());
+    ASSERT_OK(
+        olMemFill(Space.Queue, Memory, Period, Pattern.data(), Wanted.size()));
+    EXPECT_TRUE(sameBytes(Space.read(Memory, Wanted.size()), Wanted));
+  }
+}
+
 TEST_F(Startup, LeavesTheCallersContextCurrent) {
   CUcontext Foreign = nullptr;
   ASSERT_CU(CUDA(cuInit)(0));

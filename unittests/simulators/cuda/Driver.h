@@ -80,6 +80,7 @@ struct Driver {
 
   std::map<std::string_view, uint64_t> CallCounts;
   PlannedFailure Plan;
+  bool StreamsLendContext = true;
   size_t Violations = 0, Leaks = 0;
 };
 

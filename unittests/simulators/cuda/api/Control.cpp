@@ -82,6 +82,10 @@ void fakeCudaPause(int Gpu, bool Paused) {
   });
 }
 
+void fakeCudaSetStreamsLendContext(bool Lend) {
+  locked([&](Driver &State) { State.StreamsLendContext = Lend; });
+}
+
 size_t fakeCudaSetMemorySize(int Gpu, size_t Bytes) {
   return locked([&](Driver &State) {
     return std::exchange(State.Gpus.at(Gpu).MemorySize, Bytes);

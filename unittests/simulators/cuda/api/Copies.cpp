@@ -49,7 +49,6 @@ Span resolve(Call &C, End Given, size_t Size) {
 
 void copy(Call &C, End To, End From, size_t Size, CUstream Handle,
           bool Synchronous) {
-  C.currentContext();
   const auto Line = C.stream(Handle);
   if (Size == 0)
     return;
@@ -97,7 +96,7 @@ CUresult fill(const char *Symbol, CUdeviceptr Address, size_t Pitch, T Value,
               size_t Width, size_t Height, CUstream Handle) {
   return workCall(Symbol, [&](Call &C) {
     const auto Line = C.stream(Handle);
-    C.requireCurrent(Line->Owner, "the stream");
+    C.refuseOtherContext(Line->Owner, "the stream");
     if (Width == 0 || Height == 0)
       return;
     const size_t RowSize = Width * sizeof(T);

@@ -120,8 +120,9 @@ void launch(Call &C, CUfunction Function, ptx::Launch Work, CUstream Handle,
             void **Values, void **Extra) {
   const auto Launched = C.find(C.State.Kernels, Function);
   const auto Line = C.stream(Handle);
-  C.requireCurrent(Launched->Owner, "the kernel");
-  C.requireCurrent(Line->Owner, "the stream");
+  C.refuseOtherContext(Line->Owner, "the stream");
+  C.require(&Launched->Owner == &Line->Owner, CUDA_ERROR_INVALID_HANDLE,
+            "the kernel and the stream are of different contexts");
   checkShape(C, *Launched, Work);
   Work.Module = &Launched->Home->Code;
   Work.Kernel = &Launched->Code;
@@ -143,6 +144,20 @@ CUresult cuLaunchKernel(CUfunction Function, unsigned GridX, unsigned GridY,
             .Block = {BlockX, BlockY, BlockZ},
             .DynamicSharedSize = Shared},
            Handle, Values, Extra);
+  });
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *Config, CUfunction Function,
+                          void **Values, void **Extra) {
+  return workCall(__func__, [&](Call &C) {
+    C.requireValue(Config && Config->numAttrs == 0,
+                   "the configuration is null, or has attributes, which the "
+                   "fake lacks");
+    launch(C, Function,
+           {.Grid = {Config->gridDimX, Config->gridDimY, Config->gridDimZ},
+            .Block = {Config->blockDimX, Config->blockDimY, Config->blockDimZ},
+            .DynamicSharedSize = Config->sharedMemBytes},
+           Config->hStream, Values, Extra);
   });
 }
 

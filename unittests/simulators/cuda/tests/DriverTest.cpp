@@ -70,7 +70,13 @@ TEST_F(Driver, RecordsViolations) {
   EXPECT_VIOLATION(Inside, CUDA_ERROR_NOT_PERMITTED);
 
   ASSERT_CU(cuCtxSetCurrent(nullptr));
-  EXPECT_VIOLATION(launch(), CUDA_ERROR_INVALID_CONTEXT);
+  CUdeviceptr Unallocated = 0;
+  EXPECT_VIOLATION(cuMemAlloc(&Unallocated, 1), CUDA_ERROR_INVALID_CONTEXT);
+  ASSERT_CU(launch());
+  ASSERT_CU(cuStreamSynchronize(Stream));
+  fakeCudaSetStreamsLendContext(false);
+  EXPECT_EQ(launch(), CUDA_ERROR_INVALID_CONTEXT);
+  fakeCudaSetStreamsLendContext(true);
   ASSERT_CU(cuStreamDestroy(Stream));
   EXPECT_VIOLATION(cuStreamQuery(Stream), CUDA_ERROR_INVALID_HANDLE);
 }
