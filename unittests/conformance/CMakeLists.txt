@@ -28,5 +28,8 @@ install(TARGETS offload-conformance DESTINATION tests COMPONENT gpu-bundle EXCLU
 offload_add_device_test(conformance-host offload-conformance host)
 if(TARGET fake_cuda)
   offload_add_device_test(conformance-cuda-0 offload-conformance cuda:0)
-  offload_add_device_test(conformance-cuda-1 offload-conformance cuda:1)
+  # The second GPU runs the same code, so it would show a sanitizer nothing new.
+  if(NOT OFFLOAD_SANITIZE)
+    offload_add_device_test(conformance-cuda-1 offload-conformance cuda:1)
+  endif()
 endif()

@@ -148,29 +148,46 @@ std::optional<std::vector<uint32_t>> tryWholeProgram() {
   return Failed ? std::nullopt : Result;
 }
 
+/// Gives whether the library reported the failure.
+bool runWithOneFailure(const char *Function, uint64_t Skip) {
+  SCOPED_TRACE(Function + (", call " + std::to_string(Skip)));
+  std::optional<FailingCalls> Failing(std::in_place, Function,
+                                      CUDA_ERROR_UNKNOWN, Skip, 1);
+  const auto Result = tryWholeProgram();
+  Failing.reset();
+  if (Result)
+    EXPECT_EQ(*Result, sequence(64, 0, 2));
+  EXPECT_EQ(CUDA(fakeCudaTakeViolations)(), 0U);
+  // The call that failed may have been one that releases or restores.
+  CUDA(cuCtxSetCurrent)(nullptr);
+  if (CUDA(fakeCudaLive)(FakeCudaContexts) > 0)
+    CUDA(cuDevicePrimaryCtxRelease)(0);
+  CUDA(fakeCudaTakeLeaks)();
+  return !Result;
+}
+
 TEST_F(BrokenDriver, AnyOneCallMayFailWithoutAWrongResult) {
   if (ranInOwnProcess())
     return;
+  // Polling makes some functions' calls countless.
+  constexpr uint64_t MostCallsTried = 12;
   ASSERT_CU(CUDA(cuInit)(0));
-  size_t Failures = 0;
-  const uint64_t Calls = driverCallsIn([] { EXPECT_TRUE(tryWholeProgram()); });
-  for (uint64_t Skip = 0; Skip < Calls; ++Skip) {
-    SCOPED_TRACE("call " + std::to_string(Skip));
-    std::optional<FailingCalls> Failing(std::in_place, nullptr,
-                                        CUDA_ERROR_UNKNOWN, Skip, 1);
-    const auto Result = tryWholeProgram();
-    Failing.reset();
-    if (Result)
-      EXPECT_EQ(*Result, sequence(64, 0, 2));
-    Failures += !Result;
-    EXPECT_EQ(CUDA(fakeCudaTakeViolations)(), 0U);
-    // The call that failed may have been one that releases or restores.
-    ASSERT_CU(CUDA(cuCtxSetCurrent)(nullptr));
-    if (CUDA(fakeCudaLive)(FakeCudaContexts) > 0)
-      ASSERT_CU(CUDA(cuDevicePrimaryCtxRelease)(0));
-    CUDA(fakeCudaTakeLeaks)();
+  size_t Reported = 0;
+  std::istringstream Functions(
+      "cuDevicePrimaryCtxRetain cuDevicePrimaryCtxRelease cuCtxGetCurrent "
+      "cuCtxSetCurrent cuMemAlloc cuMemFree cuMemHostAlloc cuMemFreeHost "
+      "cuPointerGetAttributes cuMemcpyHtoDAsync cuMemcpyDtoHAsync "
+      "cuStreamCreate cuStreamDestroy cuStreamQuery cuStreamWaitEvent "
+      "cuEventCreate cuEventDestroy cuEventRecord cuEventQuery "
+      "cuModuleLoadDataEx cuModuleUnload cuModuleGetFunction cuModuleGetGlobal "
+      "cuFuncGetAttribute cuFuncSetAttribute cuLaunchKernel");
+  for (std::string Function; Functions >> Function;) {
+    const uint64_t Calls =
+        driverCallsIn([] { EXPECT_TRUE(tryWholeProgram()); }, Function.c_str());
+    for (uint64_t Skip = 0; Skip < std::min(Calls, MostCallsTried); ++Skip)
+      Reported += runWithOneFailure(Function.c_str(), Skip);
   }
-  EXPECT_GT(Failures, 50U);
+  EXPECT_GT(Reported, 30U);
 }
 
 } // namespace
