@@ -61,14 +61,16 @@ bool holdsImages(const fs::path &Path) {
 std::optional<std::string> sourceInContainer(std::string_view Bytes) {
   constexpr size_t HeaderSize = 32, EntrySize = 40;
   std::optional<std::string> Found;
+  const auto WordAt = [&](size_t Offset) {
+    return readAt<uint64_t>(&Bytes[Offset], 0);
+  };
   while (Bytes.starts_with(ContainerMagic) && Bytes.size() >= HeaderSize) {
-    const auto Size = readAt<uint64_t>(Bytes.data(), 8);
-    const auto Entry = readAt<uint64_t>(Bytes.data(), 16);
+    const auto Size = WordAt(8);
+    const auto Entry = WordAt(16);
     if (Size > Bytes.size() || Size < EntrySize || Entry > Size - EntrySize)
       break;
     const std::string_view Image =
-        Bytes.substr(std::min(readAt<uint64_t>(Bytes.data(), Entry + 24), Size),
-                     readAt<uint64_t>(Bytes.data(), Entry + 32));
+        Bytes.substr(std::min(WordAt(Entry + 24), Size), WordAt(Entry + 32));
     const size_t Target = Image.find("\n.target sm_");
     if (Target != std::string_view::npos && !Image.starts_with(ELFMAG) &&
         (!Found || Image.substr(Target).starts_with(

@@ -16,7 +16,8 @@ uint64_t allocate(Call &C, MemoryKind Kind, size_t Size) {
   return C.allocate(Kind, C.currentContext(), Size)->Address;
 }
 
-AllocationRef findStart(Call &C, uint64_t Address, std::set<MemoryKind> Kinds,
+AllocationRef findStart(Call &C, uint64_t Address,
+                        const std::set<MemoryKind> &Kinds,
                         CUresult Otherwise = CUDA_ERROR_INVALID_VALUE) {
   AllocationRef Memory = C.State.Memory.find(Address);
   C.require(Memory && Memory->Address == Address &&
