@@ -142,7 +142,7 @@ ImageSource findSource(const void *Image) {
   if (startsWith(Bytes, FatbinMagic))
     return sourceOfMachineCode({Bytes, sizeOfFatbin(Bytes)});
   if (!startsWith(Bytes, ELFMAG))
-    return {CUDA_SUCCESS, Bytes};
+    return {CUDA_SUCCESS, Bytes, /*IsImageItself=*/true};
   const auto Header = readAt<Elf64_Ehdr>(Bytes, 0);
   if (Header.e_machine != EM_CUDA)
     return {CUDA_ERROR_INVALID_IMAGE, "the ELF file is not a cubin"};

@@ -16,6 +16,7 @@ struct ImageSource {
   CUresult Result = CUDA_SUCCESS;
   /// The PTX, or why there is none.
   std::string Text;
+  bool IsImageItself = false;
 };
 
 ImageSource findSource(const void *Image);

@@ -43,10 +43,10 @@ private:
   void **Size = nullptr;
 };
 
-void compile(Call &C, Module &Loaded, const std::string &Text,
+void compile(Call &C, Module &Loaded, const ImageSource &Source,
              const ErrorLog &Log) {
   try {
-    Loaded.Code = ptx::parse(Text, [&](size_t Size) -> ptx::Region {
+    Loaded.Code = ptx::parse(Source.Text, [&](size_t Size) -> ptx::Region {
       return *Loaded.Variables.emplace_back(
           C.allocate(MemoryKind::Variable, Loaded.Owner, Size));
     });
@@ -54,7 +54,7 @@ void compile(Call &C, Module &Loaded, const std::string &Text,
     Log.fail(CUDA_ERROR_INVALID_PTX,
              concat("ptxas application ptx input, ", Error.what()));
   }
-  if (Loaded.Code.Version > NewestPtx)
+  if (Source.IsImageItself && Loaded.Code.Version > NewestPtx)
     Log.fail(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, "the .version is too new");
   if (Loaded.Code.Architecture > limits::Architecture)
     Log.fail(CUDA_ERROR_INVALID_PTX, "the .target is newer than the GPU");
@@ -78,7 +78,7 @@ CUmodule load(Call &C, const void *Image, const ErrorLog &Log) {
     Log.fail(Source.Result, Source.Text);
   Module Loaded = {C.currentContext()};
   try {
-    compile(C, Loaded, Source.Text, Log);
+    compile(C, Loaded, Source, Log);
   } catch (const Refusal &) {
     releaseVariables(C, Loaded);
     throw;
