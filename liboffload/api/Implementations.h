@@ -15,14 +15,14 @@ namespace offload::api {
 
 #include "api/Implementations.inc"
 
-inline Expected<Device &> findDevice(ol_device_handle_t Handle) {
+OFFLOAD_HOT inline Expected<Device &> findDevice(ol_device_handle_t Handle) {
   if (Device **Found = handles::Devices.peek(Handle); LLVM_LIKELY(Found))
     return **Found;
   return badHandle(HandleKind::Device, Handle);
 }
 
 /// Ends a submission to \p Line.
-inline Error submitted(Queue &Line, Error Err) {
+OFFLOAD_HOT inline Error submitted(Queue &Line, Error Err) {
   // A host function that waited here might be waiting for itself.
   if (LLVM_UNLIKELY(runtime().Config.ForceBlocking) && !Err &&
       !Queue::isInHostFunction())
@@ -32,11 +32,13 @@ inline Error submitted(Queue &Line, Error Err) {
 
 /// Calls \p Submit with the queue, or with null if the handle is.
 template <typename SubmitFn>
-Error submitToOptional(ol_queue_handle_t Handle, SubmitFn Submit) {
-  auto Line = handles::Queues.find(Handle);
-  if (LLVM_UNLIKELY(!Line))
-    return Handle ? Line.error() : Submit(nullptr);
-  return submitted(**Line, Submit(&**Line));
+OFFLOAD_HOT Error submitToOptional(ol_queue_handle_t Handle, SubmitFn Submit) {
+  auto Found = handles::Queues.find(Handle);
+  if (LLVM_UNLIKELY(!Found && Handle))
+    return Found.error();
+  Queue *Line = Found ? &**Found : nullptr;
+  Error Err = Submit(Line);
+  return Line ? submitted(*Line, std::move(Err)) : std::move(Err);
 }
 
 } // namespace offload::api

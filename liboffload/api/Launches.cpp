@@ -24,8 +24,8 @@ Error readProperties(const ol_kernel_launch_prop_t *Property,
 /// Calls \p Use with the symbol, if it is a kernel of the device. So must the
 /// queue be, if there is one.
 template <typename UseFn>
-Error withKernel(const Queue *Line, ol_device_handle_t DeviceHandle,
-                 ol_symbol_handle_t KernelHandle, UseFn Use) {
+OFFLOAD_HOT Error withKernel(const Queue *Line, ol_device_handle_t DeviceHandle,
+                             ol_symbol_handle_t KernelHandle, UseFn Use) {
   Expected<Device &> Dev = findDevice(DeviceHandle);
   if (!Dev)
     return Dev.takeError();
@@ -42,13 +42,14 @@ Error withKernel(const Queue *Line, ol_device_handle_t DeviceHandle,
 
 } // namespace
 
-Result launchKernel(ol_queue_handle_t Queue, ol_device_handle_t Device,
-                    ol_symbol_handle_t Kernel,
-                    const ol_kernel_launch_size_args_t *LaunchSizeArgs,
-                    const ol_kernel_launch_prop_t *Properties, size_t NumArgs,
-                    void **ArgPtrs, const size_t *ArgSizes) {
-  return submitToOptional(Queue, [&](offload::Queue *Line) {
-    return withKernel(Line, Device, Kernel, [&](Symbol &Launched) {
+OFFLOAD_HOT Result
+launchKernel(ol_queue_handle_t Queue, ol_device_handle_t Device,
+             ol_symbol_handle_t Kernel,
+             const ol_kernel_launch_size_args_t *LaunchSizeArgs,
+             const ol_kernel_launch_prop_t *Properties, size_t NumArgs,
+             void **ArgPtrs, const size_t *ArgSizes) {
+  return submitToOptional(Queue, [&](offload::Queue *Line) OFFLOAD_HOT {
+    return withKernel(Line, Device, Kernel, [&](Symbol &Launched) OFFLOAD_HOT {
       LaunchRequest Request = {*LaunchSizeArgs, false, NumArgs, ArgPtrs,
                                ArgSizes};
       if (Properties)

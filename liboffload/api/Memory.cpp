@@ -49,9 +49,10 @@ Expected<Device *> findOptionalDevice(ol_device_handle_t Handle) {
 
 } // namespace
 
-Result memAllocAligned(ol_context_handle_t Context, ol_device_handle_t Device,
-                       ol_alloc_type_t Type, size_t Size, size_t Alignment,
-                       void **AllocationOut) {
+OFFLOAD_HOT Result memAllocAligned(ol_context_handle_t Context,
+                                   ol_device_handle_t Device,
+                                   ol_alloc_type_t Type, size_t Size,
+                                   size_t Alignment, void **AllocationOut) {
   auto Owner = handles::Contexts.find(Context);
   if (!Owner)
     return Owner.error();

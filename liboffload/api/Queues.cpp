@@ -71,7 +71,7 @@ Result destroyQueue(ol_queue_handle_t Queue) {
   return handles::Queues.remove(Queue);
 }
 
-Result syncQueue(ol_queue_handle_t Queue) {
+OFFLOAD_HOT Result syncQueue(ol_queue_handle_t Queue) {
   auto Line = handles::Queues.find(Queue);
   return Line ? (*Line)->sync() : Line.error();
 }
@@ -86,14 +86,14 @@ Result queryQueue(ol_queue_handle_t Queue, bool *IsQueueWorkCompleted) {
   return Done.takeError();
 }
 
-Result waitEvents(ol_queue_handle_t Queue, ol_event_handle_t *Events,
-                  size_t NumEvents) {
+OFFLOAD_HOT Result waitEvents(ol_queue_handle_t Queue,
+                              ol_event_handle_t *Events, size_t NumEvents) {
   auto Line = handles::Queues.find(Queue);
   if (!Line)
     return Line.error();
   // All are checked first, so that a refused call adds no wait.
   for (size_t I = 0; I < NumEvents; ++I)
-    if (!handles::Events.peek(Events[I]))
+    if (LLVM_UNLIKELY(!handles::Events.peek(Events[I])))
       return withContext(badHandle(HandleKind::Event, Events[I]), "Events[{0}]",
                          I);
   for (size_t I = 0; I < NumEvents; ++I) {
@@ -122,22 +122,23 @@ Result getQueueInfoSize(ol_queue_handle_t Queue, ol_queue_info_t PropName,
   return describeQueue(Queue, PropName, Answer(PropSizeRet));
 }
 
-Result createEvent(ol_queue_handle_t Queue, ol_event_flags_t Flags,
-                   ol_event_handle_t *Event) {
+OFFLOAD_HOT Result createEvent(ol_queue_handle_t Queue, ol_event_flags_t Flags,
+                               ol_event_handle_t *Event) {
   auto Line = handles::Queues.find(Queue);
   if (!Line)
     return Line.error();
-  auto Made = (*Line)->recordEvent(Flags == OL_EVENT_FLAGS_ENABLE_PROFILING);
-  if (Error Err = submitted(**Line, Made.takeError()))
-    return Err;
-  return handles::Events.add(std::move(*Made)).moveInto(*Event);
+  bool Timed = Flags == OL_EVENT_FLAGS_ENABLE_PROFILING;
+  return handles::Events.addFilled(
+      *Event, [&](offload::Event &Made) OFFLOAD_HOT {
+        return submitted(**Line, (*Line)->recordEvent(Timed, Made));
+      });
 }
 
-Result destroyEvent(ol_event_handle_t Event) {
+OFFLOAD_HOT Result destroyEvent(ol_event_handle_t Event) {
   return handles::Events.remove(Event);
 }
 
-Result syncEvent(ol_event_handle_t Event) {
+OFFLOAD_HOT Result syncEvent(ol_event_handle_t Event) {
   auto Found = handles::Events.find(Event);
   return Found ? Found->wait() : Found.error();
 }

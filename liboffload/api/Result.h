@@ -23,7 +23,8 @@ public:
   }
 
 private:
-  static ol_result_t publishError(const char *Function, Error Err);
+  [[gnu::cold, gnu::noinline]] static ol_result_t
+  publishError(const char *Function, Error Err);
 
   Error Err;
   ol_result_t Fixed = OL_SUCCESS;

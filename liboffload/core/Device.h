@@ -60,7 +60,7 @@ public:
   StickyFailure Fault;
 
 private:
-  Error escalateError(Error Err);
+  [[gnu::cold, gnu::noinline]] Error escalateError(Error Err);
   std::vector<Ref<Queue>> queues();
 
   std::mutex Lock;

@@ -22,9 +22,12 @@ Expected<bool> Event::isComplete() const {
   return *Known ? **Known : Line->pollMarker(*Mark, Position);
 }
 
-Error Event::wait() const {
-  if (Line->hasCompleted(Position))
-    return Error::success();
+OFFLOAD_HOT Error Event::wait() const {
+  return Line->hasCompleted(Position) ? Error::success()
+                                      : waitWhileIncomplete();
+}
+
+Error Event::waitWhileIncomplete() const {
   if (Error Err = Line->waitUntilIssued(Position))
     return Err;
   Expected<std::optional<bool>> Known = knownState();

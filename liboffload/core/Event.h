@@ -25,6 +25,7 @@ struct Event {
   bool Timed = false;
 
 private:
+  [[gnu::noinline]] Error waitWhileIncomplete() const;
   /// What the counts say; nothing if only the marker can tell.
   Expected<std::optional<bool>> knownState() const;
 };

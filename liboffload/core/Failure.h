@@ -18,7 +18,7 @@ public:
   explicit Failure(const OffloadError &Cause);
 
   /// An error that stands for this failure.
-  Error raise();
+  [[gnu::cold, gnu::noinline]] Error raise();
   /// What the caller of the API gets. The failure then counts as reported.
   ol_result_t report();
   bool isReported() const { return Reported; }

@@ -26,8 +26,8 @@ enum class HandleKind : uint8_t {
 };
 
 /// Says what is wrong with a handle that is not a live one of kind \p Wanted.
-Error badHandle(HandleKind Wanted, const void *Handle);
-Error tooManyHandles(HandleKind Kind, size_t Limit);
+[[gnu::cold]] Error badHandle(HandleKind Wanted, const void *Handle);
+[[gnu::cold]] Error tooManyHandles(HandleKind Kind, size_t Limit);
 
 /// A handle is a kind, a slot's generation, and the slot's index. A lookup pins
 /// the slot, so a value outlives the calls that use it even if another thread
@@ -37,10 +37,12 @@ template <typename T, typename HandleT, HandleKind Kind> class HandleTable {
   static constexpr unsigned ChunkBits = 9;
   static constexpr uint32_t ChunkSize = 1U << ChunkBits;
   static constexpr uint32_t MaxSlots = 1U << IndexBits;
-  /// Slot::State is a generation, these two bits, and a count of pins.
-  static constexpr uint64_t Live = uint64_t(1) << 31;
-  static constexpr uint64_t Dying = uint64_t(1) << 30;
-  static constexpr uint64_t Pins = Dying - 1;
+  /// A live slot's state is its handle, with a count of pins for the index. In
+  /// the others, the kind is replaced by Dying or by nothing.
+  static constexpr uint64_t Live = uint64_t(Kind) << 60;
+  static constexpr uint64_t Dying = uint64_t(1) << 56;
+  static constexpr uint64_t Pins = MaxSlots - 1;
+  static constexpr uint64_t Generation = Dying - 1 - Pins;
   /// Events are destroyed as often as they are used, so their pins are counted.
   /// The others' are ThreadPins.
   static constexpr bool CountsPins = Kind == HandleKind::Event;
@@ -63,12 +65,12 @@ public:
     Pinned(HandleTable &Table, HandleT Handle)
         : Table(Table), Handle(Handle), Found(Table.pin(Handle, Record)) {}
     Pinned(const Pinned &) = delete;
-    ~Pinned() {
+    OFFLOAD_HOT ~Pinned() {
       if (LLVM_LIKELY(Found))
         Table.unpin(*Found, Record);
     }
 
-    explicit operator bool() const { return Found != nullptr; }
+    explicit operator bool() const { return LLVM_LIKELY(Found != nullptr); }
     T &operator*() const { return Found->value(); }
     T *operator->() const { return &Found->value(); }
     /// Why there is no value.
@@ -77,7 +79,7 @@ public:
   private:
     HandleTable &Table;
     HandleT Handle;
-    ThreadPins *Record = nullptr;
+    ThreadPins::Pin *Record = nullptr;
     Slot *Found;
   };
 
@@ -86,9 +88,21 @@ public:
     if (LLVM_UNLIKELY(!Free))
       return tooManyHandles(Kind, MaxSlots);
     new (Free->Storage) T(std::forward<Ts>(Arguments)...);
-    uint64_t State = Free->State.load(std::memory_order_relaxed);
-    Free->State.store(State | Live, std::memory_order_release);
-    return handleOf(*Free, State);
+    return publish(*Free);
+  }
+
+  /// Has \p Fill set up an empty value in its slot, which saves moving it.
+  template <typename FillFn>
+  OFFLOAD_HOT Error addFilled(HandleT &Handle, FillFn Fill) {
+    Slot *Free = takeFreeSlot();
+    if (LLVM_UNLIKELY(!Free))
+      return tooManyHandles(Kind, MaxSlots);
+    if (Error Err = Fill(*new (Free->Storage) T); LLVM_UNLIKELY(Err)) {
+      recycle(*Free, Free->State);
+      return Err;
+    }
+    Handle = publish(*Free);
+    return Error::success();
   }
 
   Pinned find(HandleT Handle) { return {*this, Handle}; }
@@ -102,10 +116,10 @@ public:
   }
 
   /// Ends the handle. Its value goes when the last pin does.
-  Error remove(HandleT Handle) {
+  OFFLOAD_HOT Error remove(HandleT Handle) {
     uint64_t Before = 0;
     Slot *Found = changeIfLive(Handle, Dying - Live, Before);
-    if (!Found)
+    if (LLVM_UNLIKELY(!Found))
       return badHandle(Kind, Handle);
     if (!CountsPins)
       recycleUnlessPinned(*Found);
@@ -128,13 +142,17 @@ public:
 
 private:
   static HandleT handleOf(const Slot &Used, uint64_t State) {
-    return reinterpret_cast<HandleT>(uint64_t(Kind) << 60 |
-                                     (State >> 32) << IndexBits | Used.Index);
+    return reinterpret_cast<HandleT>(Live | (State & Generation) | Used.Index);
+  }
+
+  static HandleT publish(Slot &Filled) {
+    uint64_t State = Filled.State.load(std::memory_order_relaxed);
+    Filled.State.store(State | Live, std::memory_order_release);
+    return handleOf(Filled, State);
   }
 
   static bool isLive(uint64_t State, HandleT Handle) {
-    uint64_t Generation = uint32_t(uintptr_t(Handle) >> IndexBits);
-    return (State & ~Pins) == (Generation << 32 | Live);
+    return (State ^ uintptr_t(Handle)) <= Pins;
   }
 
   Slot *slotAt(uint32_t Index) {
@@ -148,7 +166,8 @@ private:
                                              : nullptr;
   }
 
-  Slot *changeIfLive(HandleT Handle, uint64_t Change, uint64_t &Before) {
+  OFFLOAD_HOT Slot *changeIfLive(HandleT Handle, uint64_t Change,
+                                 uint64_t &Before) {
     Slot *Found = slotOf(Handle);
     if (LLVM_UNLIKELY(!Found))
       return nullptr;
@@ -159,49 +178,51 @@ private:
     return nullptr;
   }
 
-  [[gnu::always_inline]] Slot *pin(HandleT Handle, ThreadPins *&Record) {
+  OFFLOAD_HOT Slot *pin(HandleT Handle, ThreadPins::Pin *&Record) {
     if (uint64_t Before = 0; CountsPins)
       return changeIfLive(Handle, 1, Before);
     Slot *Found = slotOf(Handle);
     if (LLVM_UNLIKELY(!Found))
       return nullptr;
-    Record = &ThreadPins::next();
-    Record->push(Found);
+    Record = &ThreadPins::push(Found);
     if (LLVM_LIKELY(isLive(Found->State, Handle)))
       return Found;
     unpin(*Found, Record);
     return nullptr;
   }
 
-  [[gnu::always_inline]] void unpin(Slot &Used, ThreadPins *Record) {
+  OFFLOAD_HOT void unpin(Slot &Used, ThreadPins::Pin *Record) {
     if (CountsPins) {
       uint64_t Before = Used.State.fetch_sub(1, std::memory_order_acq_rel);
-      if (LLVM_UNLIKELY(uint32_t(Before) == Dying + 1))
-        recycle(Used, Before);
+      if (LLVM_UNLIKELY((Before & (Dying | Pins)) == Dying + 1))
+        recycleUnlessPinned(Used);
       return;
     }
-    Record->pop();
+    ThreadPins::pop(*Record);
     if (LLVM_UNLIKELY(Used.State & Dying))
       recycleUnlessPinned(Used);
   }
 
   /// The remover and each thread that lets go come here; one of them finds no
   /// pin left.
-  [[gnu::noinline]] void recycleUnlessPinned(Slot &Dead) {
+  [[gnu::cold, gnu::noinline]] void recycleUnlessPinned(Slot &Dead) {
     uint64_t State = Dead.State;
-    if ((State & Dying) && !ThreadPins::isPinned(&Dead) &&
+    if ((State & Dying) && (CountsPins || !ThreadPins::isPinned(&Dead)) &&
         Dead.State.compare_exchange_strong(State, State & ~Dying))
       recycle(Dead, State);
   }
 
-  [[gnu::noinline]] void recycle(Slot &Dead, uint64_t State) {
+  OFFLOAD_HOT void recycle(Slot &Dead, uint64_t State) {
     Dead.value().~T();
-    Dead.State.store(((State >> 32) + 1) << 32, std::memory_order_relaxed);
-    if (CountsPins)
-      if (void *&Spare = ThreadPins::own().SpareEventSlot; !Spare) {
-        Spare = &Dead;
-        return;
-      }
+    Dead.State.store((State + MaxSlots) & Generation,
+                     std::memory_order_relaxed);
+    if (CountsPins && !ThreadPins::SpareEventSlot && ThreadPins::mayKeepSpare())
+      ThreadPins::SpareEventSlot = &Dead;
+    else
+      addFreeSlot(Dead);
+  }
+
+  [[gnu::noinline]] void addFreeSlot(Slot &Dead) {
     uint64_t Top = FreeTop.load(std::memory_order_relaxed);
     do
       Dead.NextFree.store(uint32_t(Top), std::memory_order_relaxed);
@@ -216,10 +237,13 @@ private:
   }
 
   Slot *takeFreeSlot() {
-    if (CountsPins)
-      if (void *Spare =
-              std::exchange(ThreadPins::own().SpareEventSlot, nullptr))
-        return static_cast<Slot *>(Spare);
+    if (CountsPins && ThreadPins::SpareEventSlot)
+      return static_cast<Slot *>(
+          std::exchange(ThreadPins::SpareEventSlot, nullptr));
+    return takeListedSlot();
+  }
+
+  [[gnu::noinline]] Slot *takeListedSlot() {
     uint64_t Top = FreeTop.load(std::memory_order_acquire);
     while (uint32_t(Top) != 0) {
       Slot *Free = slotAt(uint32_t(Top) - 1);

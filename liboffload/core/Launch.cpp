@@ -30,7 +30,7 @@ uint64_t volumeOf(ol_dimensions_t Shape) {
                                             Shape.z);
 }
 
-Error checkGroupMemory(const Symbol &Kernel, size_t Dynamic) {
+OFFLOAD_HOT Error checkGroupMemory(const Symbol &Kernel, size_t Dynamic) {
   uint64_t Static = Kernel.Kernel->Info.StaticGroupMemory;
   uint64_t Limit = Kernel.Dev.Info.GroupMemorySize;
   if (LLVM_LIKELY(Dynamic <= Limit && Static <= Limit - Dynamic))
@@ -41,7 +41,8 @@ Error checkGroupMemory(const Symbol &Kernel, size_t Dynamic) {
                    Dynamic, Static, Limit);
 }
 
-Error checkGroup(const Symbol &Kernel, ol_dimensions_t Group, size_t Dynamic) {
+OFFLOAD_HOT Error checkGroup(const Symbol &Kernel, ol_dimensions_t Group,
+                             size_t Dynamic) {
   const KernelInfoTy &Info = Kernel.Kernel->Info;
   if (Error Err = checkGroupMemory(Kernel, Dynamic))
     return Err;
@@ -64,8 +65,8 @@ Error checkGroup(const Symbol &Kernel, ol_dimensions_t Group, size_t Dynamic) {
   return Error::success();
 }
 
-Error checkGrid(const DeviceInfoTy &Info, ol_dimensions_t Counts,
-                ol_dimensions_t Group) {
+OFFLOAD_HOT Error checkGrid(const DeviceInfoTy &Info, ol_dimensions_t Counts,
+                            ol_dimensions_t Group) {
   if (LLVM_UNLIKELY(!isWithin(Counts, Info.MaxGroupCounts)))
     return makeError(OL_ERRC_INVALID_ARGUMENT,
                      "the grid has {0} groups, but must have from 1x1x1 to {1}",
@@ -81,7 +82,8 @@ Error checkGrid(const DeviceInfoTy &Info, ol_dimensions_t Counts,
   return Error::success();
 }
 
-Error checkUndescribedArguments(const LaunchRequest &Request) {
+[[gnu::noinline]] Error
+checkUndescribedArguments(const LaunchRequest &Request) {
   size_t Bytes = 0;
   if (Request.NumArgs <= MaxUncheckedArgs)
     for (size_t Size : ArrayRef(Request.ArgSizes, Request.NumArgs))
@@ -93,7 +95,8 @@ Error checkUndescribedArguments(const LaunchRequest &Request) {
                    MaxUncheckedArgs, MaxUncheckedArgBytes);
 }
 
-Error checkArguments(const KernelInfoTy &Info, const LaunchRequest &Request) {
+OFFLOAD_HOT Error checkArguments(const KernelInfoTy &Info,
+                                 const LaunchRequest &Request) {
   if (!Info.Params) {
     if (Error Err = checkUndescribedArguments(Request))
       return Err;
@@ -116,8 +119,8 @@ Error checkArguments(const KernelInfoTy &Info, const LaunchRequest &Request) {
   return Error::success();
 }
 
-Expected<uint32_t> cooperativeLimit(Symbol &Kernel, ol_dimensions_t Group,
-                                    size_t DynamicMemory) {
+[[gnu::noinline]] Expected<uint32_t>
+cooperativeLimit(Symbol &Kernel, ol_dimensions_t Group, size_t DynamicMemory) {
   if (!Kernel.Dev.Info.CooperativeLaunch)
     return makeError(OL_ERRC_UNSUPPORTED,
                      "the device takes no cooperative launches");
@@ -127,7 +130,7 @@ Expected<uint32_t> cooperativeLimit(Symbol &Kernel, ol_dimensions_t Group,
       Kernel.Kernel->maxCooperativeGroups(volumeOf(Group), DynamicMemory));
 }
 
-Error checkLaunch(Symbol &Kernel, const LaunchRequest &Request) {
+OFFLOAD_HOT Error checkLaunch(Symbol &Kernel, const LaunchRequest &Request) {
   const ol_kernel_launch_size_args_t &Shape = Request.Shape;
   if (Error Err = checkGroup(Kernel, Shape.GroupSize, Shape.DynSharedMemory))
     return Err;
@@ -151,8 +154,8 @@ Error aboutKernel(Error Err, const Symbol &Kernel) {
   return withContext(std::move(Err), "kernel '{0}'", *Kernel.Name);
 }
 
-Error issueLaunch(Queue &Line, GenericQueueTy &Native, Symbol &Kernel,
-                  const LaunchTy &Launch) {
+OFFLOAD_HOT Error issueLaunch(Queue &Line, GenericQueueTy &Native,
+                              Symbol &Kernel, const LaunchTy &Launch) {
   if (Error Err = Native.launch(*Kernel.Kernel, Launch))
     return scopeOf(Err) == ErrorScope::Call
                ? aboutKernel(std::move(Err), Kernel)
@@ -192,7 +195,8 @@ private:
   llvm::SmallVector<char, 48> Values;
 };
 
-Error submitLaunch(Queue &Line, Symbol &Kernel, const LaunchTy &Launch) {
+OFFLOAD_HOT Error submitLaunch(Queue &Line, Symbol &Kernel,
+                               const LaunchTy &Launch) {
   return Line.submit(
       [&](GenericQueueTy &Native) {
         return issueLaunch(Line, Native, Kernel, Launch);
@@ -200,9 +204,15 @@ Error submitLaunch(Queue &Line, Symbol &Kernel, const LaunchTy &Launch) {
       [&] { return HeldLaunch(Kernel, Launch); });
 }
 
+[[gnu::noinline]] Error launchBlocking(Symbol &Kernel, const LaunchTy &Launch) {
+  return Kernel.Owner.context().runBlocking(Kernel.Dev, [&](Queue &Own) {
+    return submitLaunch(Own, Kernel, Launch);
+  });
+}
+
 } // namespace
 
-Error checkIsKernelOf(const Symbol &Kernel, const Device &Dev) {
+OFFLOAD_HOT Error checkIsKernelOf(const Symbol &Kernel, const Device &Dev) {
   if (LLVM_UNLIKELY(Kernel.Kind != OL_SYMBOL_KIND_KERNEL))
     return makeError(OL_ERRC_SYMBOL_KIND, "'{0}' is a variable, not a kernel",
                      StringRef(*Kernel.Name));
@@ -214,7 +224,8 @@ Error checkIsKernelOf(const Symbol &Kernel, const Device &Dev) {
   return Error::success();
 }
 
-Error launchKernel(Queue *Line, Symbol &Kernel, const LaunchRequest &Request) {
+OFFLOAD_HOT Error launchKernel(Queue *Line, Symbol &Kernel,
+                               const LaunchRequest &Request) {
   if (Error Err = checkLaunch(Kernel, Request))
     return withContext(std::move(Err), "kernel '{0}' on {1}", *Kernel.Name,
                        Kernel.Dev.Label);
@@ -225,11 +236,8 @@ Error launchKernel(Queue *Line, Symbol &Kernel, const LaunchRequest &Request) {
                      Request.NumArgs,
                      Request.Args,
                      Request.ArgSizes};
-  if (LLVM_LIKELY(Line))
-    return submitLaunch(*Line, Kernel, Launch);
-  return Kernel.Owner.context().runBlocking(Kernel.Dev, [&](Queue &Own) {
-    return submitLaunch(Own, Kernel, Launch);
-  });
+  return LLVM_LIKELY(Line) ? submitLaunch(*Line, Kernel, Launch)
+                           : launchBlocking(Kernel, Launch);
 }
 
 Expected<uint32_t> suggestGroupSize(Symbol &Kernel, size_t DynamicMemory) {

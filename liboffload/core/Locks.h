@@ -7,6 +7,7 @@
 #define OFFLOAD_CORE_LOCKS_H
 
 #include "common/Waiting.h"
+#include "core/Hot.h"
 
 #include <atomic>
 #include <mutex>
@@ -18,14 +19,19 @@ namespace offload {
 class SpinLock {
 public:
   void lock() {
-    for (unsigned Tries = 0; Locked.exchange(true, std::memory_order_acquire);)
-      while (Locked.load(std::memory_order_relaxed))
-        if (++Tries > 256)
-          sched_yield();
+    if (LLVM_UNLIKELY(Locked.exchange(true, std::memory_order_acquire)))
+      spin();
   }
   void unlock() { Locked.store(false, std::memory_order_release); }
 
 private:
+  [[gnu::cold, gnu::noinline]] void spin() {
+    for (unsigned Tries = 0; Locked.load(std::memory_order_relaxed) ||
+                             Locked.exchange(true, std::memory_order_acquire);)
+      if (++Tries > 256)
+        sched_yield();
+  }
+
   std::atomic<bool> Locked = false;
 };
 
@@ -47,7 +53,7 @@ public:
 private:
   bool tryTake() { return !Locked.exchange(true, std::memory_order_acquire); }
 
-  [[gnu::noinline]] void waitInLine() {
+  [[gnu::cold, gnu::noinline]] void waitInLine() {
     auto Taken = [&] {
       return !Locked.load(std::memory_order_relaxed) && tryTake();
     };

@@ -27,13 +27,16 @@ public:
     else
       References.fetch_add(1, std::memory_order_relaxed);
   }
-  void Release();
+  inline void Release();
   // NOLINTEND(readability-identifier-naming)
 
   const std::unique_ptr<GenericMarkerTy> Native;
 
 private:
+  friend class MarkerPool;
+
   MarkerPool &Home;
+  Marker *NextSpare = nullptr;
   std::atomic<unsigned> References = 0;
 };
 
@@ -42,18 +45,56 @@ public:
   MarkerPool(GenericDeviceTy &Device, GenericContextTy &Context, bool Timed)
       : Device(Device), Context(Context), Timed(Timed) {}
 
-  Expected<Ref<Marker>> take();
+  ~MarkerPool();
+
+  /// \p Taken is null.
+  OFFLOAD_HOT Error take(Ref<Marker> &Taken) {
+    Lock.lock();
+    Marker *Reused = Spare;
+    if (LLVM_UNLIKELY(!Reused)) {
+      Lock.unlock();
+      return make(Taken);
+    }
+    Spare = Reused->NextSpare;
+    --NumSpare;
+    Lock.unlock();
+    Taken = Reused;
+    return Error::success();
+  }
 
 private:
   friend class Marker;
-  void giveBack(std::unique_ptr<Marker> Unused);
+  static constexpr size_t MaxSpare = 16384;
+
+  [[gnu::noinline]] Error make(Ref<Marker> &Made);
+  [[gnu::noinline]] static void destroy(Marker *Unused);
+
+  OFFLOAD_HOT void giveBack(Marker *Unused) {
+    std::unique_lock Guard(Lock);
+    if (LLVM_UNLIKELY(NumSpare == MaxSpare)) {
+      Guard.unlock();
+      return destroy(Unused);
+    }
+    Unused->NextSpare = std::exchange(Spare, Unused);
+    ++NumSpare;
+  }
 
   GenericDeviceTy &Device;
   GenericContextTy &Context;
   const bool Timed;
   SpinLock Lock;
-  std::vector<std::unique_ptr<Marker>> Spare;
+  Marker *Spare = nullptr;
+  size_t NumSpare = 0;
 };
+
+OFFLOAD_HOT void Marker::Release() {
+  // Most markers have one owner, who needs no atomic operation.
+  if (LLVM_UNLIKELY(References.load(std::memory_order_acquire) != 1) &&
+      References.fetch_sub(1, std::memory_order_acq_rel) != 1)
+    return;
+  References.store(0, std::memory_order_relaxed);
+  Home.giveBack(this);
+}
 
 } // namespace offload
 

@@ -31,13 +31,20 @@ void Queue::listAsBusy() {
   Owner->Queues.listAsBusy(*this);
 }
 
-void Queue::noteFirstLaunch(const KernelName &Name) {
+void Queue::noteOtherLaunch(const KernelName &Name) {
   // Often enough to bound the map, and seldom enough to cost nothing.
-  if (Launches.size() >= 64 && llvm::isPowerOf2_64(Launches.size()))
+  if (Launches.size() >= NextLaunchPruning) {
     for (auto &[Key, Last] : llvm::make_early_inc_range(Launches))
       if (hasCompleted(Last.Position))
         Launches.erase(Key);
-  Launches.try_emplace(Name.get(), Launch{Name, issued() + 1});
+    NextLaunchPruning = 2 * Launches.size() + 64;
+  }
+  // Swapping the names, since copying one takes an atomic operation.
+  if (LastLaunch.Name)
+    std::swap(Launches[LastLaunch.Name.get()], LastLaunch);
+  std::swap(Launches[Name.get()], LastLaunch);
+  if (!LastLaunch.Name)
+    LastLaunch.Name = Name;
 }
 
 Expected<bool> Queue::submitUnlessHolding(NativeFn Direct) {
@@ -46,7 +53,8 @@ Expected<bool> Queue::submitUnlessHolding(NativeFn Direct) {
     return Err;
   if (isHolding())
     return false;
-  if (Error Err = submitDirectly(Guard, Direct))
+  Guard.release();
+  if (Error Err = submitDirectly(Direct))
     return Err;
   return true;
 }
@@ -62,78 +70,76 @@ Expected<StepResult> Queue::issueStep(NativeFn Operation) {
   return StepResult::Issued;
 }
 
-Expected<Event> Queue::recordEvent(bool Timed) {
-  Event Made;
+OFFLOAD_HOT Error Queue::recordEvent(bool Timed, Event &Made) {
   Made.Line = this;
   Made.Timed = Timed;
   if (!Timed && !isExposed()) {
     Made.Position = submitted();
-    if (!hasCompleted(Made.Position) && Dev.Info.CheapIdleQuery)
+    if (Dev.Info.CheapIdleQuery && !hasCompleted(Made.Position))
       if (Error Err = isDone().takeError())
         return Err;
-    if (hasCompleted(Made.Position)) {
-      if (Error Err = Fault.check())
-        return Err;
-      return Made;
-    }
+    if (hasCompleted(Made.Position))
+      return Fault.check();
   }
 
-  if (Error Err = Resources.markers(Timed).take().moveInto(Made.Mark))
+  if (Error Err = Resources.markers(Timed).take(Made.Mark))
     return Fault.get() ? fail(std::move(Err)) : refuse(std::move(Err));
-  Error Err = submit(
+  return submit(
       [&](GenericQueueTy &To) {
         Made.Position = submitted() + 1;
         return To.mark(*Made.Mark->Native);
       },
-      [&] {
-        Made.Position = submitted() + 1;
-        return [Mark = Made.Mark, Timed](Queue &Self) -> Expected<StepResult> {
+      [&Made] {
+        Made.Position = Made.Line->submitted() + 1;
+        return [Mark = Made.Mark,
+                Timed = Made.Timed](Queue &Self) -> Expected<StepResult> {
           if (!Timed && Self.hasCompleted(Self.issued()) && !Self.isExposed())
             return StepResult::Complete;
           return Self.issueStep(
               [&](GenericQueueTy &To) { return To.mark(*Mark->Native); });
         };
       });
-  if (Err)
-    return Err;
-  return Made;
 }
 
 Expected<Ref<Marker>> Queue::markIssued(uint64_t &Position) {
-  Expected<Ref<Marker>> Mark = Resources.markers(false).take();
-  if (!Mark)
-    return refuse(Mark.takeError());
+  Ref<Marker> Mark;
+  if (Error Err = Resources.markers(false).take(Mark))
+    return refuse(std::move(Err));
   std::unique_lock Guard(Lock);
   if (isSettled())
     return nullptr;
   Position = issued();
-  Error Err = Native->mark(*(*Mark)->Native);
+  Error Err = Native->mark(*Mark->Native);
   Guard.unlock();
   if (Err)
     return refuse(std::move(Err));
   return Mark;
 }
 
-bool Queue::canWaitNatively(const Event &Awaited) const {
+OFFLOAD_HOT bool Queue::canWaitNatively(const Event &Awaited) const {
   const Queue &Source = *Awaited.Line;
-  return Dev.sharesDriverWith(Source.Dev) &&
-         (Owner == Source.Owner ||
+  return LLVM_LIKELY(Owner == Source.Owner) ||
+         (Dev.sharesDriverWith(Source.Dev) &&
           Dev.Native->canWaitFor(*Owner->Native, *Source.Owner->Native));
 }
 
-Error Queue::waitNatively(const Event &Awaited) {
+OFFLOAD_HOT Error Queue::waitNatively(const Event &Awaited) {
   // An event that completed while it was held has recorded nothing.
   if (Awaited.Line->hasCompleted(Awaited.Position))
     return Error::success();
   if (Error Err = Native->waitFor(*Awaited.Mark->Native))
     return Err;
   // The driver knows nothing of failures that come from another device.
-  if (&Awaited.Line->Dev != &Dev || Awaited.Line->NumDependencies != 0) {
-    std::lock_guard Guard(LinksLock);
-    Dependencies.push_back({Awaited, issued() + 1});
-    NumDependencies = Dependencies.size();
-  }
+  if (LLVM_UNLIKELY(&Awaited.Line->Dev != &Dev ||
+                    Awaited.Line->NumDependencies != 0))
+    addDependency(Awaited);
   return Error::success();
+}
+
+void Queue::addDependency(const Event &Awaited) {
+  std::lock_guard Guard(LinksLock);
+  Dependencies.push_back({Awaited, issued() + 1});
+  NumDependencies = Dependencies.size();
 }
 
 Expected<StepResult> Queue::runWait(const Event &Awaited) {
@@ -147,25 +153,32 @@ Expected<StepResult> Queue::runWait(const Event &Awaited) {
   return StepResult::Issued;
 }
 
-Error Queue::submitWait(const Event &Awaited) {
+OFFLOAD_HOT Error Queue::submitWait(const Event &Awaited) {
   Queue &Source = *Awaited.Line;
   if (&Source == this || Source.hasCompleted(Awaited.Position))
     return Fault.check();
-  if (Source.Fault.get())
-    if (Error Err = Awaited.isComplete().takeError())
-      return fail(std::move(Err));
-  if (NumDependencies > ManyDependencies)
-    if (Error Err = checkDependencies(submitted()))
+  if (LLVM_UNLIKELY(Source.Fault.get() || NumDependencies > ManyDependencies))
+    if (Error Err = lookForFailureBefore(Awaited))
       return Err;
 
-  std::unique_lock Guard(Lock);
-  if (Error Err = Fault.check())
-    return Err;
-  if (isHolding() || !Source.hasIssued(Awaited.Position) ||
-      !canWaitNatively(Awaited))
-    return hold(Guard, {nullptr, Awaited});
+  Lock.lock();
+  if (LLVM_UNLIKELY(Fault.get() || isHolding() ||
+                    !Source.hasIssued(Awaited.Position) ||
+                    !canWaitNatively(Awaited)))
+    return holdWait(Awaited);
   auto Direct = [&](GenericQueueTy &) { return waitNatively(Awaited); };
-  return submitDirectly(Guard, Direct);
+  return submitDirectly(Direct);
+}
+
+Error Queue::lookForFailureBefore(const Event &Awaited) {
+  if (Error Err = Awaited.isComplete().takeError())
+    return fail(std::move(Err));
+  return checkDependencies(submitted());
+}
+
+Error Queue::holdWait(const Event &Awaited) {
+  Locked Guard(Lock, std::adopt_lock);
+  return hold(Guard, {nullptr, Awaited});
 }
 
 Error Queue::submitHostFunction(ol_host_function_cb_t Callback,

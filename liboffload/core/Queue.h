@@ -39,20 +39,18 @@ class Queue : public RefCounted<Queue> {
 public:
   Queue(Context &Owner, DeviceResources &Resources,
         std::shared_ptr<GenericQueueTy> Native);
-  ~Queue();
+  [[gnu::noinline]] ~Queue();
 
   // Submitting: Queue.cpp.
 
   /// With nothing held, calls \p Direct with the native queue. Otherwise holds
   /// the Step that \p MakeStep gives.
   template <typename DirectFn, typename MakeStepFn>
-  Error submit(DirectFn Direct, MakeStepFn MakeStep) {
-    std::unique_lock Guard(Lock);
-    if (LLVM_UNLIKELY(Fault.get()))
-      return Fault.check();
-    if (LLVM_UNLIKELY(isHolding()))
-      return hold(Guard, {MakeStep()});
-    return submitDirectly(Guard, Direct);
+  OFFLOAD_HOT Error submit(DirectFn Direct, MakeStepFn MakeStep) {
+    Lock.lock();
+    if (LLVM_UNLIKELY(Fault.get() || isHolding()))
+      return holdMade(MakeStep);
+    return submitDirectly(Direct);
   }
   /// The same for an operation that owns all that it needs.
   template <typename OperationFn> Error submit(OperationFn Operation) {
@@ -71,17 +69,17 @@ public:
   Error submitCopyStep(Step Copy, bool RunNow);
   Error submitHostFunction(ol_host_function_cb_t Callback, void *UserData);
   Error submitWait(const Event &Awaited);
-  Expected<Event> recordEvent(bool Timed);
+  /// Fills in \p Made, which is empty.
+  Error recordEvent(bool Timed, Event &Made);
 
   /// For a running step: calls \p Operation with the native queue.
   Error issue(NativeFn Operation);
   Expected<StepResult> issueStep(NativeFn Operation);
   /// For an operation that has just given the native queue a kernel.
-  void noteLaunch(const KernelName &Name) {
-    auto Known = Launches.find(Name.get());
-    if (LLVM_UNLIKELY(Known == Launches.end()))
-      return noteFirstLaunch(Name);
-    Known->second.Position = issued() + 1;
+  OFFLOAD_HOT void noteLaunch(const KernelName &Name) {
+    if (LLVM_UNLIKELY(Name != LastLaunch.Name))
+      noteOtherLaunch(Name);
+    LastLaunch.Position = issued() + 1;
   }
   /// Records a marker behind the issued work, whose position it stores, without
   /// waiting for held work. Gives null if the queue is settled.
@@ -106,7 +104,7 @@ public:
   bool isSettled() const { return Settled.load(std::memory_order_acquire); }
 
   Error sync() { return isIdle() ? Fault.check() : waitForSubmitted(); }
-  Expected<bool> isDone();
+  [[gnu::noinline]] Expected<bool> isDone();
   /// Waits for the issued work.
   Error drain();
   /// \p Mark was recorded on this queue, behind \p Position.
@@ -128,7 +126,7 @@ public:
 
   void fail(const Ref<Failure> &Cause);
   /// Makes \p Err the queue's failure, and gives that.
-  Error fail(Error Err);
+  [[gnu::cold, gnu::noinline]] Error fail(Error Err);
   std::vector<std::string> kernelsInFlight();
   /// For a failed queue: says whether its last work has stopped.
   bool settleFailure(bool Wait);
@@ -166,7 +164,7 @@ private:
 
   struct Launch {
     KernelName Name;
-    uint64_t Position;
+    uint64_t Position = 0;
   };
 
   /// An event of another device, whose failure the driver would not pass on.
@@ -182,38 +180,46 @@ private:
     return CurrentPhase.load(std::memory_order_relaxed) != Phase::Direct;
   }
 
+  // These two take the lock over from their caller.
   template <typename DirectFn>
-  Error submitDirectly(Locked &Guard, DirectFn &Direct) {
+  OFFLOAD_HOT Error submitDirectly(DirectFn &Direct) {
     Error Err = Direct(*Native);
     // Also on an error, since a part of the work may have been taken.
     Issued.store(issued() + 1, std::memory_order_release);
     countSubmission();
-    if (LLVM_LIKELY(!Err))
-      return Error::success();
-    Guard.unlock();
-    return refuse(std::move(Err));
+    Lock.unlock();
+    return LLVM_UNLIKELY(Err) ? refuse(std::move(Err)) : Error::success();
   }
-  uint64_t countSubmission() {
+  template <typename MakeStepFn>
+  [[gnu::noinline]] Error holdMade(MakeStepFn MakeStep) {
+    Locked Guard(Lock, std::adopt_lock);
+    return hold(Guard, {MakeStep()});
+  }
+  OFFLOAD_HOT uint64_t countSubmission() {
     uint64_t Position = submitted() + 1;
     Submitted.store(Position, std::memory_order_release);
     if (LLVM_UNLIKELY(!Listed))
       listAsBusy();
     return Position;
   }
-  void listAsBusy();
-  void noteFirstLaunch(const KernelName &Name);
+  [[gnu::noinline]] void listAsBusy();
+  [[gnu::noinline]] void noteOtherLaunch(const KernelName &Name);
   bool canWaitNatively(const Event &Awaited) const;
   Error waitNatively(const Event &Awaited);
+  [[gnu::noinline]] void addDependency(const Event &Awaited);
+  [[gnu::noinline]] Error lookForFailureBefore(const Event &Awaited);
+  /// Takes the lock over from its caller.
+  [[gnu::noinline]] Error holdWait(const Event &Awaited);
   Expected<StepResult> runWait(const Event &Awaited);
 
-  Error waitForSubmitted();
+  [[gnu::noinline]] Error waitForSubmitted();
   void raiseCompleted(uint64_t Position);
-  Error checkDependencies(uint64_t Position);
+  [[gnu::noinline]] Error checkDependencies(uint64_t Position);
   bool keepWaiting() const;
   Error abandonedWait() const;
 
   Error append(HeldStep Work);
-  Error hold(Locked &Guard, HeldStep Work);
+  [[gnu::noinline]] Error hold(Locked &Guard, HeldStep Work);
   void schedule();
   void giveWayToWaiter();
   void runHeld(uint64_t Last);
@@ -225,7 +231,7 @@ private:
   void announceProgress();
   void dropHeld(Locked &Guard);
 
-  Error refuse(Error Err);
+  [[gnu::cold, gnu::noinline]] Error refuse(Error Err);
   void settle();
 
   /// Orders submissions. A submitter may wait under it for room in the
@@ -241,8 +247,10 @@ private:
   std::atomic<bool> Copying = false;
   std::atomic<bool> TaskPosted = false;
   bool Listed = false;
-  /// The last launch of each kernel.
+  Launch LastLaunch;
+  /// The last launch of each kernel before that one.
   llvm::SmallDenseMap<const std::string *, Launch, 4> Launches;
+  size_t NextLaunchPruning = 0;
   std::deque<HeldStep> Held;
   size_t NumHeldWaits = 0;
   Signal Progress;

@@ -36,9 +36,12 @@ Error Queue::refuse(Error Err) {
 std::vector<std::string> Queue::kernelsInFlight() {
   std::vector<std::string> Names;
   std::lock_guard Guard(Lock);
-  for (const auto &[Key, Last] : Launches)
+  auto Add = [&](const Launch &Last) {
     if (!hasCompleted(Last.Position))
       Names.push_back(*Last.Name);
+  };
+  llvm::for_each(llvm::make_second_range(Launches), Add);
+  Add(LastLaunch);
   return Names;
 }
 

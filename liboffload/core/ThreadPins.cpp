@@ -5,72 +5,102 @@
 #include <algorithm>
 #include <linux/membarrier.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <utility>
 
 namespace offload {
 namespace {
 
-constinit std::atomic<ThreadPins *> NewestRecord = nullptr;
 constinit pthread_key_t RecordKey = 0;
 constinit bool HasRecordKey = false;
+constinit bool HasMembarrier = false;
 
 bool membarrier(int Command) {
   return syscall(SYS_membarrier, Command, 0, 0) == 0;
 }
 
+/// Acts as a fence on every thread of the process.
+void orderAllThreads() {
+  if (HasMembarrier && membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED))
+    return;
+  // Where a sandbox forbids that: unmapping a page that is in use makes the
+  // kernel interrupt every core that runs one of our threads.
+  void *Page = mmap(nullptr, 1, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (Page == MAP_FAILED)
+    return;
+  *static_cast<volatile char *>(Page) = 1;
+  munmap(Page, 1);
+}
+
 } // namespace
 
+/// Records form one list, and are reused but never freed.
+struct alignas(ThreadPins::RecordSize) ThreadPins::Record {
+  static Record &claim() {
+    for (Record *Each = Newest; Each; Each = Each->Older)
+      if (!Each->Claimed && !Each->Claimed.exchange(true))
+        return *Each;
+    auto *Added = new Record{Newest};
+    while (!Newest.compare_exchange_weak(Added->Older, Added)) {
+    }
+    return *Added;
+  }
+
+  /// Its deeper records, and its spare slot, go with it to the next thread.
+  static void releaseAtThreadExit(void *) {
+    Next = nullptr;
+    Own->SpareEventSlot = std::exchange(ThreadPins::SpareEventSlot, nullptr);
+    std::exchange(Own, nullptr)->Claimed = false;
+  }
+
+  static inline constinit std::atomic<Record *> Newest = nullptr;
+  static inline constinit thread_local Record *Own = nullptr;
+
+  Record *Older;
+  /// The thread's next record, for calls that nest deeply.
+  Record *Deeper = nullptr;
+  void *SpareEventSlot = nullptr;
+  std::atomic<bool> Claimed = true;
+  Pin Pins[RecordSize / sizeof(Pin) - 4] = {};
+};
+
 void ThreadPins::prepare() {
+  static_assert(sizeof(Record) == RecordSize);
   [[maybe_unused]] static bool Prepared = [] {
-    HasRecordKey = pthread_key_create(&RecordKey, releaseAtThreadExit) == 0;
-    KernelOrdersMemory = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+    HasRecordKey =
+        pthread_key_create(&RecordKey, Record::releaseAtThreadExit) == 0;
+    HasMembarrier = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
     return true;
   }();
 }
 
-ThreadPins &ThreadPins::claim() {
-  for (ThreadPins *Record = NewestRecord; Record; Record = Record->Older)
-    if (!Record->Claimed && !Record->Claimed.exchange(true))
-      return *Record;
-  auto *Added = new ThreadPins;
-  Added->Older = NewestRecord;
-  while (!NewestRecord.compare_exchange_weak(Added->Older, Added)) {
+ThreadPins::Pin *ThreadPins::findRoom() {
+  if (Next) {
+    Record &Full = reinterpret_cast<Record *>(Next)[-1];
+    if (!Full.Deeper)
+      Full.Deeper = &Record::claim();
+    return Full.Deeper->Pins;
   }
-  return *Added;
-}
-
-ThreadPins &ThreadPins::findRoom() {
-  if (!Current) {
-    Current = &claim();
-    if (HasRecordKey)
-      pthread_setspecific(RecordKey, Current);
-  }
-  ThreadPins *Record = Current;
-  for (; Record->Depth == Capacity; Record = Record->Deeper)
-    if (!Record->Deeper)
-      Record->Deeper = &claim();
-  return *Record;
-}
-
-void ThreadPins::releaseAtThreadExit(void *Record) {
-  Current = nullptr;
-  // Its deeper records stay with it.
-  static_cast<ThreadPins *>(Record)->Claimed = false;
+  Record::Own = &Record::claim();
+  SpareEventSlot = std::exchange(Record::Own->SpareEventSlot, nullptr);
+  if (HasRecordKey)
+    pthread_setspecific(RecordKey, Record::Own);
+  return Record::Own->Pins;
 }
 
 bool ThreadPins::isPinned(const void *Object) {
-  ThreadPins *Newest = NewestRecord;
-  bool HasCompany = false;
-  for (ThreadPins *Record = Newest; Record && !HasCompany;
-       Record = Record->Older)
-    HasCompany = Record != Current && Record->Claimed;
-  if (KernelOrdersMemory && HasCompany)
-    membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED);
-
-  for (ThreadPins *Record = Newest; Record; Record = Record->Older)
-    if (std::ranges::any_of(Record->Pins,
-                            [&](const auto &Pin) { return Pin == Object; }))
+  Record *Newest = Record::Newest;
+  for (Record *Each = Newest; Each; Each = Each->Older)
+    if (Each != Record::Own && Each->Claimed) {
+      orderAllThreads();
+      break;
+    }
+  for (Record *Each = Newest; Each; Each = Each->Older)
+    if (std::ranges::any_of(Each->Pins,
+                            [&](const Pin &Held) { return Held == Object; }))
       return true;
   return false;
 }

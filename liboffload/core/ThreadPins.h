@@ -9,63 +9,59 @@
 #ifndef OFFLOAD_CORE_THREADPINS_H
 #define OFFLOAD_CORE_THREADPINS_H
 
+#include "core/Hot.h"
+
 #include "llvm/Support/Compiler.h"
 
 #include <atomic>
+#include <cstdint>
 
 namespace offload {
 
-class alignas(64) ThreadPins {
+class ThreadPins {
 public:
+  using Pin = std::atomic<const void *>;
+
   /// Call before the first pin.
   static void prepare();
 
-  /// The record for this thread's next pin.
-  static ThreadPins &next() {
-    ThreadPins *Own = Current;
-    return LLVM_LIKELY(Own && Own->Depth < Capacity) ? *Own : findRoom();
-  }
-  /// The first of this thread's records.
-  static ThreadPins &own() {
-    return LLVM_LIKELY(Current) ? *Current : findRoom();
-  }
-
   /// After either of these, the caller must check that the object is not being
-  /// destroyed: if isPinned missed the change, the caller sees that.
-  void push(const void *Object) { publish(Pins[Depth++], Object); }
-  void pop() { publish(Pins[--Depth], nullptr); }
+  /// destroyed: if isPinned missed the change, the caller sees that. Pins end
+  /// in the reverse of their order.
+  static Pin &push(const void *Object) {
+    Pin *Free = Next;
+    if (LLVM_UNLIKELY(reinterpret_cast<uintptr_t>(Free) % RecordSize == 0))
+      Free = findRoom();
+    Next = Free + 1;
+    publish(*Free, Object);
+    return *Free;
+  }
+  static void pop(Pin &Last) {
+    Next = &Last;
+    publish(Last, nullptr);
+  }
 
   /// The caller has marked the object as being destroyed.
   static bool isPinned(const void *Object);
 
-  /// A free slot of the event table, which saves two atomic operations.
-  void *SpareEventSlot = nullptr;
+  /// A free slot of the event table, kept to save two atomic operations. A
+  /// thread may keep one if it has ever pinned.
+  OFFLOAD_HOT_THREAD_LOCAL void *SpareEventSlot = nullptr;
+  static bool mayKeepSpare() { return Next != nullptr; }
 
 private:
-  static constexpr unsigned Capacity = 12;
+  struct Record;
+  static constexpr size_t RecordSize = 128;
 
-  static ThreadPins &findRoom();
-  static ThreadPins &claim();
-  static void releaseAtThreadExit(void *Record);
+  [[gnu::cold]] static Pin *findRoom();
 
-  static void publish(std::atomic<const void *> &Pin, const void *Object) {
-    if (LLVM_LIKELY(KernelOrdersMemory))
-      Pin.store(Object, std::memory_order_release);
-    else
-      Pin.exchange(Object);
+  static void publish(Pin &Changed, const void *Object) {
+    Changed.store(Object, std::memory_order_release);
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
 
-  static inline constinit thread_local ThreadPins *Current = nullptr;
-  static inline constinit bool KernelOrdersMemory = false;
-
-  unsigned Depth = 0;
-  std::atomic<const void *> Pins[Capacity] = {};
-  /// The thread's next record, for calls that nest deeply.
-  ThreadPins *Deeper = nullptr;
-  /// Records form one list, and are reused but never freed.
-  ThreadPins *Older = nullptr;
-  std::atomic<bool> Claimed = true;
+  /// Null, or the end of a record, if there is no room.
+  OFFLOAD_HOT_THREAD_LOCAL Pin *Next = nullptr;
 };
 
 } // namespace offload

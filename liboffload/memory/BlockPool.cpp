@@ -40,7 +40,8 @@ size_t cacheLimitOf(const Device &Dev) {
 BlockPool::BlockPool(Context &Owner, Device &Dev, ol_alloc_type_t Kind)
     : Owner(Owner), Dev(Dev), Kind(Kind), CacheLimit(cacheLimitOf(Dev)) {}
 
-void *BlockPool::takeBlock(Region &Home, size_t Size, size_t Alignment) {
+OFFLOAD_HOT void *BlockPool::takeBlock(Region &Home, size_t Size,
+                                       size_t Alignment) {
   uint32_t Index = Home.NumUsed++;
   if (!Home.FreedBlocks.empty()) {
     Index = Home.FreedBlocks.back();

@@ -40,8 +40,8 @@ ContextMemory::ContextMemory(Context &Owner)
       PendingLimit(std::min<size_t>(
           MaxPendingLimit, Owner.Devices.front()->Info.MemorySize / 16)) {}
 
-Expected<void *> ContextMemory::allocate(BlockPool &Pool, size_t Size,
-                                         size_t Alignment) {
+OFFLOAD_HOT Expected<void *>
+ContextMemory::allocate(BlockPool &Pool, size_t Size, size_t Alignment) {
   const Device &Dev = Pool.Dev;
   if (Error Err = Dev.Fault.check())
     return Err;
@@ -102,7 +102,7 @@ Expected<void *> ContextMemory::allocateUnderPressure(BlockPool &Pool,
   return Pool.grow(Size, Alignment);
 }
 
-Error ContextMemory::free(void *Address) {
+OFFLOAD_HOT Error ContextMemory::free(void *Address) {
   std::optional<Block> Found = Addresses.find(Address);
   if (LLVM_UNLIKELY(!Found || Found->Start != Address ||
                     &Found->Pool->Owner != &Owner ||

@@ -33,14 +33,14 @@ private:
     bool Sealed = false;
   };
 
-  Expected<void *> allocateSlowly(BlockPool &Pool, size_t Size,
-                                  size_t Alignment);
+  [[gnu::noinline]] Expected<void *>
+  allocateSlowly(BlockPool &Pool, size_t Size, size_t Alignment);
   Expected<void *> allocateUnderPressure(BlockPool &Pool, size_t Size,
                                          size_t Alignment);
-  bool defer(const Block &Freed);
+  [[gnu::noinline]] bool defer(const Block &Freed);
   bool updateBatch(bool Newest, llvm::function_ref<bool(FenceList &)> Update);
-  void seal();
-  void reclaimPassed();
+  [[gnu::noinline]] void seal();
+  [[gnu::noinline]] void reclaimPassed();
   bool reclaimOldest(bool Wait);
   void reclaimAll();
 

@@ -12,7 +12,7 @@ namespace {
 constexpr size_t BufferSize = size_t(1) << 20;
 constexpr size_t MinChunkSize = size_t(128) << 10;
 /// A thread is worth waking for this much.
-constexpr size_t BytesPerThread = size_t(1) << 20;
+constexpr size_t BytesPerThread = size_t(2) << 20;
 constexpr unsigned DefaultMaxThreads = 12;
 
 CopyEndTy offsetBy(CopyEndTy End, size_t Offset) {
@@ -96,10 +96,10 @@ public:
     size_t Size = 0;
   };
 
-  Chunks(size_t Total, unsigned Threads)
-      : Total(Total),
-        ChunkSize(std::clamp<size_t>(llvm::bit_floor(Total / (4 * Threads)),
-                                     MinChunkSize, BufferSize)) {}
+  /// Each chunk costs three driver calls, for which the threads contend.
+  explicit Chunks(size_t Total)
+      : Total(Total), ChunkSize(std::clamp<size_t>(llvm::bit_floor(Total / 4),
+                                                   MinChunkSize, BufferSize)) {}
 
   Chunk take() {
     size_t Offset = Next.fetch_add(ChunkSize, std::memory_order_relaxed);
@@ -124,7 +124,7 @@ Staging::~Staging() = default;
 Expected<std::unique_ptr<Staging::Lane>> Staging::makeLane() {
   auto Made = std::make_unique<Lane>();
   for (Lane::Buffer &Each : Made->Buffers)
-    if (Error Err = Markers.take().moveInto(Each.Done))
+    if (Error Err = Markers.take(Each.Done))
       return Err;
   Expected<void *> Memory =
       Dev.Native->allocate(Context, OL_ALLOC_TYPE_HOST, 2 * BufferSize);
@@ -161,7 +161,7 @@ Expected<Staging::Lease> Staging::lease(Queue &Line) {
 Error Staging::runLanes(Queue &Line, size_t Size,
                         llvm::function_ref<Error(Lane &, Chunks &)> Pump) {
   unsigned Threads = std::clamp<size_t>(Size / BytesPerThread, 1, MaxThreads);
-  Chunks Work(Size, Threads);
+  Chunks Work(Size);
   std::mutex ErrorLock;
   Error NoLane = Error::success();
   Error Failed = Error::success();

@@ -60,7 +60,8 @@ OffloadError takeDetails(Error Err, ol_errc_t Fallback = OL_ERRC_UNKNOWN);
 Error prependContext(Error Err, const std::string &Context);
 
 template <typename... Ts>
-Error withContext(Error Err, const char *Format, const Ts &...Values) {
+[[gnu::cold, gnu::noinline]] Error withContext(Error Err, const char *Format,
+                                               const Ts &...Values) {
   if (!Err)
     return Error::success();
   return prependContext(std::move(Err), llvm::formatv(Format, Values...).str());

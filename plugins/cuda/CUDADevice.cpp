@@ -24,12 +24,17 @@ CUDADeviceTy::~CUDADeviceTy() {
   Driver.cuDevicePrimaryCtxRelease(Native);
 }
 
-CUresult CUDADeviceTy::switchFor(CUcontext Callers,
-                                 llvm::function_ref<CUresult()> Call) {
-  if (CUresult Result = Driver.cuCtxSetCurrent(Primary); Result != CUDA_SUCCESS)
+CUresult CUDADeviceTy::callIn(CUcontext Wanted,
+                              llvm::function_ref<CUresult()> Call) {
+  CUcontext Callers = nullptr;
+  CUresult Result = Driver.cuCtxGetCurrent(&Callers);
+  if (Result == CUDA_SUCCESS && Callers != Wanted)
+    Result = Driver.cuCtxSetCurrent(Wanted);
+  if (Result != CUDA_SUCCESS)
     return Result;
-  CUresult Result = Call();
-  Driver.cuCtxSetCurrent(Callers);
+  Result = Call();
+  if (Callers != Wanted)
+    Driver.cuCtxSetCurrent(Callers);
   return Result;
 }
 

@@ -38,23 +38,19 @@ public:
     return inContext(*Wanted, Body);
   }
   /// Makes a call that names a stream or an event. Recent drivers take the
-  /// context from that, which spares a thread that has none two switches that
-  /// contend with every other thread's.
-  template <typename CallFn> CUresult onStream(CallFn Call) {
-    CUcontext Ours = Primary.load(std::memory_order_relaxed);
-    CUcontext Callers = nullptr;
-    if (CUresult Result = Driver.cuCtxGetCurrent(&Callers);
-        LLVM_UNLIKELY(Result != CUDA_SUCCESS))
-      return Result;
-    if (LLVM_LIKELY(
-            Callers == Ours ||
-            (!Callers && !NeedsContext.load(std::memory_order_relaxed)))) {
-      CUresult Result = Call();
-      if (LLVM_LIKELY(Result != CUDA_ERROR_INVALID_CONTEXT || Callers))
+  /// context from that, whichever is current; asking for the current one would
+  /// cost 1% of a launch, and switching it makes threads contend. A driver that
+  /// refuses such a call gets the context from then on.
+  template <typename... Ts>
+  CUresult onStream(CUresult (*Function)(Ts...),
+                    std::type_identity_t<Ts>... Arguments) {
+    if (LLVM_LIKELY(!NeedsContext.load(std::memory_order_relaxed))) {
+      CUresult Result = Function(Arguments...);
+      if (LLVM_LIKELY(Result != CUDA_ERROR_INVALID_CONTEXT &&
+                      Result != CUDA_ERROR_INVALID_HANDLE))
         return Result;
-      NeedsContext = true;
     }
-    return switchFor(Callers, Call);
+    return callInContext(Function, Arguments...);
   }
   /// For destructors: a failure here is the device's, which others report.
   template <typename BodyFn> void releaseInContext(BodyFn Body) {
@@ -98,19 +94,24 @@ public:
 private:
   template <typename BodyFn>
   auto inContext(CUcontext Wanted, BodyFn Body) -> decltype(Body()) {
-    CUcontext Callers = nullptr;
-    if (Error Err = CUDA_CALL(cuCtxGetCurrent, &Callers))
-      return Err;
-    if (Callers != Wanted)
-      if (Error Err = CUDA_CALL(cuCtxSetCurrent, Wanted))
-        return Err;
-    auto Outcome = Body();
-    if (Callers != Wanted)
-      Driver.cuCtxSetCurrent(Callers);
-    return Outcome;
+    std::optional<decltype(Body())> Outcome;
+    CUresult Result = callIn(Wanted, [&] {
+      Outcome.emplace(Body());
+      return CUDA_SUCCESS;
+    });
+    if (!Outcome)
+      return Driver.check(Result, "making the context current");
+    return std::move(*Outcome);
   }
 
-  CUresult switchFor(CUcontext Callers, llvm::function_ref<CUresult()> Call);
+  template <typename... Ts>
+  [[gnu::noinline]] CUresult callInContext(CUresult (*Function)(Ts...),
+                                           Ts... Arguments) {
+    if (!NeedsContext)
+      NeedsContext = true;
+    return callIn(Primary, [&] { return Function(Arguments...); });
+  }
+  CUresult callIn(CUcontext Wanted, llvm::function_ref<CUresult()> Call);
   Expected<CUcontext> start();
   Error prepareContext();
 

@@ -25,8 +25,7 @@ template <typename T> T patternAs(ArrayRef<uint8_t> Pattern) {
 }
 
 /// Makes a call about a stream or an event of Device, and gives its CUresult.
-#define ON_STREAM(Function, ...)                                               \
-  Device.onStream([&] { return Driver.Function(__VA_ARGS__); })
+#define ON_STREAM(Function, ...) Device.onStream(Driver.Function, __VA_ARGS__)
 #define STREAM_CALL(Function, ...)                                             \
   Driver.check(ON_STREAM(Function, __VA_ARGS__), #Function)
 
@@ -70,17 +69,25 @@ CUDAQueueTy::~CUDAQueueTy() {
   Device.releaseInContext([&] { Driver.cuStreamDestroy(Stream); });
 }
 
+Error CUDAQueueTy::launchCooperatively(CUfunction Function,
+                                       const LaunchTy &Launch) {
+  const ol_dimensions_t &Grid = Launch.GroupCounts;
+  const ol_dimensions_t &Block = Launch.GroupShape;
+  return Device.inContext([&] {
+    return CUDA_CALL(cuLaunchCooperativeKernel, Function, Grid.x, Grid.y,
+                     Grid.z, Block.x, Block.y, Block.z,
+                     Launch.DynamicGroupMemory, Stream,
+                     const_cast<void **>(Launch.Args));
+  });
+}
+
 [[gnu::always_inline]] inline Error
 CUDAQueueTy::launchFunction(CUfunction Function, const LaunchTy &Launch) {
   const ol_dimensions_t &Grid = Launch.GroupCounts;
   const ol_dimensions_t &Block = Launch.GroupShape;
   void **Args = const_cast<void **>(Launch.Args);
   if (LLVM_UNLIKELY(Launch.Cooperative))
-    return Device.inContext([&] {
-      return CUDA_CALL(cuLaunchCooperativeKernel, Function, Grid.x, Grid.y,
-                       Grid.z, Block.x, Block.y, Block.z,
-                       Launch.DynamicGroupMemory, Stream, Args);
-    });
+    return launchCooperatively(Function, Launch);
   CUlaunchConfig Config = {Grid.x,
                            Grid.y,
                            Grid.z,

@@ -46,6 +46,8 @@ public:
   std::optional<void *> nativeHandle() override { return Stream; }
 
 private:
+  [[gnu::noinline]] Error launchCooperatively(CUfunction Function,
+                                              const LaunchTy &Launch);
   Error launchFunction(CUfunction Function, const LaunchTy &Launch);
   Error launchFill(CUfunction Kernel, void *To, size_t Size, size_t Period,
                    void *Pattern);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "CudaTest.h"
+#include "support/Backends.h"
 
 namespace offload::test {
 namespace {
@@ -131,7 +132,7 @@ TEST_F(Interop, ExposedQueueIsNotIdleWhileNativeWorkRuns) {
 }
 
 TEST_F(Interop, WaitsWriteOutWhatKernelsPrinted) {
-  if (deviceInfo<std::string>(OL_DEVICE_INFO_NAME).starts_with("Simulated"))
+  if (!testedBackend().isRealGpu())
     GTEST_SKIP() << "Needs a real GPU: the fake driver has no printf.";
   ol_symbol_handle_t Greet = symbol(load(R"(
     .version 7.0

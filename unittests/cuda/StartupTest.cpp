@@ -146,11 +146,19 @@ TEST_F(Startup, SurvivesAStubAndADriverThatFails) {
 
 TEST_F(Startup, WorksOnADriverThatAlwaysNeedsACurrentContext) {
   CUDA(fakeCudaSetStreamsLendContext)(false);
-  openSession();
-  Workspace(deviceUnderTest()).expectWorking();
-  CUcontext Current = nullptr;
-  ASSERT_CU(CUDA(cuCtxGetCurrent)(&Current));
-  EXPECT_EQ(Current, nullptr);
+  CUcontext Foreign = nullptr;
+  ASSERT_CU(CUDA(cuInit)(0));
+  ASSERT_CU(CUDA(cuDevicePrimaryCtxRetain)(&Foreign, 1));
+  for (CUcontext Mine : {Foreign, CUcontext{}}) {
+    ASSERT_CU(CUDA(cuCtxSetCurrent)(Mine));
+    openSession();
+    Workspace(deviceUnderTest()).expectWorking();
+    closeSession(/*ExpectNothingLeft=*/false);
+    CUcontext Current = nullptr;
+    ASSERT_CU(CUDA(cuCtxGetCurrent)(&Current));
+    EXPECT_EQ(Current, Mine);
+  }
+  ASSERT_CU(CUDA(cuDevicePrimaryCtxRelease)(1));
   CUDA(fakeCudaSetStreamsLendContext)(true);
 }
 

@@ -39,14 +39,16 @@ def refusal(function: Function, check: Check) -> str:
 
 def entry_point(function: Function) -> str:
     name, arguments = function.name, function.arguments
-    call = f'{name}Checked({arguments}).publish("{name}")'
+    call = f"{name}Checked({arguments})"
+    publish = f'.publish("{name}")'
     checks = "".join(
-        f"  if (LLVM_UNLIKELY({check.condition}))\n    return {refusal(function, check)};\n"
+        f"  if (LLVM_UNLIKELY({check.condition}))\n"
+        f"    return Result({refusal(function, check)}){publish};\n"
         for check in function.checks
     )
     text = (
-        f"static Result {name}Checked({function.signature}) {{\n{checks}"
-        f"  return api::{implementation_name(function)}({arguments});\n}}\n\n"
+        f"[[gnu::noinline]] static ol_result_t {name}Checked({function.signature}) {{\n{checks}"
+        f"  return api::{implementation_name(function)}({arguments}){publish};\n}}\n\n"
         f"[[gnu::noinline]] static ol_result_t {name}Guarded({function.signature}) {{\n"
     )
     if not function.anytime:

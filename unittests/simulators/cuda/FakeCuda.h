@@ -47,8 +47,8 @@ size_t fakeCudaTakeLeaks(void);
 /// A paused GPU accepts work but starts none.
 void fakeCudaPause(int Gpu, bool Paused);
 
-/// A call on a stream takes the stream's context if the thread has none, as it
-/// does with driver 580. With false, it gives CUDA_ERROR_INVALID_CONTEXT.
+/// A call on a stream takes the stream's context, as it does with driver 580.
+/// With false, it fails unless that context is current.
 void fakeCudaSetStreamsLendContext(bool Lend);
 
 /// Gives the size that the GPU's memory had before.

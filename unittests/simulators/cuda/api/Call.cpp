@@ -73,17 +73,14 @@ void Call::requireCurrent(Gpu &Owner, const char *What) {
           " is not of the current context");
 }
 
-void Call::refuseOtherContext(Gpu &Owner, const char *What) {
-  if (threadContexts().current())
-    requireCurrent(Owner, What);
-}
-
 std::shared_ptr<Stream> Call::stream(CUstream Handle) {
   if (!Handle || Handle == CU_STREAM_LEGACY || Handle == CU_STREAM_PER_THREAD)
     return currentContext().DefaultStream;
-  failIf(!State.StreamsLendContext && !threadContexts().current(),
-         CUDA_ERROR_INVALID_CONTEXT);
-  return find(State.Streams, Handle);
+  std::shared_ptr<Stream> Found = find(State.Streams, Handle);
+  const Gpu *Current = threadContexts().current();
+  failIf(!State.StreamsLendContext && Current != &Found->Owner,
+         Current ? CUDA_ERROR_INVALID_HANDLE : CUDA_ERROR_INVALID_CONTEXT);
+  return Found;
 }
 
 AllocationRef Call::allocate(MemoryKind Kind, Gpu &Owner, size_t Size) {

@@ -58,8 +58,6 @@ public:
   Gpu &context(CUcontext Handle);
   Gpu &currentContext();
   void requireCurrent(Gpu &Owner, const char *What);
-  /// Call::stream has dealt with a thread that has no context.
-  void refuseOtherContext(Gpu &Owner, const char *What);
   static Gpu &healthy(Gpu &Owner);
 
   std::shared_ptr<Stream> stream(CUstream Handle);

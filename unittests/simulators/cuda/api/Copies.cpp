@@ -96,7 +96,6 @@ CUresult fill(const char *Symbol, CUdeviceptr Address, size_t Pitch, T Value,
               size_t Width, size_t Height, CUstream Handle) {
   return workCall(Symbol, [&](Call &C) {
     const auto Line = C.stream(Handle);
-    C.refuseOtherContext(Line->Owner, "the stream");
     if (Width == 0 || Height == 0)
       return;
     const size_t RowSize = Width * sizeof(T);

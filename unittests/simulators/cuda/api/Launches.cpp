@@ -120,7 +120,6 @@ void launch(Call &C, CUfunction Function, ptx::Launch Work, CUstream Handle,
             void **Values, void **Extra) {
   const auto Launched = C.find(C.State.Kernels, Function);
   const auto Line = C.stream(Handle);
-  C.refuseOtherContext(Line->Owner, "the stream");
   C.require(&Launched->Owner == &Line->Owner, CUDA_ERROR_INVALID_HANDLE,
             "the kernel and the stream are of different contexts");
   checkShape(C, *Launched, Work);
