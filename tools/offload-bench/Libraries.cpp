@@ -17,13 +17,14 @@ void check(ol_result_t Result) {
     die(Result->Details);
 }
 
+// clang-format off
 /// The functions that LLVM 22, LLVM 23 and our API have in common.
 #define SHARED_FUNCTIONS(X)                                                    \
-  X(olShutDown)                                                                \
-  X(olIterateDevices) X(olGetDeviceInfo) X(olGetPlatformInfo) X(olGetSymbol)   \
-      X(olDestroyQueue) X(olSyncQueue) X(olLaunchHostFunction) X(olWaitEvents) \
-          X(olSyncEvent) X(olDestroyEvent) X(olMemcpy) X(olMemFill)            \
-              X(olLaunchKernel) X(olCreateEvent)
+  X(olShutDown) X(olIterateDevices) X(olGetDeviceInfo) X(olGetPlatformInfo)    \
+  X(olGetSymbol) X(olDestroyQueue) X(olSyncQueue) X(olLaunchHostFunction)      \
+  X(olWaitEvents) X(olSyncEvent) X(olDestroyEvent) X(olMemcpy) X(olMemFill)    \
+  X(olLaunchKernel) X(olCreateEvent)
+// clang-format on
 
 struct SharedFunctions {
 // NOLINTNEXTLINE(bugprone-macro-parentheses)

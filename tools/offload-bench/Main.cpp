@@ -22,6 +22,8 @@ constexpr unsigned char KernelImage[] = {
 
 cl::OptionCategory Options("Options");
 cl::opt<bool> AsJSON("json", cl::desc("Print JSON"), cl::cat(Options));
+cl::opt<std::string> SavePath("save", cl::value_desc("file"), cl::cat(Options),
+                              cl::desc("Also write the JSON to a file"));
 cl::opt<std::string>
     PeerLibrary("peer", cl::value_desc("library"), cl::cat(Options),
                 cl::desc("Add the liboffload of LLVM 22 or 23 as a column"));
@@ -81,6 +83,13 @@ int main(int NumArguments, char **Arguments) {
     return EXIT_SUCCESS;
   }
 
+  // Opened first, so that a bad path does not cost a whole run.
+  std::error_code Problem;
+  llvm::raw_fd_ostream Saved(SavePath.empty() ? "/dev/null" : SavePath.c_str(),
+                             Problem);
+  if (Problem)
+    die("cannot write " + SavePath + ": " + Problem.message());
+
   std::unique_ptr<Ours> Library = Ours::open(OnHost);
   Library->load(
       {reinterpret_cast<const char *>(KernelImage), sizeof(KernelImage)});
@@ -109,6 +118,7 @@ int main(int NumArguments, char **Arguments) {
   for (const Row &Each : Rows)
     Finished.Outcomes.push_back(
         measure(Each, Contenders, Quick ? 2U : NumSamples.getValue()));
-  AsJSON ? printJSON(Finished) : printTable(Finished);
+  printJSON(Finished, Saved);
+  AsJSON ? printJSON(Finished, llvm::outs()) : printTable(Finished);
   return EXIT_SUCCESS;
 }

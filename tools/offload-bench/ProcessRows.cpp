@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <thread>
@@ -105,17 +106,42 @@ Sampler longWait(const Setup &With) {
   return [=] { return shareOfCore([&] { Dawdle(Steps); }); };
 }
 
+/// The CPU time of each of this library's threads, which it names.
+std::map<pid_t, double> ourThreadsTimes() {
+  std::map<pid_t, double> Times;
+  for (const fs::path &Task : fs::directory_iterator("/proc/self/task")) {
+    std::string Name;
+    std::getline(std::ifstream(Task / "comm"), Name);
+    pid_t Id = std::stoi(Task.filename());
+    // How Linux numbers a thread's CPU clock.
+    auto ThreadClock = clockid_t(~unsigned(Id) << 3 | 6);
+    timespec Used = {};
+    if ((Name == "offload-worker" || Name == "offload-host") &&
+        clock_gettime(ThreadClock, &Used) == 0)
+      Times[Id] = double(Used.tv_sec) + double(Used.tv_nsec) * 1e-9;
+  }
+  return Times;
+}
+
 Sampler idle(const Setup &With) {
-  // The process's time cannot be split among the libraries in it.
   if (With.Playing != Role::Ours)
     return nullptr;
-  return [Own = std::make_shared<Fixture>(With), Time = With.scaled(1000)] {
+  return [Own = std::make_shared<Fixture>(With),
+          Time = std::chrono::milliseconds(With.scaled(1000))] {
     Contender::Queue Line = Own->nextQueue();
     Own->launch(Line, Own->Nothing);
     Own->Api.callHost(Line, [](void *) {}, nullptr);
     Own->Api.sync(Line);
-    return shareOfCore(
-        [&] { std::this_thread::sleep_for(std::chrono::milliseconds(Time)); });
+    // They spin for a moment after their last work.
+    std::this_thread::sleep_for(Time / 50);
+    std::map<pid_t, double> Before = ourThreadsTimes();
+    if (Before.empty())
+      die("the library's threads cannot be found");
+    double Seconds = timeEach(1, [&] { std::this_thread::sleep_for(Time); });
+    double Used = 0;
+    for (auto [Id, After] : ourThreadsTimes())
+      Used += After - Before[Id];
+    return Used / Seconds;
   };
 }
 
@@ -139,8 +165,8 @@ void addProcessRows(std::vector<Row> &Rows) {
                   0,
                   2});
   Rows.push_back({"idle-cpu",
-                  "CPU use in an idle second",
-                  {.Absolute = 0.001},
+                  "CPU use of our threads in an idle second",
+                  {.Absolute = 0},
                   idle,
                   Unit::ShareOfCore,
                   0,

@@ -118,7 +118,7 @@ void printTable(const Run &Finished) {
   }
 }
 
-void printJSON(const Run &Finished) {
+void printJSON(const Run &Finished, llvm::raw_ostream &OS) {
   llvm::json::Array Rows;
   for (const Outcome &Result : Finished.Outcomes) {
     const Row &Measured = Result.Measured;
@@ -135,15 +135,14 @@ void printJSON(const Run &Finished) {
                                        {"value", Measured.Wanted.Absolute}}},
         {"verdict", VerdictNames[size_t(Result.verdict())]}});
   }
-  llvm::json::OStream(llvm::outs(), 1)
-      .value(llvm::json::Object{
-          {"format", 1},
-          {"device", Finished.Device},
-          {"cores", Finished.Cores},
-          {"peer", llvm::json::fixUTF8(Finished.PeerLibrary)},
-          {"quick", Finished.Quick},
-          {"rows", std::move(Rows)}});
-  llvm::outs() << '\n';
+  llvm::json::OStream(OS, 1).value(
+      llvm::json::Object{{"format", 1},
+                         {"device", Finished.Device},
+                         {"cores", Finished.Cores},
+                         {"peer", llvm::json::fixUTF8(Finished.PeerLibrary)},
+                         {"quick", Finished.Quick},
+                         {"rows", std::move(Rows)}});
+  OS << '\n';
 }
 
 } // namespace bench

@@ -7,6 +7,8 @@
 
 #include "Measure.h"
 
+#include "llvm/Support/raw_ostream.h"
+
 namespace bench {
 
 struct Run {
@@ -19,7 +21,7 @@ struct Run {
 
 /// The table is Markdown, aligned so that it also reads as text.
 void printTable(const Run &Finished);
-void printJSON(const Run &Finished);
+void printJSON(const Run &Finished, llvm::raw_ostream &OS);
 
 } // namespace bench
 
