@@ -19,7 +19,7 @@ extern HandleTable<Device *, ol_device_handle_t, HandleKind::Device> Devices;
 extern HandleTable<Ref<Context>, ol_context_handle_t, HandleKind::Context>
     Contexts;
 extern HandleTable<OpenQueue, ol_queue_handle_t, HandleKind::Queue> Queues;
-extern HandleTable<Event, ol_event_handle_t, HandleKind::Event> Events;
+extern HandleTable<UserEvent, ol_event_handle_t, HandleKind::Event> Events;
 extern HandleTable<ProgramUse, ol_program_handle_t, HandleKind::Program>
     Programs;
 extern HandleTable<SymbolUse, ol_symbol_handle_t, HandleKind::Symbol> Symbols;

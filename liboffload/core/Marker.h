@@ -30,6 +30,10 @@ public:
   inline void Release();
   // NOLINTEND(readability-identifier-naming)
 
+  bool isShared() const {
+    return References.load(std::memory_order_acquire) != 1;
+  }
+
   const std::unique_ptr<GenericMarkerTy> Native;
 
 private:
@@ -89,7 +93,7 @@ private:
 
 OFFLOAD_HOT void Marker::Release() {
   // Most markers have one owner, who needs no atomic operation.
-  if (LLVM_UNLIKELY(References.load(std::memory_order_acquire) != 1) &&
+  if (LLVM_UNLIKELY(isShared()) &&
       References.fetch_sub(1, std::memory_order_acq_rel) != 1)
     return;
   References.store(0, std::memory_order_relaxed);

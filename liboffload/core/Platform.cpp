@@ -54,11 +54,10 @@ void Platform::start() {
   std::lock_guard Guard(Lock);
   if (Started)
     return;
-  Error Err = findDevices();
+  std::string Problem = llvm::toString(findDevices());
   if (Devices.empty())
     NoDevicesReason =
-        Err ? llvm::toString(std::move(Err)) : "the driver reports no devices";
-  llvm::consumeError(std::move(Err));
+        Problem.empty() ? "the driver reports no devices" : Problem;
   stopAtExitBefore(Plugin->backend());
   Started = true;
 }

@@ -70,20 +70,42 @@ Expected<StepResult> Queue::issueStep(NativeFn Operation) {
   return StepResult::Issued;
 }
 
+OFFLOAD_HOT void Queue::reuseEvent(Event &Ended) {
+  if (Ended.Timed || Ended.Mark->isShared())
+    return;
+  std::lock_guard Guard(SpareLock);
+  if (SpareEvent.Mark || isSettled())
+    return;
+  SpareEvent.Line.swap(Ended.Line);
+  SpareEvent.Mark.swap(Ended.Mark);
+}
+
+OFFLOAD_HOT bool Queue::takeSpareEvent(Event &Empty) {
+  std::lock_guard Guard(SpareLock);
+  Empty.Line.swap(SpareEvent.Line);
+  Empty.Mark.swap(SpareEvent.Mark);
+  return bool(Empty.Mark);
+}
+
 OFFLOAD_HOT Error Queue::recordEvent(bool Timed, Event &Made) {
-  Made.Line = this;
-  Made.Timed = Timed;
   if (!Timed && !isExposed()) {
-    Made.Position = submitted();
-    if (Dev.Info.CheapIdleQuery && !hasCompleted(Made.Position))
+    uint64_t Position = submitted();
+    if (Dev.Info.CheapIdleQuery && !hasCompleted(Position))
       if (Error Err = isDone().takeError())
         return Err;
-    if (hasCompleted(Made.Position))
+    if (hasCompleted(Position)) {
+      Made.Line = this;
+      Made.Position = Position;
       return Fault.check();
+    }
   }
 
-  if (Error Err = Resources.markers(Timed).take(Made.Mark))
-    return Fault.get() ? fail(std::move(Err)) : refuse(std::move(Err));
+  Made.Timed = Timed;
+  if (Timed || !takeSpareEvent(Made)) {
+    Made.Line = this;
+    if (Error Err = Resources.markers(Timed).take(Made.Mark))
+      return Fault.get() ? fail(std::move(Err)) : refuse(std::move(Err));
+  }
   return submit(
       [&](GenericQueueTy &To) {
         Made.Position = submitted() + 1;

@@ -71,6 +71,9 @@ public:
   Error submitWait(const Event &Awaited);
   /// Fills in \p Made, which is empty.
   Error recordEvent(bool Timed, Event &Made);
+  /// May keep the references of an event that is ending, for the next one. That
+  /// takes half the atomic operations of dropping them and making new ones.
+  void reuseEvent(Event &Ended);
 
   /// For a running step: calls \p Operation with the native queue.
   Error issue(NativeFn Operation);
@@ -204,6 +207,7 @@ private:
   }
   [[gnu::noinline]] void listAsBusy();
   [[gnu::noinline]] void noteOtherLaunch(const KernelName &Name);
+  bool takeSpareEvent(Event &Empty);
   bool canWaitNatively(const Event &Awaited) const;
   Error waitNatively(const Event &Awaited);
   [[gnu::noinline]] void addDependency(const Event &Awaited);
@@ -255,6 +259,10 @@ private:
   size_t NumHeldWaits = 0;
   Signal Progress;
 
+  SpinLock SpareLock;
+  /// Refers to this queue, so settling clears it.
+  Event SpareEvent;
+
   /// Guards the two lists. Nothing is locked under it.
   std::mutex LinksLock;
   /// Queues that wait for a position of this one to be issued.
@@ -266,6 +274,16 @@ private:
 
   /// What the running host function waits for, under Runtime::WaitGraphLock.
   std::pair<Queue *, uint64_t> BlockedOn = {};
+};
+
+/// The event behind a handle.
+struct UserEvent : Event {
+  UserEvent() = default;
+  UserEvent(const UserEvent &) = delete;
+  OFFLOAD_HOT ~UserEvent() {
+    if (Mark)
+      Line->reuseEvent(*this);
+  }
 };
 
 /// The right to submit to a queue. When it ends, the queue is retired as soon

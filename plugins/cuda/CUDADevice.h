@@ -41,16 +41,13 @@ public:
   /// context from that, whichever is current; asking for the current one would
   /// cost 1% of a launch, and switching it makes threads contend. A driver that
   /// refuses such a call gets the context from then on.
-  template <typename... Ts>
-  CUresult onStream(CUresult (*Function)(Ts...),
-                    std::type_identity_t<Ts>... Arguments) {
-    if (LLVM_LIKELY(!NeedsContext.load(std::memory_order_relaxed))) {
-      CUresult Result = Function(Arguments...);
-      if (LLVM_LIKELY(Result != CUDA_ERROR_INVALID_CONTEXT &&
-                      Result != CUDA_ERROR_INVALID_HANDLE))
-        return Result;
-    }
-    return callInContext(Function, Arguments...);
+  template <typename CallFn> CUresult onStream(CallFn Call) {
+    CUresult Result =
+        LLVM_UNLIKELY(NeedsContext.load(std::memory_order_relaxed))
+            ? CUDA_ERROR_INVALID_CONTEXT
+            : Call();
+    return LLVM_LIKELY(Result == CUDA_SUCCESS) ? Result
+                                               : retryInContext(Result, Call);
   }
   /// For destructors: a failure here is the device's, which others report.
   template <typename BodyFn> void releaseInContext(BodyFn Body) {
@@ -104,12 +101,14 @@ private:
     return std::move(*Outcome);
   }
 
-  template <typename... Ts>
-  [[gnu::noinline]] CUresult callInContext(CUresult (*Function)(Ts...),
-                                           Ts... Arguments) {
+  template <typename CallFn>
+  [[gnu::noinline]] CUresult retryInContext(CUresult Result, CallFn Call) {
+    if (Result != CUDA_ERROR_INVALID_CONTEXT &&
+        Result != CUDA_ERROR_INVALID_HANDLE)
+      return Result;
     if (!NeedsContext)
       NeedsContext = true;
-    return callIn(Primary, [&] { return Function(Arguments...); });
+    return callIn(Primary, Call);
   }
   CUresult callIn(CUcontext Wanted, llvm::function_ref<CUresult()> Call);
   Expected<CUcontext> start();

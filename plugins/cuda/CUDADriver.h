@@ -9,34 +9,27 @@
 
 #include <cuda.h>
 
+// clang-format off
 /// cuda.h turns each of these into the name of its current version.
-#define OFFLOAD_CUDA_FUNCTIONS(X)                                                \
-  X(cuInit)                                                                      \
-  X(cuDriverGetVersion)                                                          \
-  X(cuGetErrorName)                                                              \
-  X(cuGetErrorString)                                                            \
-  X(cuDeviceGetCount)                                                            \
-  X(cuDeviceGet)                                                                 \
-  X(cuDeviceGetName) X(cuDeviceGetUuid) X(cuDeviceTotalMem) X(                   \
-      cuDeviceGetAttribute) X(cuDeviceCanAccessPeer) X(cuDevicePrimaryCtxRetain) \
-      X(cuDevicePrimaryCtxRelease) X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(      \
-          cuCtxSetLimit) X(cuCtxEnablePeerAccess) X(cuMemAlloc) X(cuMemFree)     \
-          X(cuMemAllocManaged) X(cuMemHostAlloc) X(cuMemFreeHost) X(             \
-              cuMemHostRegister) X(cuMemHostUnregister)                          \
-              X(cuMemHostGetDevicePointer) X(cuPointerGetAttributes) X(          \
-                  cuMemcpyAsync) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync)       \
-                  X(cuMemcpyDtoDAsync) X(cuMemsetD8Async) X(cuMemsetD16Async) X( \
-                      cuMemsetD32Async) X(cuStreamCreate) X(cuStreamDestroy)     \
-                      X(cuStreamQuery) X(cuStreamSynchronize) X(                 \
-                          cuStreamWaitEvent) X(cuEventCreate)                    \
-                          X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) X(  \
-                              cuEventSynchronize) X(cuModuleLoadDataEx)          \
-                              X(cuModuleUnload) X(cuModuleGetFunction) X(        \
-                                  cuModuleGetGlobal) X(cuFuncGetAttribute)       \
-                                  X(cuFuncSetAttribute) X(cuLaunchKernelEx) X(   \
-                                      cuLaunchCooperativeKernel)                 \
-                                      X(cuOccupancyMaxPotentialBlockSize) X(     \
-                                          cuOccupancyMaxActiveBlocksPerMultiprocessor)
+#define OFFLOAD_CUDA_FUNCTIONS(X)                                              \
+  X(cuInit) X(cuDriverGetVersion) X(cuGetErrorName) X(cuGetErrorString)        \
+  X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetUuid)     \
+  X(cuDeviceTotalMem) X(cuDeviceGetAttribute) X(cuDeviceCanAccessPeer)         \
+  X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuCtxGetCurrent)  \
+  X(cuCtxSetCurrent) X(cuCtxSetLimit) X(cuCtxEnablePeerAccess) X(cuMemAlloc)   \
+  X(cuMemFree) X(cuMemAllocManaged) X(cuMemHostAlloc) X(cuMemFreeHost)         \
+  X(cuMemHostRegister) X(cuMemHostUnregister) X(cuMemHostGetDevicePointer)     \
+  X(cuPointerGetAttributes) X(cuMemcpyAsync) X(cuMemcpyHtoDAsync)              \
+  X(cuMemcpyDtoHAsync) X(cuMemcpyDtoDAsync) X(cuMemsetD8Async)                 \
+  X(cuMemsetD16Async) X(cuMemsetD32Async) X(cuStreamCreate) X(cuStreamDestroy) \
+  X(cuStreamQuery) X(cuStreamSynchronize) X(cuStreamWaitEvent)                 \
+  X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery)          \
+  X(cuEventSynchronize) X(cuModuleLoadDataEx) X(cuModuleUnload)                \
+  X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuFuncGetAttribute)            \
+  X(cuFuncSetAttribute) X(cuLaunchKernelEx) X(cuLaunchCooperativeKernel)       \
+  X(cuOccupancyMaxPotentialBlockSize)                                          \
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
+// clang-format on
 
 namespace offload {
 

@@ -25,7 +25,8 @@ template <typename T> T patternAs(ArrayRef<uint8_t> Pattern) {
 }
 
 /// Makes a call about a stream or an event of Device, and gives its CUresult.
-#define ON_STREAM(Function, ...) Device.onStream(Driver.Function, __VA_ARGS__)
+#define ON_STREAM(Function, ...)                                               \
+  Device.onStream([=, this] { return Driver.Function(__VA_ARGS__); })
 #define STREAM_CALL(Function, ...)                                             \
   Driver.check(ON_STREAM(Function, __VA_ARGS__), #Function)
 
@@ -96,7 +97,8 @@ CUDAQueueTy::launchFunction(CUfunction Function, const LaunchTy &Launch) {
                            Block.z,
                            Launch.DynamicGroupMemory,
                            Stream};
-  return STREAM_CALL(cuLaunchKernelEx, &Config, Function, Args, nullptr);
+  const CUlaunchConfig *Shape = &Config;
+  return STREAM_CALL(cuLaunchKernelEx, Shape, Function, Args, nullptr);
 }
 
 Error CUDAQueueTy::launch(GenericKernelTy &Kernel, const LaunchTy &Launch) {
@@ -188,13 +190,13 @@ Error CUDAQueueTy::prefetch(const void *Address, size_t Size, bool ToHost) {
 }
 
 Error CUDAQueueTy::mark(GenericMarkerTy &Marker) {
-  return STREAM_CALL(cuEventRecord, static_cast<CUDAMarkerTy &>(Marker).Event,
-                     Stream);
+  CUevent Event = static_cast<CUDAMarkerTy &>(Marker).Event;
+  return STREAM_CALL(cuEventRecord, Event, Stream);
 }
 
 Error CUDAQueueTy::waitFor(GenericMarkerTy &Marker) {
-  return STREAM_CALL(cuStreamWaitEvent, Stream,
-                     static_cast<CUDAMarkerTy &>(Marker).Event, 0);
+  CUevent Event = static_cast<CUDAMarkerTy &>(Marker).Event;
+  return STREAM_CALL(cuStreamWaitEvent, Stream, Event, 0);
 }
 
 Expected<bool> CUDAQueueTy::hasPendingWork() {
