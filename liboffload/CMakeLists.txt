@@ -22,6 +22,7 @@ offload_add_component(offload_core
   core/QueueProgress.cpp
   core/QueueSet.cpp
   core/Runtime.cpp
+  core/ShapeBounds.cpp
   core/ThreadPins.cpp
   memory/AddressMap.cpp
   memory/BlockPool.cpp

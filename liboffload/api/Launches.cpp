@@ -26,7 +26,9 @@ Error readProperties(const ol_kernel_launch_prop_t *Property,
 template <typename UseFn>
 OFFLOAD_HOT Error withKernel(const Queue *Line, ol_device_handle_t DeviceHandle,
                              ol_symbol_handle_t KernelHandle, UseFn Use) {
-  Expected<Device &> Dev = findDevice(DeviceHandle);
+  Expected<Device &> Dev = LLVM_LIKELY(Line && Line->Dev.Handle == DeviceHandle)
+                               ? Line->Dev
+                               : findDevice(DeviceHandle);
   if (!Dev)
     return Dev.takeError();
   auto Kernel = handles::Symbols.find(KernelHandle);

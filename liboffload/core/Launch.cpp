@@ -30,7 +30,7 @@ uint64_t volumeOf(ol_dimensions_t Shape) {
                                             Shape.z);
 }
 
-OFFLOAD_HOT Error checkGroupMemory(const Symbol &Kernel, size_t Dynamic) {
+Error checkGroupMemory(const Symbol &Kernel, size_t Dynamic) {
   uint64_t Static = Kernel.Kernel->Info.StaticGroupMemory;
   uint64_t Limit = Kernel.Dev.Info.GroupMemorySize;
   if (LLVM_LIKELY(Dynamic <= Limit && Static <= Limit - Dynamic))
@@ -41,8 +41,7 @@ OFFLOAD_HOT Error checkGroupMemory(const Symbol &Kernel, size_t Dynamic) {
                    Dynamic, Static, Limit);
 }
 
-OFFLOAD_HOT Error checkGroup(const Symbol &Kernel, ol_dimensions_t Group,
-                             size_t Dynamic) {
+Error checkGroup(const Symbol &Kernel, ol_dimensions_t Group, size_t Dynamic) {
   const KernelInfoTy &Info = Kernel.Kernel->Info;
   if (Error Err = checkGroupMemory(Kernel, Dynamic))
     return Err;
@@ -65,8 +64,8 @@ OFFLOAD_HOT Error checkGroup(const Symbol &Kernel, ol_dimensions_t Group,
   return Error::success();
 }
 
-OFFLOAD_HOT Error checkGrid(const DeviceInfoTy &Info, ol_dimensions_t Counts,
-                            ol_dimensions_t Group) {
+Error checkGrid(const DeviceInfoTy &Info, ol_dimensions_t Counts,
+                ol_dimensions_t Group) {
   if (LLVM_UNLIKELY(!isWithin(Counts, Info.MaxGroupCounts)))
     return makeError(OL_ERRC_INVALID_ARGUMENT,
                      "the grid has {0} groups, but must have from 1x1x1 to {1}",
@@ -93,6 +92,13 @@ checkUndescribedArguments(const LaunchRequest &Request) {
   return makeError(OL_ERRC_INVALID_ARGUMENT,
                    "a launch takes at most {0} arguments, of {1} bytes in all",
                    MaxUncheckedArgs, MaxUncheckedArgBytes);
+}
+
+[[gnu::noinline]] Error checkShape(const Symbol &Kernel,
+                                   const ol_kernel_launch_size_args_t &Shape) {
+  if (Error Err = checkGroup(Kernel, Shape.GroupSize, Shape.DynSharedMemory))
+    return Err;
+  return checkGrid(Kernel.Dev.Info, Shape.NumGroups, Shape.GroupSize);
 }
 
 OFFLOAD_HOT Error checkArguments(const KernelInfoTy &Info,
@@ -132,10 +138,9 @@ cooperativeLimit(Symbol &Kernel, ol_dimensions_t Group, size_t DynamicMemory) {
 
 OFFLOAD_HOT Error checkLaunch(Symbol &Kernel, const LaunchRequest &Request) {
   const ol_kernel_launch_size_args_t &Shape = Request.Shape;
-  if (Error Err = checkGroup(Kernel, Shape.GroupSize, Shape.DynSharedMemory))
-    return Err;
-  if (Error Err = checkGrid(Kernel.Dev.Info, Shape.NumGroups, Shape.GroupSize))
-    return Err;
+  if (LLVM_UNLIKELY(!Kernel.Bounds.admit(Shape)))
+    if (Error Err = checkShape(Kernel, Shape))
+      return Err;
   if (Error Err = checkArguments(Kernel.Kernel->Info, Request))
     return Err;
   if (LLVM_LIKELY(!Request.Cooperative))

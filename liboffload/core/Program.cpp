@@ -149,6 +149,8 @@ Expected<ol_symbol_handle_t> Program::findSymbol(StringRef Name,
                   : Native->findGlobal(Name).moveInto(Found->Global);
   if (Err)
     return withContext(Dev.escalate(std::move(Err)), "on {0}", Dev.Label);
+  if (Found->Kernel)
+    Found->Bounds = ShapeBounds(Found->Kernel->Info, Dev.Info);
   if (Error Err = handles::Symbols.add(*Found).moveInto(Found->Handle))
     return Err;
   return (Symbols[Kind][Name] = std::move(Found))->Handle;

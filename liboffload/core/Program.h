@@ -6,6 +6,7 @@
 #define OFFLOAD_CORE_PROGRAM_H
 
 #include "core/Queue.h"
+#include "core/ShapeBounds.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -20,6 +21,7 @@ struct Symbol {
   const ol_symbol_kind_t Kind;
   const KernelName Name;
   std::unique_ptr<GenericKernelTy> Kernel;
+  ShapeBounds Bounds;
   GlobalTy Global;
   ol_symbol_handle_t Handle = nullptr;
 };

@@ -32,8 +32,8 @@ cl::list<std::string>
              cl::desc("Measure only these; id* matches a prefix"),
              cl::cat(Options));
 cl::opt<bool> List("list", cl::desc("List the rows"), cl::cat(Options));
-cl::opt<unsigned> NumSamples("samples", cl::init(2000), cl::cat(Options),
-                             cl::desc("The most samples of a row (2000)"));
+cl::opt<unsigned> NumSamples("samples", cl::init(3000), cl::cat(Options),
+                             cl::desc("The most samples of a row (3000)"));
 cl::opt<bool> OnHost("host", cl::desc("Use the host device, even with a GPU"),
                      cl::cat(Options));
 cl::opt<bool> Quick("quick", cl::cat(Options),

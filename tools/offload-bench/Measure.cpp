@@ -10,7 +10,7 @@ namespace bench {
 namespace {
 
 /// Past this, a row stops as soon as it has the fewest samples that count.
-constexpr double SecondsPerRow = 3;
+constexpr double SecondsPerRow = 4;
 constexpr unsigned FewestSamples = 30;
 
 Verdict judge(const std::optional<Estimate> &Figure,
