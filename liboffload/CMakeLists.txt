@@ -32,6 +32,7 @@ offload_add_component(offload_core
   api/Contexts.cpp
   api/Devices.cpp
   api/EntryPoints.cpp
+  api/ImplicitContexts.cpp
   api/Launches.cpp
   api/Memory.cpp
   api/Platforms.cpp
@@ -57,3 +58,5 @@ if(NOT OFFLOAD_SANITIZE)
   # A C program then starts without the C++ library, and a vendor's library may bring any version of it.
   target_link_options(offload PRIVATE -static-libstdc++ -static-libgcc LINKER:--no-undefined)
 endif()
+
+add_subdirectory(compat)

@@ -5,6 +5,7 @@
 #include "OffloadExt.h"
 #include "OffloadPrint.hpp"
 #include "api/Implementations.h"
+#include "api/ImplicitContexts.h"
 #include "api/Trace.h"
 
 using namespace offload;

@@ -1,24 +1,35 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "OffloadExt.h"
 #include "api/Implementations.h"
 #include "core/Launch.h"
 
 namespace offload::api {
 namespace {
 
-Error readProperties(const ol_kernel_launch_prop_t *Property,
-                     LaunchRequest &Request) {
+/// Not inlined, since most launches have no properties.
+[[gnu::noinline]] Error
+launchWithProperties(Queue *Line, Symbol &Kernel, LaunchRequest Request,
+                     const ol_kernel_launch_prop_t *Property) {
+  bool Packed = false;
   for (; Property->type != OL_KERNEL_LAUNCH_PROP_TYPE_NONE; ++Property) {
-    if (Property->type != OL_KERNEL_LAUNCH_PROP_TYPE_IS_COOPERATIVE)
+    bool IsPacking = Property->type == OLX_KERNEL_LAUNCH_PROP_TYPE_IS_PACKED;
+    if (!IsPacking &&
+        Property->type != OL_KERNEL_LAUNCH_PROP_TYPE_IS_COOPERATIVE)
       return makeError(OL_ERRC_INVALID_ENUMERATION,
                        "{0} is not a kind of launch property",
                        unsigned(Property->type));
     if (!Property->data)
       return makeError(OL_ERRC_INVALID_NULL_POINTER,
                        "the data of a launch property is null");
-    Request.Cooperative = *static_cast<const char *>(Property->data) != 0;
+    (IsPacking ? Packed : Request.Cooperative) =
+        *static_cast<const char *>(Property->data) != 0;
   }
-  return Error::success();
+  UnpackedArguments Unpacked;
+  if (Packed)
+    if (Error Err = unpackArguments(Kernel, Request, Unpacked))
+      return Err;
+  return offload::launchKernel(Line, Kernel, Request);
 }
 
 /// Calls \p Use with the symbol, if it is a kernel of the device. So must the
@@ -52,11 +63,12 @@ launchKernel(ol_queue_handle_t Queue, ol_device_handle_t Device,
              void **ArgPtrs, const size_t *ArgSizes) {
   return submitToOptional(Queue, [&](offload::Queue *Line) OFFLOAD_HOT {
     return withKernel(Line, Device, Kernel, [&](Symbol &Launched) OFFLOAD_HOT {
+      if (LLVM_UNLIKELY(Properties))
+        return launchWithProperties(
+            Line, Launched,
+            {*LaunchSizeArgs, false, NumArgs, ArgPtrs, ArgSizes}, Properties);
       LaunchRequest Request = {*LaunchSizeArgs, false, NumArgs, ArgPtrs,
                                ArgSizes};
-      if (Properties)
-        if (Error Err = readProperties(Properties, Request))
-          return Err;
       return offload::launchKernel(Line, Launched, Request);
     });
   });

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "OffloadExt.h"
 #include "api/Answer.h"
 #include "api/Implementations.h"
+#include "api/ImplicitContexts.h"
 #include "core/Transfers.h"
 
 namespace offload::api {
@@ -16,12 +18,16 @@ constexpr ol_error_struct_t HostMemoryHasNoDevice = {
 
 Result describeMemory(ol_context_handle_t Handle, const void *Address,
                       ol_mem_info_t Query, Answer Reply) {
-  if (!handles::Contexts.peek(Handle))
+  bool Implicit = Handle == OLX_IMPLICIT_CONTEXT;
+  if (!Implicit && !handles::Contexts.peek(Handle))
     return badHandle(HandleKind::Context, Handle);
   std::optional<Block> Found = runtime().Addresses.find(Address);
   if (!Found || !Found->holds(Address, 1) ||
-      Found->Pool->Owner.Handle != Handle)
+      !(Implicit ? isImplicit(Found->Pool->Owner)
+                 : Found->Pool->Owner.Handle == Handle))
     return NotAllocated;
+  if (Query == OLX_MEM_INFO_ALLOCATING_DEVICE)
+    return Reply.is<ol_device_handle_t>(Found->Pool->Dev.Handle);
   switch (Query) {
   case OL_MEM_INFO_DEVICE:
     if (Found->Pool->Kind == OL_ALLOC_TYPE_HOST && Reply.wantsValue())
@@ -85,6 +91,14 @@ Result memAllocHost(ol_context_handle_t Context, ol_device_handle_t Device,
 }
 
 Result memFree(ol_context_handle_t Context, void *Address) {
+  if (Context == OLX_IMPLICIT_CONTEXT) {
+    std::optional<Block> Found = runtime().Addresses.find(Address);
+    if (!Found || !isImplicit(Found->Pool->Owner))
+      return makeError(OL_ERRC_NOT_FOUND,
+                       "{0} is not an allocation of an implicit context",
+                       Address);
+    Context = Found->Pool->Owner.Handle;
+  }
   auto Owner = handles::Contexts.find(Context);
   return Owner ? (*Owner)->Memory.free(Address) : Owner.error();
 }

@@ -229,6 +229,41 @@ OFFLOAD_HOT Error checkIsKernelOf(const Symbol &Kernel, const Device &Dev) {
   return Error::success();
 }
 
+OFFLOAD_HOT Error unpackArguments(const Symbol &Kernel, LaunchRequest &Request,
+                                  UnpackedArguments &Storage) {
+  if (LLVM_UNLIKELY(Request.NumArgs > 1))
+    return makeError(OL_ERRC_INVALID_ARGUMENT,
+                     "a packed launch takes one block, not {0} arguments",
+                     Request.NumArgs);
+  const auto &Params = Kernel.Kernel->Info.Params;
+  if (!Params)
+    return Error::success();
+  char *Block = Request.NumArgs ? static_cast<char *>(*Request.Args) : nullptr;
+  size_t Size = Request.NumArgs ? *Request.ArgSizes : 0;
+  if (LLVM_UNLIKELY(!Block && Size > 0))
+    return makeError(OL_ERRC_INVALID_NULL_POINTER,
+                     "the pointer to the packed arguments is null");
+
+  Storage.Pointers.resize_for_overwrite(Params->size());
+  Storage.Sizes.resize_for_overwrite(Params->size());
+  Request.NumArgs = Params->size();
+  for (size_t I = 0; I < Request.NumArgs; ++I) {
+    KernelParamTy Param = (*Params)[I];
+    if (LLVM_UNLIKELY(uint64_t(Param.Offset) + Param.Size > Size))
+      return makeError(OL_ERRC_INVALID_ARGUMENT,
+                       "kernel '{0}' takes {1} bytes of arguments, but the "
+                       "block has {2}",
+                       StringRef(*Kernel.Name),
+                       uint64_t(Params->back().Offset) + Params->back().Size,
+                       Size);
+    Storage.Pointers[I] = Block + Param.Offset;
+    Storage.Sizes[I] = Param.Size;
+  }
+  Request.Args = Storage.Pointers.data();
+  Request.ArgSizes = Storage.Sizes.data();
+  return Error::success();
+}
+
 OFFLOAD_HOT Error launchKernel(Queue *Line, Symbol &Kernel,
                                const LaunchRequest &Request) {
   if (Error Err = checkLaunch(Kernel, Request))

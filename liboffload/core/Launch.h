@@ -20,6 +20,16 @@ struct LaunchRequest {
   const size_t *ArgSizes;
 };
 
+struct UnpackedArguments {
+  llvm::SmallVector<void *, 32> Pointers;
+  llvm::SmallVector<size_t, 32> Sizes;
+};
+
+/// Replaces the request's packed block with the arguments in it, which it lists
+/// in \p Storage.
+Error unpackArguments(const Symbol &Kernel, LaunchRequest &Request,
+                      UnpackedArguments &Storage);
+
 /// Blocks if \p Line is null.
 Error launchKernel(Queue *Line, Symbol &Kernel, const LaunchRequest &Request);
 

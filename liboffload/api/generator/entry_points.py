@@ -46,6 +46,12 @@ def entry_point(function: Function) -> str:
         f"    return Result({refusal(function, check)}){publish};\n"
         for check in function.checks
     )
+    if {"ol_context_handle_t", "ol_device_handle_t"} <= {param.type for param in function.params}:
+        checks += (
+            "  if (Context == OLX_IMPLICIT_CONTEXT)\n"
+            "    if (Error Err = implicitContextOf(Device).moveInto(Context))\n"
+            f"      return Result(std::move(Err)){publish};\n"
+        )
     text = (
         f"[[gnu::noinline]] static ol_result_t {name}Checked({function.signature}) {{\n{checks}"
         f"  return api::{implementation_name(function)}({arguments}){publish};\n}}\n\n"
