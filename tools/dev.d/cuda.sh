@@ -18,21 +18,13 @@ fetch_cuda_from_conda() {
   ln -sfn "$target"/include/* "$1/include/"
 }
 
-# Debian 12's own toolkit is too old, so this unpacks Debian 13's, through a source list that only it sees.
+# Debian 12's own toolkit is too old, so this unpacks Debian 13's.
 fetch_cuda_from_debian() (
-  local archive work package
-  # shellcheck disable=SC2016 # The format is apt's.
-  archive=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)
-  [ -n "$archive" ] || return
-  work=$1/download
-  mkdir -p "$work"/{lists/partial,cache,none}
+  local work=$1/download package
   trap 'rm -rf "$work"' EXIT
-  cd "$work" || return
-  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $archive trixie non-free" >sources.list
-  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/none"
-    -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o "APT::Sandbox::User=$(id -un)")
+  enter_suite "$work" trixie non-free || return
   say "downloading about 1 GB; with micromamba installed it would be a tenth"
-  "${apt[@]}" update >&2 && "${apt[@]}" download nvidia-cuda-toolkit nvidia-cuda-dev >&2 || return
+  suite_apt download nvidia-cuda-toolkit nvidia-cuda-dev || return
   dpkg-deb --extract nvidia-cuda-toolkit_*.deb . || return
   dpkg-deb --fsys-tarfile nvidia-cuda-dev_*.deb | tar --extract ./usr/include || return
 
