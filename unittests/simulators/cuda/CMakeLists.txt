@@ -29,6 +29,7 @@ add_library(fake_cuda SHARED
   api/Results.cpp
   api/Streams.cpp
   api/Versions.cpp
+  api/VirtualMemory.cpp
   ptx/Decoder.cpp
   ptx/Layout.cpp
   ptx/Lexer.cpp

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
 
 using namespace fakecuda;
 
@@ -149,13 +150,18 @@ CUresult cuLaunchKernel(CUfunction Function, unsigned GridX, unsigned GridY,
 CUresult cuLaunchKernelEx(const CUlaunchConfig *Config, CUfunction Function,
                           void **Values, void **Extra) {
   return workCall(__func__, [&](Call &C) {
-    C.requireValue(Config && Config->numAttrs == 0,
-                   "the configuration is null, or has attributes, which the "
-                   "fake lacks");
+    C.requireValue(Config != nullptr, "the configuration is null");
+    bool Cooperative = false;
+    for (const auto &Each : std::span(Config->attrs, Config->numAttrs)) {
+      C.requireValue(Each.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+                     "the simulator lacks the attribute ", Each.id);
+      Cooperative = Each.value.cooperative != 0;
+    }
     launch(C, Function,
            {.Grid = {Config->gridDimX, Config->gridDimY, Config->gridDimZ},
             .Block = {Config->blockDimX, Config->blockDimY, Config->blockDimZ},
-            .DynamicSharedSize = Config->sharedMemBytes},
+            .DynamicSharedSize = Config->sharedMemBytes,
+            .Cooperative = Cooperative},
            Config->hStream, Values, Extra);
   });
 }
