@@ -26,8 +26,8 @@
 
 /// A launch property whose `data` points at a `bool`: whether the launch's one
 /// argument is a block of all the kernel's arguments, laid out as in a struct.
-/// Bytes after the last one are ignored. A kernel whose image does not record
-/// its parameters gets the block as its only argument.
+/// Bytes after the last one are ignored. A plain `void kernel(void **)` on the
+/// host gets the block as its only argument.
 #define OLX_KERNEL_LAUNCH_PROP_TYPE_IS_PACKED                                  \
   ((ol_kernel_launch_prop_type_t)0x4f580000)
 

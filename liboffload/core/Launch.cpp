@@ -236,8 +236,13 @@ OFFLOAD_HOT Error unpackArguments(const Symbol &Kernel, LaunchRequest &Request,
                      "a packed launch takes one block, not {0} arguments",
                      Request.NumArgs);
   const auto &Params = Kernel.Kernel->Info.Params;
-  if (!Params)
+  if (!Params && Kernel.Dev.Info.SharesHostMemory)
     return Error::success();
+  if (LLVM_UNLIKELY(!Params))
+    return makeError(OL_ERRC_UNSUPPORTED,
+                     "the parameters of kernel '{0}' are not known, so its "
+                     "arguments cannot be packed",
+                     StringRef(*Kernel.Name));
   char *Block = Request.NumArgs ? static_cast<char *>(*Request.Args) : nullptr;
   size_t Size = Request.NumArgs ? *Request.ArgSizes : 0;
   if (LLVM_UNLIKELY(!Block && Size > 0))
