@@ -19,7 +19,10 @@ bool Fence::isHeld() const {
 }
 
 void Fence::leaveOutHeldWork() {
-  Position = std::min(Position, Line->issued());
+  uint64_t Issued = Line->issued();
+  // A running step gives the driver its work before that is counted.
+  Uncounted |= Issued < Position;
+  Position = std::min(Position, Issued);
 }
 
 void Fence::arm() {

@@ -187,5 +187,30 @@ TEST_F(Programs, FinishHeldLaunchesAfterTheirEnd) {
   EXPECT_EQ(read(Out, 64), sequence(64, 1));
 }
 
+TEST_F(Programs, AreUnloadedOnlyAfterTheirLastHeldLaunch) {
+  const std::string Image = readImage("Lifetime.bin");
+  uint32_t *Mark = shared();
+  for (int Round = 0; Round < 100; ++Round) {
+    *Mark = 0;
+    Workspace Own(Device);
+    ol_program_handle_t Program = Own.load(Image);
+    ol_symbol_handle_t Kernel = symbol(Program, "setDestructorTarget");
+    // The driver has the launch before the queue counts it as issued. Other
+    // submitters widen that gap.
+    Gate Closed(Own, Own.Queue);
+    ASSERT_OK(launch(Own.Queue, Kernel, OneItem, Mark));
+    ASSERT_OK(olDestroyProgram(Program));
+    ol_event_handle_t Launched = newEvent(Own.Queue);
+    inThreads(3, [&](unsigned Thread) {
+      if (Thread == 0)
+        Closed.open();
+      while (!isComplete(Launched))
+        must(olDestroyEvent(newEvent(Own.Queue)));
+    });
+    ASSERT_OK(Own.destroyContext());
+    ASSERT_EQ(*Mark, DestructorMark);
+  }
+}
+
 } // namespace
 } // namespace offload::test
