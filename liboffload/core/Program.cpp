@@ -94,8 +94,22 @@ Error Program::destroy(ol_program_handle_t Handle) {
   else
     return Found.error();
   Error Err = (*Last)->removeHandles();
+  (*Last)->keepVariablesForHeldWork();
   keepFirst(Err, Last->endAndWait());
   return Err;
+}
+
+/// Held work has a variable's bare address, which keeps nothing loaded.
+void Program::keepVariablesForHeldWork() {
+  std::unique_lock Guard(Lock);
+  if (Symbols[OL_SYMBOL_KIND_GLOBAL_VARIABLE].empty())
+    return;
+  Guard.unlock();
+  for (const Ref<Queue> &Each : Owner->Queues.all())
+    Each->followHeldWork(
+        [Use = ProgramUse(*this)](Queue &) -> Expected<StepResult> {
+          return StepResult::Issued;
+        });
 }
 
 Error Program::destroyNow() {

@@ -76,6 +76,7 @@ private:
   Error load();
   Error runOnOwnQueue(Error (GenericProgramTy::*Run)(GenericQueueTy &));
   Error removeHandles();
+  void keepVariablesForHeldWork();
   Error unload();
 
   const Ref<Context> Owner;

@@ -223,6 +223,13 @@ Error Queue::submitCopyStep(Step Copy, bool RunNow) {
   return Fault.check();
 }
 
+void Queue::followHeldWork(Step Last) {
+  std::lock_guard Guard(Lock);
+  // A failed queue keeps its error, and runs nothing more.
+  if (isHolding())
+    llvm::consumeError(append({std::move(Last)}));
+}
+
 void *Queue::expose() {
   if (!isExposed()) {
     std::lock_guard Guard(Lock);

@@ -67,6 +67,8 @@ public:
   /// Holds a step that reads or writes the caller's memory on the host. If
   /// nothing is before it and \p RunNow is set, this thread runs it.
   Error submitCopyStep(Step Copy, bool RunNow);
+  /// Holds \p Last behind the held work, or drops it if there is none.
+  void followHeldWork(Step Last);
   Error submitHostFunction(ol_host_function_cb_t Callback, void *UserData);
   Error submitWait(const Event &Awaited);
   /// Fills in \p Made, which is empty.

@@ -212,5 +212,20 @@ TEST_F(Programs, AreUnloadedOnlyAfterTheirLastHeldLaunch) {
   }
 }
 
+TEST_F(Programs, FinishHeldCopiesOfTheirVariablesAfterTheirEnd) {
+  ol_program_handle_t Program = load(readImage("Globals.bin"));
+  const void *Variable = ask<void *>(
+      olGetSymbolInfo,
+      symbol(Program, "Initialized", OL_SYMBOL_KIND_GLOBAL_VARIABLE),
+      OL_SYMBOL_INFO_GLOBAL_VARIABLE_ADDRESS);
+  std::vector<uint32_t> Values(4);
+  Gate Closed(*this, Queue);
+  ASSERT_OK(download(Queue, Values.data(), Variable, 16));
+  ASSERT_OK(olDestroyProgram(Program));
+  Closed.open();
+  ASSERT_OK(olSyncQueue(Queue));
+  EXPECT_EQ(Values, sequence(4, 1));
+}
+
 } // namespace
 } // namespace offload::test
