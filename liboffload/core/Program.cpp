@@ -113,10 +113,10 @@ void Program::keepVariablesForHeldWork() {
 }
 
 Error Program::destroyNow() {
-  // A use that never ends, so that no worker is called in.
+  // A use of our own, so that no worker is called in.
   ++NumUses;
   llvm::consumeError(removeHandles());
-  return unload();
+  return --NumUses == 0 ? unload() : Error::success();
 }
 
 Error Program::removeHandles() {

@@ -58,7 +58,8 @@ public:
   static Expected<ol_program_handle_t> create(Context &Owner, Device &Dev,
                                               StringRef Bytes);
   static Error destroy(ol_program_handle_t Handle);
-  /// Unloads it whoever still uses it, since its context is closing.
+  /// For a closing context. If a queue of another still holds a launch, the
+  /// program stays loaded for that, and its destructors never run.
   Error destroyNow();
   ~Program();
 

@@ -227,5 +227,15 @@ TEST_F(Programs, FinishHeldCopiesOfTheirVariablesAfterTheirEnd) {
   EXPECT_EQ(Values, sequence(4, 1));
 }
 
+TEST_F(Programs, FinishHeldLaunchesOfOtherContextsAfterTheirOwnIsGone) {
+  uint32_t *Out = shared(64);
+  Workspace Other(Device);
+  Gate Closed(*this, Queue);
+  ASSERT_OK(launch(Queue, Other.kernel("storeIds"), OneGroup, Out));
+  ASSERT_OK(Other.destroyContext());
+  Closed.open();
+  EXPECT_EQ(read(Out, 64), sequence(64));
+}
+
 } // namespace
 } // namespace offload::test
