@@ -10,7 +10,7 @@ function(offload_add_test_image file)
   install(FILES "${image}" DESTINATION tests/images COMPONENT gpu-bundle EXCLUDE_FROM_ALL)
 endfunction()
 
-foreach(name Arguments Basic Cooperation DynamicMemory Globals Lifetime Namesake RemoteCalls)
+foreach(name Arguments Basic Cooperation Doomed DynamicMemory Globals Lifetime Namesake RemoteCalls)
   offload_add_test_image(${name}.bin SOURCE ${name}.cpp TARGETS host sm_90)
 endforeach()
 

@@ -83,7 +83,10 @@ Error Program::load() {
 
 Error Program::runOnOwnQueue(Error (GenericProgramTy::*Run)(GenericQueueTy &)) {
   return Owner->runBlocking(Dev, [&](Queue &Line) {
-    return Dev.escalate((*Native.*Run)(*Line.Native));
+    Error Err = (*Native.*Run)(*Line.Native);
+    // A spoilt native queue must not pass to the next queue.
+    return scopeOf(Err) == ErrorScope::Call ? std::move(Err)
+                                            : Line.fail(std::move(Err));
   });
 }
 

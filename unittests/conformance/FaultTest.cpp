@@ -2,6 +2,7 @@
 
 #include "support/Backends.h"
 #include "support/Gate.h"
+#include "support/Images.h"
 #include "support/Process.h"
 
 namespace offload::test {
@@ -114,6 +115,20 @@ TEST_F(Faults, AreReturnedByABlockingLaunch) {
   EXPECT_TRAPPED(Space.launch(nullptr, Space.kernel("trapAtOnce"), OneItem));
   if (testedBackend().can(Ability::FaultsConfinedToQueue))
     EXPECT_OK(Space.launch(nullptr, Space.kernel("doNothing"), OneItem));
+}
+
+TEST_F(Faults, OfAConstructorAreReturnedByLoadingAlone) {
+  if (ranInOwnProcess())
+    return;
+  openSession();
+  Workspace Space(deviceUnderTest());
+  ol_program_handle_t Program = nullptr;
+  EXPECT_FAILS(Space.tryLoad(readImage("Doomed.bin"), &Program), UNKNOWN);
+  if (testedBackend().can(Ability::FaultsConfinedToQueue)) {
+    Space.Queue = Space.newQueue();
+    Space.expectWorking();
+  }
+  EXPECT_OK(Space.destroyContext());
 }
 
 TEST_F(Faults, ThatNobodySawComeFromDestroyingTheContext) {
