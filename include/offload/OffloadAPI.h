@@ -233,7 +233,7 @@ OL_APIEXPORT ol_result_t OL_APICALL olInit(const ol_init_args_t *InitArgs);
 /// other thread may be inside the library at that point.
 /// \anytime
 /// \error UNINITIALIZED No reference is held.
-/// \error INVALID_ARGUMENT A host function tried to drop the last reference.
+/// \error INVALID_ARGUMENT A callback tried to drop the last reference.
 OL_APIEXPORT ol_result_t OL_APICALL olShutDown(void);
 
 /// Visits each selected platform, also those without devices. Loads no driver.

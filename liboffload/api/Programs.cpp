@@ -101,6 +101,7 @@ Result isValidBinary(ol_device_handle_t Device, const void *ProgData,
 Result iterateCompatibleDevices(const void *ProgData, size_t ProgDataSize,
                                 ol_device_iterate_cb_t Callback,
                                 void *UserData) {
+  IterationScope Scope;
   StringRef Bytes = asBytes(ProgData, ProgDataSize);
   for (const std::unique_ptr<Platform> &Backend : runtime().platforms()) {
     if (!holdsImageFor(*Backend->Plugin, Bytes))
@@ -133,6 +134,7 @@ Result getSymbol(ol_program_handle_t Program, const char *Name,
 
 Result iterateSymbols(ol_program_handle_t Program, ol_symbol_kind_t Kind,
                       ol_symbol_iterate_cb_t Callback, void *UserData) {
+  IterationScope Scope;
   auto Found = handles::Programs.find(Program);
   if (!Found)
     return Found.error();

@@ -21,6 +21,7 @@ constinit std::mutex StateLock;
 /// drop references.
 constinit std::mutex LastReleaseLock;
 constinit uint64_t References = 0;
+thread_local unsigned NumIterations = 0;
 
 /// Frees nothing: other threads, and the exit handlers still to run, may be
 /// using our memory, and the system takes it all back anyway.
@@ -123,6 +124,10 @@ Error releaseLibrary() {
     return makeError(OL_ERRC_INVALID_ARGUMENT,
                      "a host function cannot drop the last reference, since "
                      "shutting down would wait for the host function itself");
+  if (NumIterations != 0)
+    return makeError(OL_ERRC_INVALID_ARGUMENT,
+                     "the callback of an iteration cannot drop the last "
+                     "reference, since the iteration still needs the library");
   Guard.unlock();
 
   std::lock_guard LastGuard(LastReleaseLock);
@@ -142,6 +147,10 @@ Error releaseLibrary() {
   delete std::exchange(Current, nullptr);
   return Unreported;
 }
+
+IterationScope::IterationScope() { ++NumIterations; }
+
+IterationScope::~IterationScope() { --NumIterations; }
 
 void stopAtExitBefore(ol_platform_backend_t Backend) {
   // A driver registers its own handler once, and handlers run in reverse.

@@ -40,6 +40,14 @@ inline Runtime &runtime() { return *detail::Current; }
 Error acquireLibrary(const ol_init_args_t *Options);
 Error releaseLibrary();
 
+/// Keeps the callbacks of an iteration from shutting the library down under it.
+class IterationScope {
+public:
+  IterationScope();
+  IterationScope(const IterationScope &) = delete;
+  ~IterationScope();
+};
+
 /// Has the library stop at exit before the driver that was just started does.
 void stopAtExitBefore(ol_platform_backend_t Backend);
 

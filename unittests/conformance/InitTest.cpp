@@ -2,6 +2,7 @@
 
 #include "support/Backends.h"
 #include "support/Gate.h"
+#include "support/Images.h"
 #include "support/Process.h"
 
 namespace offload::test {
@@ -36,6 +37,28 @@ TEST_F(Init, CountsReferences) {
   }
   ASSERT_OK(olShutDown());
   expectDown();
+}
+
+TEST_F(Init, KeepsItsLastReferenceDuringAnIteration) {
+  const auto ShutDown = [](auto, void *Calls) {
+    ++*static_cast<int *>(Calls);
+    EXPECT_FAILS(olShutDown(), INVALID_ARGUMENT, "callback");
+    return false;
+  };
+  ASSERT_OK(olInit(nullptr));
+  {
+    Workspace Space(deviceUnderTest());
+    const std::string Image = readImage("Basic.bin");
+    int Calls = 0;
+    ASSERT_OK(olIteratePlatforms(ShutDown, &Calls));
+    ASSERT_OK(olIterateDevices(ShutDown, &Calls));
+    ASSERT_OK(olIterateCompatibleDevices(Image.data(), Image.size(), ShutDown,
+                                         &Calls));
+    ASSERT_OK(olIterateSymbols(Space.program("Basic"), OL_SYMBOL_KIND_KERNEL,
+                               ShutDown, &Calls));
+    EXPECT_EQ(Calls, 4);
+  }
+  ASSERT_OK(olShutDown());
 }
 
 TEST_F(Init, CountsReferencesOfManyThreads) {
