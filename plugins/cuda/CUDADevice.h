@@ -104,7 +104,8 @@ private:
   template <typename CallFn>
   [[gnu::noinline]] CUresult retryInContext(CUresult Result, CallFn Call) {
     if (Result != CUDA_ERROR_INVALID_CONTEXT &&
-        Result != CUDA_ERROR_INVALID_HANDLE)
+        Result != CUDA_ERROR_INVALID_HANDLE &&
+        Result != CUDA_ERROR_CONTEXT_IS_DESTROYED)
       return Result;
     if (!NeedsContext)
       NeedsContext = true;

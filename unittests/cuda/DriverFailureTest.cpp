@@ -106,6 +106,16 @@ TEST_F(DriverFailures, RefusedHeldLaunchFailsItsQueueAlone) {
 
 using BrokenDriver = UninitializedTest;
 
+TEST_F(BrokenDriver, DestroyedContextOfTheCallerIsNoFaultOfTheDevice) {
+  openSession();
+  Workspace Space(deviceUnderTest());
+  ol_symbol_handle_t Kernel = Space.kernel("doNothing");
+  const FailingCalls Failing("cuLaunchKernelEx",
+                             CUDA_ERROR_CONTEXT_IS_DESTROYED, 0, 1);
+  EXPECT_OK(Space.launch(Space.Queue, Kernel, OneItem));
+  Space.expectWorking();
+}
+
 TEST_F(BrokenDriver, FillsWorkWithoutThePtxCompiler) {
   const FailingCalls Failing("cuModuleLoadDataEx",
                              CUDA_ERROR_JIT_COMPILER_NOT_FOUND);
