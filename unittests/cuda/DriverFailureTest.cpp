@@ -190,7 +190,7 @@ TEST_F(BrokenDriver, AnyOneCallMayFailWithoutAWrongResult) {
       "cuStreamCreate cuStreamDestroy cuStreamQuery cuStreamWaitEvent "
       "cuEventCreate cuEventDestroy cuEventRecord cuEventQuery "
       "cuModuleLoadDataEx cuModuleUnload cuModuleGetFunction cuModuleGetGlobal "
-      "cuFuncGetAttribute cuFuncSetAttribute cuLaunchKernel");
+      "cuFuncGetAttribute cuFuncSetAttribute cuLaunchKernelEx");
   for (std::string Function; Functions >> Function;) {
     const uint64_t Calls =
         driverCallsIn([] { EXPECT_TRUE(tryWholeProgram()); }, Function.c_str());
