@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "common/Settings.h"
+#include "CoreTest.h"
+#include "support/Process.h"
+
+namespace offload::test {
+namespace {
+
+Expected<Settings> settingsWith(const char *Name, const char *Value) {
+  const ScopedVariable Variable(Name, Value);
+  return Settings::fromEnvironment();
+}
+
+void expectMalformed(const char *Name, ArrayRef<const char *> Values) {
+  for (const char *Value : Values)
+    EXPECT_TRUE(failsWith(settingsWith(Name, Value).takeError(),
+                          OL_ERRC_INVALID_VALUE,
+                          std::string(Name) + " is '" + Value + "'"))
+        << Value;
+}
+
+TEST(Settings, FlagsTakeTheUsualWordsInAnyCase) {
+  const char *Name = "OFFLOAD_FORCE_BLOCKING";
+  for (const char *Value : {"1", "true", "ON", " Yes "})
+    EXPECT_TRUE(valueOf(settingsWith(Name, Value)).ForceBlocking) << Value;
+  for (const char *Value : {"", "0", "False", "off", "NO"})
+    EXPECT_FALSE(valueOf(settingsWith(Name, Value)).ForceBlocking) << Value;
+  expectMalformed(Name, {"2", "y", "true1", "-1"});
+}
+
+TEST(Settings, SizesTakeUnitsAndNeverWrap) {
+  const std::pair<const char *, std::optional<uint64_t>> Cases[] = {
+      {"", std::nullopt},
+      {"0", 0},
+      {"010", 10},
+      {"7b", 7},
+      {"3K", 3 << 10},
+      {" 5 MiB ", 5 << 20},
+      {"8gb", uint64_t{8} << 30},
+      {"18446744073709551615", UINT64_MAX},
+      {"17179869183G", UINT64_MAX << 30}};
+  for (auto [Name, Field] :
+       {std::pair("OFFLOAD_POOL_LIMIT", &Settings::PoolLimit),
+        std::pair("LIBOMPTARGET_STACK_SIZE", &Settings::DeviceStackSize),
+        std::pair("LIBOMPTARGET_HEAP_SIZE", &Settings::DeviceHeapSize)}) {
+    for (auto [Value, Bytes] : Cases)
+      EXPECT_EQ(valueOf(settingsWith(Name, Value)).*Field, Bytes) << Value;
+    expectMalformed(Name, {"K", "-1", "1.5G", "0x10", "1T", "1K1", "{0}",
+                           "18446744073709551616", "17179869184G"});
+  }
+}
+
+TEST(Settings, ThreadCountsHaveLimits) {
+  for (auto [Name, Field] :
+       {std::pair("OFFLOAD_COPY_THREADS", &Settings::CopyThreads),
+        std::pair("OFFLOAD_HOST_THREADS", &Settings::HostThreads)}) {
+    EXPECT_EQ(valueOf(settingsWith(Name, "")).*Field, std::nullopt);
+    EXPECT_EQ(valueOf(settingsWith(Name, "1")).*Field, 1U);
+    EXPECT_EQ(valueOf(settingsWith(Name, "4096")).*Field, 4096U);
+    expectMalformed(Name, {"0", "4097", "-2", "1K", "4294967297"});
+  }
+}
+
+} // namespace
+} // namespace offload::test
