@@ -262,7 +262,10 @@ Error Queue::waitUntilIssued(uint64_t Position) {
   while (!hasIssued(Position)) {
     if (HasStopped())
       return Fault.check();
+    // The steps' own waits must not replace the caller's in the graph.
+    Queue *Caller = std::exchange(HostFunctionQueue, nullptr);
     runHeld(Position);
+    HostFunctionQueue = Caller;
     Progress.waitUntil([&] {
       return hasIssued(Position) || HasStopped() ||
              CurrentPhase == Phase::Scheduled;

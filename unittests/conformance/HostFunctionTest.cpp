@@ -112,6 +112,23 @@ TEST_F(HostFunctions, MayNotWaitForAQueueThatWaitsForThem) {
   }
 }
 
+TEST_F(HostFunctions, MayNotWaitForEachOtherAfterACopyBetweenPlatforms) {
+  Workspace OnHost(Host);
+  uint32_t *From = allocate(1), To = 0;
+  // The waiting function often runs the copy, which has a wait of its own.
+  for (int Round = 0; Round < 50; ++Round) {
+    ol_result_t Results[2] = {};
+    onHost(Queue, [&] {
+      must(download(OnHost.Queue, &To, From, 4));
+      OnHost.onHost(OnHost.Queue, [&] { Results[0] = olSyncQueue(Queue); });
+      Results[1] = olSyncQueue(OnHost.Queue);
+    });
+    ASSERT_OK(olSyncQueue(Queue));
+    ASSERT_OK(olSyncQueue(OnHost.Queue));
+    EXPECT_FAILS(Results[0] ? Results[0] : Results[1], INVALID_ARGUMENT);
+  }
+}
+
 TEST_F(HostFunctions, MayNotWaitForEachOther) {
   const ol_queue_handle_t Both[] = {Queue, newQueue()};
   for (int Round = 0; Round < 20; ++Round) {
