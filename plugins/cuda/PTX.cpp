@@ -13,8 +13,9 @@
 namespace offload {
 namespace {
 
-/// A larger initial value is not kept on the host.
-constexpr uint64_t MaxInitialValueSize = uint64_t(64) << 20;
+/// The zeros that an image's initial values may imply, in all. A value that
+/// would pass that is not kept on the host.
+constexpr uint64_t MaxImpliedZeros = uint64_t(64) << 20;
 
 /// Cuts text into words, strings and single marks, and skips comments.
 class Tokens {
@@ -242,7 +243,8 @@ private:
     if (Text.consume("="))
       if (std::optional<std::string> Bytes = readInitializer(Read.ElementSize);
           Bytes && Bytes->size() <= Read.Size &&
-          Read.Size <= MaxInitialValueSize) {
+          Read.Size - Bytes->size() <= ZerosLeft) {
+        ZerosLeft -= Read.Size - Bytes->size();
         auto Kept = Image.allocate(Read.Size);
         if (!Kept)
           return Kept.takeError();
@@ -263,6 +265,7 @@ private:
 
   Tokens Text;
   CUDAImage &Image;
+  uint64_t ZerosLeft = MaxImpliedZeros;
   bool CutOff = false;
 };
 

@@ -88,6 +88,17 @@ TEST(PTX, InitialValuesAreKeptOnlyIfUnderstood) {
     EXPECT_FALSE(Image.Variables.at(Name).InitialValue) << Name;
 }
 
+TEST(PTX, ShortTextNeverTakesMuchMemory) {
+  std::string Body;
+  for (char Name = 'a'; Name <= 'd'; ++Name)
+    Body += std::string(".global .u8 ") + Name + "[40000000] = {1};";
+  const CUDAImage Image = readText(Body + ".global .u8 small[2] = {1};");
+  uint64_t Kept = 0;
+  for (const auto &[Name, Variable] : Image.Variables)
+    Kept += Variable.InitialValue ? Variable.Size.value_or(0) : 0;
+  EXPECT_EQ(Kept, 40000002U);
+}
+
 TEST(PTX, ReachesTheDriverAsPlainText) {
   const std::string Text =
       "\xEF\xBB\xBF" + ptxOf("// caf\xC3\xA9\r\n") + '\0' + "junk {";
