@@ -13,6 +13,7 @@ offload_add_test_program(offload-conformance
   InitTest.cpp
   LaunchTest.cpp
   Main.cpp
+  MixedWorkTest.cpp
   PrintTest.cpp
   ProcessTest.cpp
   ProgramTest.cpp
