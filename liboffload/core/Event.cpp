@@ -10,7 +10,7 @@ Expected<std::optional<bool>> Event::knownState() const {
   bool Issued = Line->hasIssued(Position);
   if (Line->hasCompleted(Position))
     return true;
-  if (Fault && (!Issued || Fault->Scope == ErrorScope::Device))
+  if (Fault && (!Issued || Line->Dev.Fault.get()))
     return Fault->raise();
   return Issued ? std::nullopt : std::optional(false);
 }

@@ -221,8 +221,10 @@ private:
   [[gnu::noinline]] Error waitForSubmitted();
   void raiseCompleted(uint64_t Position);
   [[gnu::noinline]] Error checkDependencies(uint64_t Position);
-  bool keepWaiting() const;
-  Error abandonedWait() const;
+  Error checkProspects(uint64_t Position);
+  bool keepWaiting(uint64_t Position);
+  /// Acts on what the driver says of the work up to \p Position.
+  Expected<bool> noteAnswer(Expected<bool> Complete, uint64_t Position);
 
   Error append(HeldStep Work);
   [[gnu::noinline]] Error hold(Locked &Guard, HeldStep Work);

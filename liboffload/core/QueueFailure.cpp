@@ -66,7 +66,7 @@ bool Queue::settleFailure(bool Wait) {
   if (isSettled())
     return true;
   // Work before a step that the core refused may still be running.
-  Expected<bool> Outcome = Wait ? Native->drain([&] { return keepWaiting(); })
+  Expected<bool> Outcome = Wait ? Native->drain([&] { return keepWaiting(0); })
                                 : Native->hasPendingWork();
   bool Stopped = !Outcome || *Outcome == Wait || Dev.Fault.get();
   llvm::consumeError(Dev.escalate(Outcome.takeError()));

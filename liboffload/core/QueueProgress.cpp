@@ -49,29 +49,36 @@ Error Queue::checkDependencies(uint64_t Position) {
   return Error::success();
 }
 
-bool Queue::keepWaiting() const {
-  return !Dev.Fault.get() && !Dev.runtime().Background.isExiting();
+/// Fails if the work up to \p Position may never complete.
+Error Queue::checkProspects(uint64_t Position) {
+  if (Error Err = Dev.Fault.check())
+    return Err;
+  if (Dev.runtime().Background.isExiting())
+    return libraryIsDown();
+  // No driver promises to end a wait for a device that has failed.
+  return NumDependencies != 0 ? checkDependencies(Position) : Error::success();
 }
 
-Error Queue::abandonedWait() const {
-  return Dev.Fault.get() ? Dev.Fault.check() : libraryIsDown();
+bool Queue::keepWaiting(uint64_t Position) {
+  return !llvm::errorToBool(checkProspects(Position));
 }
 
-Expected<bool> Queue::pollMarker(Marker &Mark, uint64_t Position) {
-  Expected<bool> Complete = Mark.Native->isComplete();
+Expected<bool> Queue::noteAnswer(Expected<bool> Complete, uint64_t Position) {
   if (!Complete)
     return fail(Complete.takeError());
-  if (*Complete)
-    if (Error Err = advance(Position))
-      return Err;
+  if (Error Err = *Complete ? advance(Position) : checkProspects(Position))
+    return Err;
   return Complete;
 }
 
+Expected<bool> Queue::pollMarker(Marker &Mark, uint64_t Position) {
+  return noteAnswer(Mark.Native->isComplete(), Position);
+}
+
 Error Queue::waitForMarker(Marker &Mark, uint64_t Position) {
-  Expected<bool> Complete = Mark.Native->wait([&] { return keepWaiting(); });
-  if (!Complete)
-    return fail(Complete.takeError());
-  return *Complete ? advance(Position) : abandonedWait();
+  Expected<bool> Complete = noteAnswer(
+      Mark.Native->wait([&] { return keepWaiting(Position); }), Position);
+  return !Complete || *Complete ? Complete.takeError() : Fault.check();
 }
 
 Expected<bool> Queue::isDone() {
@@ -86,11 +93,7 @@ Expected<bool> Queue::isDone() {
   Expected<bool> Pending = Native->hasPendingWork();
   if (!Pending)
     return fail(Pending.takeError());
-  if (*Pending)
-    return false;
-  if (Error Err = advance(Position))
-    return Err;
-  return true;
+  return noteAnswer(!*Pending, Position);
 }
 
 Error Queue::drain() {
@@ -100,14 +103,12 @@ Error Queue::drain() {
 
   // A queue that others keep filling may never be empty, so a long wait for
   // such a one goes on with a marker.
-  Expected<bool> Empty = Native->drain(
-      [&] { return keepWaiting() && issued() == Position && !isExposed(); });
-  if (!Empty)
-    return fail(Empty.takeError());
-  if (*Empty)
-    return advance(Position);
-  if (!keepWaiting())
-    return abandonedWait();
+  auto OnlyOurWork = [&] {
+    return keepWaiting(Position) && issued() == Position && !isExposed();
+  };
+  Expected<bool> Empty = noteAnswer(Native->drain(OnlyOurWork), Position);
+  if (!Empty || *Empty)
+    return Empty.takeError();
   Expected<Ref<Marker>> Mark = markIssued(Position);
   if (!Mark)
     return fail(Mark.takeError());

@@ -30,7 +30,7 @@ public:
                           (Given[1] - Least[1] > Span[1]));
     const ol_dimensions_t &Group = Shape.GroupSize;
     return (Outside[0] | Outside[1]) == 0 &&
-           uint64_t(Group.x) * Group.y * Group.z <= MaxGroupSize;
+           uint64_t(Group.x) * Group.y * Group.z - 1 < MaxGroupSize;
   }
 
 private:

@@ -68,6 +68,22 @@ TEST_F(TwoGpus, PassAFaultOnlyToQueuesThatWait) {
   Second.expectWorking();
 }
 
+TEST_F(TwoGpus, ReportAFaultEvenIfTheWaitOnItNeverEnds) {
+  ol_queue_handle_t Synced = Second.newQueue(), Polled = Second.newQueue();
+  ol_symbol_handle_t Trap = First.kernel("trapAtOnce");
+  ASSERT_OK(Second.launch(Synced, Second.kernel("doNothing"), OneItem));
+  ol_event_handle_t Earlier = Second.newEvent(Synced);
+  const Pause Stuck(1), Paused(0);
+  ASSERT_OK(First.launch(First.Queue, Trap, OneItem));
+  First.chain(First.Queue, Synced);
+  First.chain(First.Queue, Polled);
+  Paused.end();
+  EXPECT_FAILS(olSyncQueue(Synced), UNKNOWN, "trapAtOnce");
+  EXPECT_FAILS(olQueryQueue(Polled, nullptr), UNKNOWN, "trapAtOnce");
+  Stuck.end();
+  EXPECT_OK(olSyncEvent(Earlier));
+}
+
 TEST_F(TwoGpus, KeepKernelsOutOfEachOthersMemory) {
   uint32_t *Foreign = Second.allocate(64);
   EXPECT_FAILS(First.fill(First.Queue, Foreign, 1), INVALID_DEVICE);
