@@ -64,6 +64,13 @@ CUDAProgramTy::findKernel(StringRef Name) {
     return makeError(OL_ERRC_NOT_FOUND, "the program has no kernel '{0}'",
                      Name);
 
+  // The driver would read as many arguments as it knows of, given or not.
+  if (!Described->second.Info.Params)
+    return makeError(OL_ERRC_UNSUPPORTED,
+                     "kernel '{0}' has a parameter of a PTX type whose size is "
+                     "unknown; load its cubin instead",
+                     Name);
+
   CUfunction Function = nullptr;
   int MaxThreads = 0;
   int StaticBytes = 0;

@@ -78,20 +78,32 @@ Expected<std::vector<Entry>> readEntries(StringRef Bytes) {
   return Entries;
 }
 
+/// The most that compressed bytes can hold.
+uint64_t mostFrom(const EntryHeader &Header, StringRef Compressed) {
+  constexpr uint64_t BestLZ4Ratio = 255;
+  if ((Header.Flags & EntryHeader::Zstandard) == 0)
+    return Compressed.size() * BestLZ4Ratio;
+  uint64_t Stated =
+      ZSTD_getFrameContentSize(Compressed.data(), Compressed.size());
+  return Stated == ZSTD_CONTENTSIZE_ERROR ? 0 : Stated;
+}
+
 /// Also a plain entry is copied, since it may not be aligned.
 Expected<StringRef> unpack(const Entry &Packed, CUDAImage &Image) {
   const EntryHeader &Header = Packed.Header;
   bool IsPlain =
       (Header.Flags & (EntryHeader::LZ4 | EntryHeader::Zstandard)) == 0;
   size_t Size = IsPlain ? Packed.Payload.size() : Header.UnpackedSize;
+  StringRef From = Packed.Payload.take_front(
+      std::min<uint64_t>(Header.CompressedSize, MaxUnpackedSize));
   if (Size > MaxUnpackedSize)
     return damaged("an entry is impossibly large");
+  if (!IsPlain && Size > mostFrom(Header, From))
+    return damaged("an entry does not decompress to the size that it states");
   Expected<llvm::MutableArrayRef<char>> To = Image.allocate(Size);
   if (!To)
     return To.takeError();
 
-  StringRef From = Packed.Payload.take_front(
-      std::min<uint64_t>(Header.CompressedSize, MaxUnpackedSize));
   size_t Written = Size;
   if (IsPlain)
     llvm::copy(Packed.Payload, To->begin());
