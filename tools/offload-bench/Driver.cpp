@@ -52,6 +52,8 @@ public:
   }
 
   ~CUDADriver() override {
+    // The peer's shutdown leaves its last GPU's context current.
+    CALL(cuCtxSetCurrent, Context);
     for (CUevent Each : SpareEvents)
       CALL(cuEventDestroy, Each);
     CALL(cuModuleUnload, Module);
