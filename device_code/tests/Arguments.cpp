@@ -18,6 +18,8 @@ KERNEL pointerInStruct(WrappedPointer Wrapped) {
   Wrapped.Out[localId()] = localId();
 }
 
+KERNEL callFunctionObject(ScaleAndAdd Body) { Body(globalId()); }
+
 KERNEL endsInShort(uint32_t *Out, short Value) { *Out = Value; }
 
 KERNEL oddAlignments(char Char, double Double, short Short, ByteBlock<3> Bytes,

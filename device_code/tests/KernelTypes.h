@@ -15,6 +15,19 @@ struct WrappedPointer {
   uint32_t *Out;
 };
 
+/// What a SYCL compiler makes of a lambda: its captures, and its body.
+struct ScaleAndAdd {
+  void operator()(uint32_t Index) const {
+    if (Index < Count)
+      Out[Index] += Factor * In[Index];
+  }
+
+  uint8_t Factor;
+  const uint32_t *In;
+  uint32_t *Out;
+  uint16_t Count;
+};
+
 struct ThreeWords {
   uint32_t Words[3];
 };

@@ -7,6 +7,7 @@ offload_add_test_program(offload-conformance
   CopyTest.cpp
   DeviceTest.cpp
   EventTest.cpp
+  ExtensionTest.cpp
   FaultTest.cpp
   FillTest.cpp
   HostFunctionTest.cpp
@@ -20,6 +21,7 @@ offload_add_test_program(offload-conformance
   QueryTest.cpp
   QueueTest.cpp
   RegistrationTest.cpp
+  SyclPatternTest.cpp
   SymbolTest.cpp
   ValidationTest.cpp)
 # LLVM is for OffloadPrint.hpp.
