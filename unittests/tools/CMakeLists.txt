@@ -25,6 +25,17 @@ else()
   offload_leave_out("the tests of offload-info and the example" "OFFLOAD_BUILD_EXAMPLES is off")
 endif()
 
+set(bench "BENCH=$<TARGET_FILE:offload-bench>")
+# Sanitizers would only slow down what the other tests already show them.
+if(NOT OFFLOAD_SANITIZE)
+  offload_add_script_test(tools-bench-host test_bench.py LABELS tools host CASES OnHost SETTINGS ${bench})
+  if(TARGET fake_cuda AND TARGET offload_plugin_cuda)
+    offload_add_script_test(tools-bench-cuda test_bench.py LABELS tools cuda CASES OnFakeCuda
+      SETTINGS ${bench} "LAUNCHER=${OFFLOAD_FAKE_CUDA_LAUNCHER}" "IMAGES=${PROJECT_BINARY_DIR}/tools/offload-bench"
+        "LIBRARY=$<TARGET_FILE:offload>")
+  endif()
+endif()
+
 # If this fails, build the target update-api-reference.
 add_test(NAME docs-api-reference
   COMMAND "${CMAKE_COMMAND}" -E compare_files "${PROJECT_SOURCE_DIR}/docs/api.md" "${PROJECT_BINARY_DIR}/generated/api/api.md")

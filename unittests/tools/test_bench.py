@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Shows that every row of offload-bench runs. No figure is judged."""
+
+import json
+import unittest
+from typing import Any
+
+from commands import Argument, CommandTest, setting
+
+
+class BenchTest(CommandTest):
+    def listed_rows(self) -> dict[str, str]:
+        lines = self.execute(setting("BENCH"), "--list").stdout.splitlines()
+        return dict(line.split(maxsplit=1) for line in lines)
+
+    def assert_measured(self, report: Any, table: str, wanted: dict[str, str]) -> None:
+        self.assertEqual({row["id"]: row["title"] for row in report["rows"]}, wanted)
+        for row in report["rows"]:
+            ours = row["values"]["ours"]
+            self.assertTrue(0 <= ours["low"] <= ours["median"] <= ours["high"], row)
+            self.assertIn(f"| {row['title']} ", table)
+
+    def saved(self) -> Any:
+        return json.loads((self.folder / "saved.json").read_text(encoding="utf-8"))
+
+
+class OnHost(BenchTest):
+    def bench(self, *arguments: Argument, status: int = 0) -> str:
+        result = self.execute(setting("BENCH"), "--quick", *arguments, status=status, CUDA_VISIBLE_DEVICES="")
+        return result.stderr if status else result.stdout
+
+    def test_measures_every_row_that_needs_no_gpu(self) -> None:
+        table = self.bench("--save", "saved.json")
+        wanted = {name: title for name, title in self.listed_rows().items() if name != "wait-cpu"}
+        self.assert_measured(self.saved(), table, wanted)
+        self.assertNotIn("| Driver", table)
+
+    def test_prints_the_chosen_rows_as_json(self) -> None:
+        report = json.loads(self.bench("--json", "--rows=launch,alloc*"))
+        wanted = [name for name in self.listed_rows() if name == "launch" or name.startswith("alloc")]
+        self.assertGreater(len(wanted), 2)
+        self.assertEqual([row["id"] for row in report["rows"]], wanted)
+
+    def test_refuses_an_unknown_row_and_a_peer_without_a_gpu(self) -> None:
+        self.assertIn("no row 'lunch'", self.bench("--rows=launch,lunch", status=1))
+        self.assertIn("needs an NVIDIA GPU", self.bench("--peer=any.so", status=1))
+
+
+class OnFakeCuda(BenchTest):
+    def bench(self, *arguments: Argument, status: int = 0) -> str:
+        command = setting("LAUNCHER"), setting("BENCH"), "--quick", *arguments
+        result = self.execute(*command, status=status, FAKE_CUDA_IMAGE_PATH=setting("IMAGES"))
+        return result.stderr if status else result.stdout
+
+    def test_measures_every_row_beside_the_driver(self) -> None:
+        table = self.bench("--save", "saved.json")
+        self.assert_measured(self.saved(), table, self.listed_rows())
+        self.assertIn("Simulated NVIDIA GPU", self.saved()["device"])
+        self.assertIn("| Ours / driver", table)
+
+    def test_refuses_a_peer_that_is_missing_or_not_upstream(self) -> None:
+        self.assertIn("cannot open the peer", self.bench("--peer=./absent.so", status=1))
+        self.assertIn("is not the liboffload of LLVM", self.bench("--peer", setting("LIBRARY"), status=1))
+
+
+if __name__ == "__main__":
+    unittest.main()
