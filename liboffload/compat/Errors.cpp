@@ -8,17 +8,9 @@
 namespace offload::compat {
 namespace {
 
-constexpr auto OldSymbolKind = static_cast<ol_errc_t>(24);
-
-constexpr ol_error_struct_t WrongKindWithoutDetails = {
-    OldSymbolKind, "the symbol is of the wrong kind"};
-constexpr ol_error_struct_t ContextIsGone = {
-    OL_ERRC_INVALID_ARGUMENT,
-    "another thread has destroyed the implicit context"};
-
 struct Copy {
   ol_result_t Original;
-  ol_error_struct_t Renumbered;
+  ol_error_struct_t Recoded;
   Copy *Next;
 };
 
@@ -28,19 +20,17 @@ constinit std::atomic<Copy *> Copies = nullptr;
 
 } // namespace
 
-ol_result_t renumberError(ol_result_t Error) {
-  if (Error->Code == OL_ERRC_INVALID_CONTEXT)
-    return &ContextIsGone;
+ol_result_t copyWithCode(ol_result_t Error, ol_errc_t Code) {
   for (Copy *First = Copies.load();;) {
     for (Copy *Each = First; Each; Each = Each->Next)
-      if (Each->Original == Error)
-        return &Each->Renumbered;
+      if (Each->Original == Error && Each->Recoded.Code == Code)
+        return &Each->Recoded;
     auto *Made = static_cast<Copy *>(std::malloc(sizeof(Copy)));
     if (!Made)
-      return &WrongKindWithoutDetails;
-    *Made = {Error, {OldSymbolKind, Error->Details}, First};
+      return Error;
+    *Made = {Error, {Code, Error->Details}, First};
     if (Copies.compare_exchange_strong(First, Made))
-      return &Made->Renumbered;
+      return &Made->Recoded;
     std::free(Made);
   }
 }

@@ -55,7 +55,8 @@ DROP_IN(olMemAlloc,
             : HEAD(olMemAlloc, OLX_IMPLICIT_CONTEXT, Device, Type, Size,
                    AllocationOut))
 DROP_IN(olMemFree, (void *Address),
-        HEAD(olMemFree, OLX_IMPLICIT_CONTEXT, Address))
+        recode(HEAD(olMemFree, OLX_IMPLICIT_CONTEXT, Address),
+               OL_ERRC_NOT_FOUND, OL_ERRC_INVALID_ARGUMENT))
 DROP_IN(olMemcpy,
         (ol_queue_handle_t Queue, void *DstPtr, ol_device_handle_t DstDevice,
          const void *SrcPtr, ol_device_handle_t SrcDevice, size_t Size),

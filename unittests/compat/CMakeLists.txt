@@ -51,7 +51,7 @@ foreach(generation 22 23)
   offload_add_test_program(${client} ClientTest.cpp)
   target_link_libraries(${client} PRIVATE compat_test_main upstream_${generation})
   set_target_properties(${client} PROPERTIES SKIP_BUILD_RPATH ON INSTALL_RPATH "")
-  add_dependencies(${client} offload-llvm-${generation})
+  add_dependencies(${client} offload-llvm-${generation} HostPlain)
   install(TARGETS ${client} DESTINATION tests COMPONENT gpu-bundle EXCLUDE_FROM_ALL)
 
   add_test(NAME compat-${generation}-host COMMAND ${client} --gtest_filter=Host/*)
@@ -64,4 +64,17 @@ foreach(generation 22 23)
       ENVIRONMENT "LD_LIBRARY_PATH=${drop_in}")
   endif()
 
+  if(compares)
+    set(answers llvm-${generation}-answers)
+    add_executable(${answers} Answers.cpp)
+    set_target_properties(${answers} PROPERTIES SKIP_BUILD_RPATH ON
+      RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+    target_compile_options(${answers} PRIVATE -O0)
+    target_link_libraries(${answers} PRIVATE upstream_${generation})
+    offload_add_script_test(compat-${generation}-upstream test_upstream.py LABELS compat cuda
+      SETTINGS GENERATION=${generation} "UPSTREAM=${upstream}" "DROP_IN=$<TARGET_FILE:offload-llvm-${generation}>"
+        "ANSWERS=$<TARGET_FILE:${answers}>" "IMAGES=${OFFLOAD_TEST_FOLDER}/images"
+        "LAUNCHER=${OFFLOAD_FAKE_CUDA_LAUNCHER}" "BENCH=$<TARGET_FILE:offload-bench>"
+        "BENCH_IMAGES=${PROJECT_BINARY_DIR}/tools/offload-bench")
+  endif()
 endforeach()

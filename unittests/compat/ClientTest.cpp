@@ -124,7 +124,7 @@ TEST_P(Client, AllocatesEveryTypeWithOneFunction) {
     ASSERT_OK(olMemFill(Queue, Memory, sizeof(Pattern), &Pattern, 256));
     EXPECT_EQ(read(Memory, 64), std::vector(64, Pattern));
     ASSERT_OK(olMemFree(Memory));
-    EXPECT_FAILS(olMemFree(Memory), NOT_FOUND);
+    EXPECT_FAILS(olMemFree(Memory), INVALID_ARGUMENT);
   }
 }
 
@@ -234,7 +234,7 @@ TEST_P(Client, StartsAfreshAfterTheLastShutDown) {
   EXPECT_FAILS(olMemcpy(nullptr, Leaked, nullptr, Leaked, nullptr, 1),
                UNINITIALIZED);
   start();
-  EXPECT_FAILS(olMemFree(Leaked), NOT_FOUND);
+  EXPECT_FAILS(olMemFree(Leaked), INVALID_ARGUMENT);
   expectWorking();
 }
 
@@ -262,7 +262,7 @@ TEST_P(Client, TracesTheCallersLocation) {
     return;
   }
   ol_code_location_t Location = {"main", "Client.c", 12, 3};
-  EXPECT_FAILS(olMemFreeWithCodeLoc(&Location, &Location), NOT_FOUND);
+  EXPECT_FAILS(olMemFreeWithCodeLoc(&Location, &Location), INVALID_ARGUMENT);
 }
 
 #if LLVM_GENERATION == 22
@@ -281,6 +281,17 @@ TEST_P(Client, AllowsTailPaddingButNoShortBlock) {
                  INVALID_ARGUMENT);
   EXPECT_FAILS(olLaunchKernel(Queue, nullptr, Kernel, nullptr, 16, &OneItem),
                INVALID_ARGUMENT);
+}
+
+TEST_P(Client, GivesAPlainHostKernelTheWholeBlock) {
+  const std::string Image = readImage("HostPlain.so");
+  ol_program_handle_t Program = nullptr;
+  ol_symbol_handle_t Kernel = nullptr;
+  ASSERT_OK(olCreateProgram(Host, Image.data(), Image.size(), &Program));
+  ASSERT_OK(olGetSymbol(Program, "unpack", OL_SYMBOL_KIND_KERNEL, &Kernel));
+  uint32_t Out = 0;
+  ASSERT_OK(launch(nullptr, Host, Kernel, &OneItem, 9U, &Out));
+  EXPECT_EQ(Out, 9U);
 }
 
 #else

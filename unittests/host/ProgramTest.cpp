@@ -125,7 +125,7 @@ protected:
 
 TEST_F(PlainProgramTest, CallsOncePerLaunchWithAlignedCopies) {
   EXPECT_THAT(Program->listSymbols(OL_SYMBOL_KIND_KERNEL),
-              UnorderedElementsAre("inspect", "call"));
+              UnorderedElementsAre("inspect", "call", "unpack"));
   EXPECT_FALSE(kernel("inspect").Info.Params);
   std::array<uint8_t, 64> Block = {};
   Block.back() = 42;

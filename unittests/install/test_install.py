@@ -51,6 +51,14 @@ class MovedInstall(ConsumerTest):
         for tool in "offload-info", "offload-bench":
             self.assertIn(f"=> {self.prefix}/", self.execute("ldd", self.prefix / "bin" / tool).stdout)
 
+    def test_drop_ins_find_the_moved_library_and_need_nothing_else(self) -> None:
+        for generation in 22, 23:
+            folder = self.libraries / f"offload/llvm-{generation}"
+            self.assertEqual((folder / "libLLVMOffload.so").readlink(), Path(f"libLLVMOffload.so.{generation}.1"))
+            needed = self.execute("ldd", folder / "libLLVMOffload.so").stdout
+            self.assertIn(f"liboffload.so.1 => {self.prefix}/", needed)
+            self.assertNotRegex(needed, r"libstdc\+\+|libLLVM|not found")
+
     def test_no_file_names_the_build_or_the_first_prefix(self) -> None:
         for path in [*self.prefix.rglob("*.cmake"), *self.prefix.rglob("*.pc")]:
             for stale in setting("BUILD"), setting("SOURCE"), str(self.folder / "first"):

@@ -19,3 +19,11 @@ void inspect(void **Args) {
 
 // Takes a function and its argument.
 void call(void **Args) { (*(void (**)(void *))Args[0])(*(void **)Args[1]); }
+
+// Takes a word and where to put it, as one block.
+void unpack(void **Args) {
+  const struct {
+    uint32_t Value, *Out;
+  } *Block = Args[0];
+  *Block->Out = Block->Value;
+}
