@@ -18,7 +18,7 @@ constexpr ol_error_struct_t CopyWithoutDevice = {
 
 /// For the checks that the library no longer has. Its being down comes first.
 [[gnu::cold]] ol_result_t refuse(const ol_error_struct_t &Error) {
-  ol_result_t Down = olIteratePlatforms(
+  ol_result_t Down = head_olIteratePlatforms(
       [](ol_platform_handle_t, void *) { return false; }, nullptr);
   return Down ? Down : &Error;
 }

@@ -1,18 +1,23 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 // A drop-in defines functions whose names it also imports. Symbol versions keep
-// the two apart: in this code a plain name always means liboffload.so's.
+// the two apart.
 
 #ifndef OFFLOAD_COMPAT_LINKAGE_H
 #define OFFLOAD_COMPAT_LINKAGE_H
 
 #include "compat/Errors.h"
 
-#define OFFLOAD_BIND(Name) asm(".symver " #Name ", " #Name "@LIBOFFLOAD_1.0");
+/// Declares liboffload.so's function as head_<Name>.
+#define OFFLOAD_BIND(Name)                                                     \
+  extern "C" decltype(::Name) head_##Name;                                     \
+  asm(".symver head_" #Name ", " #Name "@LIBOFFLOAD_1.0");
 
-#define OFFLOAD_EXPORT(Name)                                                   \
-  asm(".symver dropIn_" #Name ", " #Name "@@VERS1.0");                         \
-  extern "C" [[gnu::visibility("default")]] ol_result_t dropIn_##Name
+/// The version comes from exports.map. With a .symver here too, GNU ld would
+/// silently lose the import of the same name.
+#define OFFLOAD_EXPORT(Name, Params)                                           \
+  [[gnu::visibility("default")]] ol_result_t dropIn_##Name Params asm(#Name);  \
+  ol_result_t dropIn_##Name Params
 
 #define OFFLOAD_AND_LOCATION(...)                                              \
   (__VA_ARGS__ __VA_OPT__(, ) ol_code_location_t * Location)
@@ -22,17 +27,17 @@
 
 /// Calls a function of liboffload.so, or its twin if there is a `Location`.
 #define HEAD(Name, ...)                                                        \
-  (Location ? Name##WithCodeLoc(__VA_ARGS__ __VA_OPT__(, ) Location)           \
-            : Name(__VA_ARGS__))
+  (Location ? head_##Name##WithCodeLoc(__VA_ARGS__ __VA_OPT__(, ) Location)    \
+            : head_##Name(__VA_ARGS__))
 
 /// Exports a function and its twin, which both return \p Result.
 #define DROP_IN(Name, Params, Result)                                          \
   IMPORT(Name)                                                                 \
-  OFFLOAD_EXPORT(Name) Params {                                                \
+  OFFLOAD_EXPORT(Name, Params) {                                               \
     ol_code_location_t *const Location = nullptr;                              \
     return translateResult(Result);                                            \
   }                                                                            \
-  OFFLOAD_EXPORT(Name##WithCodeLoc) OFFLOAD_AND_LOCATION Params {              \
+  OFFLOAD_EXPORT(Name##WithCodeLoc, OFFLOAD_AND_LOCATION Params) {             \
     return translateResult(Result);                                            \
   }
 

@@ -95,6 +95,11 @@ class FetchContent(ConsumerTest):
         built = {path.name for path in (self.folder / "build/_deps/offload-build").iterdir()}
         self.assertIn("plugins", built)
         self.assertEqual(built & {"unittests", "examples"}, set())
+        # Linkers differ over a name that a library both defines and imports.
+        drop_in = self.folder / "build/_deps/offload-build/lib/offload/llvm-23/libLLVMOffload.so"
+        symbols = self.execute("nm", "--dynamic", "--with-symbol-versions", drop_in).stdout
+        self.assertIn("T olInit@@VERS1.0\n", symbols)
+        self.assertIn("U olInit@LIBOFFLOAD_1.0\n", symbols)
 
 
 if __name__ == "__main__":
