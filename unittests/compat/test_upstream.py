@@ -55,7 +55,8 @@ class Comparison(CommandTest):
         ours = [line.split(" | ") for line in self.on_drop_in(*command).splitlines()]
         self.assertEqual([call for call, _ in theirs], [call for call, _ in ours])
         self.assertGreater(len(ours), 250)
-        found = {(call, old, new) for (call, old), (_, new) in zip(theirs, ours) if old != new}
+        pairs = zip(theirs, ours)
+        found: set[Difference] = {(call, old, new) for (call, old), (_, new) in pairs if old != new}
         listed = listed_differences()
         report = [f"not listed: {' | '.join(each)}" for each in sorted(found - listed)]
         report += [f"listed, but gone: {' | '.join(each)}" for each in sorted(listed - found)]
