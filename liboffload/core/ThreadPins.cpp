@@ -38,7 +38,8 @@ void orderAllThreads() {
 } // namespace
 
 /// Records form one list, and are reused but never freed.
-struct alignas(ThreadPins::RecordSize) ThreadPins::Record {
+// GCC does not let the alignment name RecordSize, which is private.
+struct alignas(128) ThreadPins::Record {
   static Record &claim() {
     for (Record *Each = Newest; Each; Each = Each->Older)
       if (!Each->Claimed && !Each->Claimed.exchange(true))
@@ -68,7 +69,7 @@ struct alignas(ThreadPins::RecordSize) ThreadPins::Record {
 };
 
 void ThreadPins::prepare() {
-  static_assert(sizeof(Record) == RecordSize);
+  static_assert(sizeof(Record) == RecordSize && alignof(Record) == RecordSize);
   [[maybe_unused]] static bool Prepared = [] {
     HasRecordKey =
         pthread_key_create(&RecordKey, Record::releaseAtThreadExit) == 0;
