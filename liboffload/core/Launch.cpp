@@ -249,11 +249,14 @@ OFFLOAD_HOT Error unpackArguments(const Symbol &Kernel, LaunchRequest &Request,
     return makeError(OL_ERRC_INVALID_NULL_POINTER,
                      "the pointer to the packed arguments is null");
 
-  Storage.Pointers.resize_for_overwrite(Params->size());
-  Storage.Sizes.resize_for_overwrite(Params->size());
   Request.NumArgs = Params->size();
-  for (size_t I = 0; I < Request.NumArgs; ++I) {
-    KernelParamTy Param = (*Params)[I];
+  Storage.Pointers.resize_for_overwrite(Request.NumArgs);
+  Storage.Sizes.resize_for_overwrite(Request.NumArgs);
+  void **Pointers = Storage.Pointers.data();
+  size_t *Sizes = Storage.Sizes.data();
+  Request.Args = Pointers;
+  Request.ArgSizes = Sizes;
+  for (KernelParamTy Param : *Params) {
     if (LLVM_UNLIKELY(uint64_t(Param.Offset) + Param.Size > Size))
       return makeError(OL_ERRC_INVALID_ARGUMENT,
                        "kernel '{0}' takes {1} bytes of arguments, but the "
@@ -261,11 +264,9 @@ OFFLOAD_HOT Error unpackArguments(const Symbol &Kernel, LaunchRequest &Request,
                        StringRef(*Kernel.Name),
                        uint64_t(Params->back().Offset) + Params->back().Size,
                        Size);
-    Storage.Pointers[I] = Block + Param.Offset;
-    Storage.Sizes[I] = Param.Size;
+    *Pointers++ = Block + Param.Offset;
+    *Sizes++ = Param.Size;
   }
-  Request.Args = Storage.Pointers.data();
-  Request.ArgSizes = Storage.Sizes.data();
   return Error::success();
 }
 
