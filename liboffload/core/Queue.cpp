@@ -70,23 +70,6 @@ Expected<StepResult> Queue::issueStep(NativeFn Operation) {
   return StepResult::Issued;
 }
 
-OFFLOAD_HOT void Queue::reuseEvent(Event &Ended) {
-  if (Ended.Timed || Ended.Mark->isShared())
-    return;
-  std::lock_guard Guard(SpareLock);
-  if (SpareEvent.Mark || isSettled())
-    return;
-  SpareEvent.Line.swap(Ended.Line);
-  SpareEvent.Mark.swap(Ended.Mark);
-}
-
-OFFLOAD_HOT bool Queue::takeSpareEvent(Event &Empty) {
-  std::lock_guard Guard(SpareLock);
-  Empty.Line.swap(SpareEvent.Line);
-  Empty.Mark.swap(SpareEvent.Mark);
-  return bool(Empty.Mark);
-}
-
 OFFLOAD_HOT Error Queue::recordEvent(bool Timed, Event &Made) {
   if (!Timed && !isExposed()) {
     uint64_t Position = submitted();
@@ -101,12 +84,15 @@ OFFLOAD_HOT Error Queue::recordEvent(bool Timed, Event &Made) {
   }
 
   Made.Timed = Timed;
-  if (Timed || !takeSpareEvent(Made)) {
+  Lock.lock();
+  if (Timed || !Spare.take(Made)) {
     Made.Line = this;
-    if (Error Err = Resources.markers(Timed).take(Made.Mark))
+    if (Error Err = Resources.markers(Timed).take(Made.Mark)) {
+      Lock.unlock();
       return Fault.get() ? fail(std::move(Err)) : refuse(std::move(Err));
+    }
   }
-  return submit(
+  return submitLocked(
       [&](GenericQueueTy &To) {
         Made.Position = submitted() + 1;
         return To.mark(*Made.Mark->Native);

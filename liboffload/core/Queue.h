@@ -12,7 +12,7 @@
 
 #include "common/Waiting.h"
 #include "core/Device.h"
-#include "core/Event.h"
+#include "core/SpareEvent.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/FunctionExtras.h"
@@ -48,9 +48,7 @@ public:
   template <typename DirectFn, typename MakeStepFn>
   OFFLOAD_HOT Error submit(DirectFn Direct, MakeStepFn MakeStep) {
     Lock.lock();
-    if (LLVM_UNLIKELY(Fault.get() || isHolding()))
-      return holdMade(MakeStep);
-    return submitDirectly(Direct);
+    return submitLocked(Direct, MakeStep);
   }
   /// The same for an operation that owns all that it needs.
   template <typename OperationFn> Error submit(OperationFn Operation) {
@@ -73,9 +71,6 @@ public:
   Error submitWait(const Event &Awaited);
   /// Fills in \p Made, which is empty.
   Error recordEvent(bool Timed, Event &Made);
-  /// May keep the references of an event that is ending, for the next one. That
-  /// takes half the atomic operations of dropping them and making new ones.
-  void reuseEvent(Event &Ended);
 
   /// For a running step: calls \p Operation with the native queue.
   Error issue(NativeFn Operation);
@@ -149,6 +144,7 @@ public:
   const std::shared_ptr<GenericQueueTy> Native;
   ol_queue_handle_t Handle = nullptr;
   StickyFailure Fault;
+  SpareEvent Spare;
 
 private:
   /// Who is to pass on the held work.
@@ -185,7 +181,13 @@ private:
     return CurrentPhase.load(std::memory_order_relaxed) != Phase::Direct;
   }
 
-  // These two take the lock over from their caller.
+  // These three take the lock over from their caller.
+  template <typename DirectFn, typename MakeStepFn>
+  OFFLOAD_HOT Error submitLocked(DirectFn Direct, MakeStepFn MakeStep) {
+    if (LLVM_UNLIKELY(Fault.get() || isHolding()))
+      return holdMade(MakeStep);
+    return submitDirectly(Direct);
+  }
   template <typename DirectFn>
   OFFLOAD_HOT Error submitDirectly(DirectFn &Direct) {
     Error Err = Direct(*Native);
@@ -209,7 +211,6 @@ private:
   }
   [[gnu::noinline]] void listAsBusy();
   [[gnu::noinline]] void noteOtherLaunch(const KernelName &Name);
-  bool takeSpareEvent(Event &Empty);
   bool canWaitNatively(const Event &Awaited) const;
   Error waitNatively(const Event &Awaited);
   [[gnu::noinline]] void addDependency(const Event &Awaited);
@@ -263,10 +264,6 @@ private:
   size_t NumHeldWaits = 0;
   Signal Progress;
 
-  SpinLock SpareLock;
-  /// Refers to this queue, so settling clears it.
-  Event SpareEvent;
-
   /// Guards the two lists. Nothing is locked under it.
   std::mutex LinksLock;
   /// Queues that wait for a position of this one to be issued.
@@ -286,7 +283,7 @@ struct UserEvent : Event {
   UserEvent(const UserEvent &) = delete;
   OFFLOAD_HOT ~UserEvent() {
     if (Mark)
-      Line->reuseEvent(*this);
+      Line->Spare.offer(*this);
   }
 };
 

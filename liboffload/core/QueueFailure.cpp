@@ -47,13 +47,10 @@ std::vector<std::string> Queue::kernelsInFlight() {
 
 void Queue::settle() {
   std::deque<Dependency> Ended;
-  Event Spare;
+  Event Unused;
   std::lock_guard Guard(Lock);
   Settled = true;
-  {
-    std::lock_guard SpareGuard(SpareLock);
-    std::swap(Spare, SpareEvent);
-  }
+  Spare.close(Unused);
   // Queues may depend on each other, and would then keep each other alive.
   std::lock_guard LinksGuard(LinksLock);
   if (Fault.get() && !Dependencies.empty())
