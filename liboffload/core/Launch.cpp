@@ -7,7 +7,7 @@
 #include "llvm/Support/MathExtras.h"
 
 template <> struct llvm::format_provider<ol_dimensions_t> {
-  static void format(ol_dimensions_t Shape, raw_ostream &OS, StringRef) {
+  static void format(const ol_dimensions_t &Shape, raw_ostream &OS, StringRef) {
     OS << Shape.x << 'x' << Shape.y << 'x' << Shape.z;
   }
 };

@@ -4,6 +4,7 @@
 
 #include "Row.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <ctime>
 #include <dlfcn.h>

@@ -78,6 +78,8 @@ TEST_F(Launches, RefuseGridsThatCannotRunWhole) {
   }
   for (const Grid &Shape : Impossible)
     EXPECT_FAILS(countGroups(Shape), INVALID_ARGUMENT, "countGroups");
+  EXPECT_FAILS(countGroups({3, {1, 1, 1}, {4, 0, 2}}), INVALID_ARGUMENT,
+               "the group is 4x0x2");
   EXPECT_EQ(read(Count, 1)[0], 0U);
   expectWorking();
 }
