@@ -292,7 +292,7 @@ struct UserEvent : Event {
 class OpenQueue {
 public:
   explicit OpenQueue(Ref<Queue> Line) : Line(std::move(Line)) {}
-  OpenQueue(OpenQueue &&) = default;
+  OpenQueue(OpenQueue &&) noexcept = default;
   ~OpenQueue();
 
   Queue &operator*() const { return *Line; }
