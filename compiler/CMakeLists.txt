@@ -13,7 +13,9 @@ add_custom_command(OUTPUT HostRuntime.inc
   VERBATIM)
 
 add_library(offload_compiler STATIC
+  AMDGPU.cpp
   Backend.cpp
+  Maths.cpp
   PTX.cpp
   WholeProgram.cpp
   host/Bodies.cpp

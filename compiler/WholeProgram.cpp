@@ -72,7 +72,7 @@ void lowerAtExit(Module &M) {
 } // namespace
 
 bool isKernel(const Function &F) {
-  return !F.isDeclaration() && F.getCallingConv() == CallingConv::PTX_Kernel;
+  return !F.isDeclaration() && F.hasKernelCallingConv();
 }
 
 std::string describe(const GlobalValue &Symbol) {

@@ -2,6 +2,7 @@
 
 #include "ImageBuilder.h"
 
+#include "AMDGPU.h"
 #include "Compiler.h"
 #include "common/ImageContainer.h"
 
@@ -24,9 +25,28 @@ constexpr StringRef GPUTriple = "nvptx64-nvidia-cuda";
 constexpr StringRef HostAsGPU = "sm_70";
 
 object::ImageKind recordKindOf(Format Kind) {
-  if (Kind == Format::Host)
+  if (Kind == Format::Host || Kind == Format::CodeObject)
     return object::IMG_Object;
   return Kind == Format::PTX ? object::IMG_PTX : object::IMG_Cubin;
+}
+
+std::string tripleOf(Format Kind) {
+  if (Kind == Format::Host)
+    return hostTriple();
+  return (Kind == Format::CodeObject ? AMDGPUTriple : GPUTriple).str();
+}
+
+/// What tells clang which GPU to compile for.
+std::vector<std::string> targetFlags(const Target &For) {
+  if (For.Product == Format::CodeObject)
+    return {"--target=" + AMDGPUTriple.str(), "-mcpu=" + For.Architecture,
+            "-mcode-object-version=" +
+                std::to_string(codeObjectVersion(For.Architecture)),
+            // For this triple the default would hide variables.
+            "-fvisibility=protected"};
+  return {"--target=" + GPUTriple.str(), "-march=" + For.Architecture,
+          "--cuda-feature=+ptx" + std::to_string(For.PTXVersion),
+          "-Wno-unknown-cuda-version"};
 }
 
 } // namespace
@@ -40,15 +60,19 @@ Expected<Target> Target::parse(StringRef Name) {
   } else if (Rest.consume_front("compute_")) {
     Result.Product = Format::PTX;
     Result.Architecture = "sm_" + Rest.str();
-  } else if (Name.starts_with("gfx") || Name == "spirv64") {
+  } else if (isAMDGPUTarget(Name)) {
+    Result.Product = Format::CodeObject;
+    return Result;
+  } else if (Name == "spirv64") {
     return createStringError("the target '" + Name +
                              "' is not supported by this build");
   }
   Expected<unsigned> Version = oldestPTXVersion(Result.Architecture);
   if (!Version) {
     consumeError(Version.takeError());
-    return createStringError("unknown target '" + Name +
-                             "'; there are host, sm_NN and compute_NN");
+    return createStringError(
+        "unknown target '" + Name +
+        "'; there are host, sm_NN, compute_NN, gfxNNN and amdgpu");
   }
   Result.PTXVersion = *Version;
   return Result;
@@ -59,19 +83,12 @@ Expected<std::unique_ptr<Module>> ImageBuilder::runClang(const Target &For,
   std::string Bitcode = Scratch.file("source.bc");
   std::string Rules = Scratch.file("source.d");
   bool IsC = sys::path::extension(Options.Source) == ".c";
-  std::vector<std::string> Command = {Tools.Clang,
-                                      "--target=" + GPUTriple.str(),
-                                      "-march=" + For.Architecture,
-                                      "--cuda-feature=+ptx" +
-                                          std::to_string(For.PTXVersion),
-                                      "-Wno-unknown-cuda-version",
-                                      "-nogpulib",
-                                      "-nostdlibinc",
-                                      "-fno-math-errno",
-                                      "-fno-exceptions",
-                                      "-O" + std::to_string(Options.OptLevel),
-                                      "-Xclang",
-                                      "-disable-llvm-passes"};
+  std::vector<std::string> Command = {
+      Tools.Clang,       "-nogpulib",
+      "-nostdlibinc",    "-fno-math-errno",
+      "-fno-exceptions", "-O" + std::to_string(Options.OptLevel),
+      "-Xclang",         "-disable-llvm-passes"};
+  append_range(Command, targetFlags(For));
   append_values(Command, "-c", "-emit-llvm", "-o", Bitcode);
   append_values(Command, "-MD", "-MF", Rules, "-MQ", Options.Output);
   if (IsC)
@@ -84,6 +101,8 @@ Expected<std::unique_ptr<Module>> ImageBuilder::runClang(const Target &For,
   if (Options.Debug && For.Product == Format::Host)
     append_values(Command, "-Xclang", "-debug-info-kind=constructor", "-Xclang",
                   "-dwarf-version=5");
+  else if (Options.Debug && For.Product == Format::CodeObject)
+    Command.emplace_back("-g");
   else if (Options.Debug)
     Command.emplace_back("-gline-directives-only");
   // Say each warning once, and not for each target.
@@ -140,6 +159,24 @@ Error ImageBuilder::addHostImage(Module &M) {
   return addFile(Format::Host, "", Output);
 }
 
+Error ImageBuilder::addCodeObject(const Target &For, Module &M) {
+  if (Tools.Lld.empty())
+    return createStringError("ld.lld was not found beside " + Tools.Clang +
+                             "; install lld 22");
+  Expected<std::string> Object =
+      compileForAMDGPU(M, {For.Architecture, Options.OptLevel, Tools.OCML});
+  if (!Object)
+    return Object.takeError();
+  std::string Input = Scratch.file("kernels.o");
+  std::string Output = Scratch.file("kernels.hsaco");
+  if (Error Err = writeFile(Input, *Object))
+    return Err;
+  if (Error Err = runProgram(
+          {Tools.Lld, "-shared", "--no-undefined", Input, "-o", Output}))
+    return Err;
+  return addFile(Format::CodeObject, For.Architecture, Output);
+}
+
 Error ImageBuilder::addCubin(const Target &For, StringRef PTX) {
   bool Required = Options.Emit == Format::Cubin;
   if (Tools.Ptxas.empty())
@@ -181,6 +218,8 @@ Error ImageBuilder::add(const Target &For) {
     return M.takeError();
   if (For.Product == Format::Host)
     return addHostImage(**M);
+  if (For.Product == Format::CodeObject)
+    return addCodeObject(For, **M);
 
   Expected<std::string> PTX =
       compileToPTX(**M, {For.Architecture, For.PTXVersion, Options.OptLevel,
@@ -197,14 +236,14 @@ std::string ImageBuilder::output() const {
   if (Options.Emit != Format::Container)
     return Images.back().Bytes;
 
-  std::string Host = hostTriple();
   std::string Version = std::to_string(ContainerFormat);
   std::string Count = std::to_string(Images.size());
   std::string Container;
   for (const Image &Each : Images) {
     object::OffloadBinary::OffloadingImage Record;
     Record.TheImageKind = recordKindOf(Each.Kind);
-    Record.StringData["triple"] = Each.Kind == Format::Host ? Host : GPUTriple;
+    std::string Triple = tripleOf(Each.Kind);
+    Record.StringData["triple"] = Triple;
     Record.StringData["arch"] = Each.Architecture;
     Record.StringData[ContainerFormatKey] = Version;
     Record.StringData[ContainerCountKey] = Count;

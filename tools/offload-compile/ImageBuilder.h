@@ -16,13 +16,13 @@ class Module;
 
 namespace offload::compiler {
 
-enum class Format { Container, Host, PTX, Cubin };
+enum class Format { Container, Host, PTX, Cubin, CodeObject };
 
 struct Target {
   static llvm::Expected<Target> parse(llvm::StringRef Name);
 
   std::string Name;
-  /// The last step: Host, PTX, or Cubin, which passes through PTX.
+  /// The last step: Host, PTX, CodeObject, or Cubin, which passes through PTX.
   Format Product;
   /// Of the GPU that clang compiles the source for.
   std::string Architecture;
@@ -61,6 +61,7 @@ private:
   llvm::Expected<std::unique_ptr<llvm::Module>>
   runClang(const Target &For, llvm::LLVMContext &Context);
   llvm::Error addHostImage(llvm::Module &M);
+  llvm::Error addCodeObject(const Target &For, llvm::Module &M);
   llvm::Error addCubin(const Target &For, llvm::StringRef PTX);
   llvm::Error addFile(Format Kind, llvm::StringRef Architecture,
                       llvm::StringRef Path);

@@ -17,6 +17,12 @@ namespace {
 constexpr StringRef ToolName = "offload-compile";
 /// Every GPU since Volta runs it.
 constexpr StringRef PortablePTX = "compute_70";
+/// What the target amdgpu stands for. Runtimes before ROCm 6.3 load no generic
+/// code, so the GPUs that are common there are named too.
+constexpr StringRef AMDGPUFamilies[] = {
+    "gfx9-generic",  "gfx908",          "gfx90a",          "gfx942",
+    "gfx950",        "gfx10-1-generic", "gfx10-3-generic", "gfx1030",
+    "gfx11-generic", "gfx1100",         "gfx12-generic"};
 
 cl::OptionCategory Category("Options");
 cl::opt<std::string> Source(cl::Positional, cl::Required, cl::desc("SOURCE"),
@@ -25,8 +31,9 @@ cl::opt<std::string> Output("o", cl::Required, cl::value_desc("IMAGE"),
                             cl::desc("The file to write"), cl::cat(Category));
 cl::list<std::string> TargetNames(
     "target", cl::CommaSeparated, cl::value_desc("TARGET,..."),
-    cl::desc("host, sm_NN (PTX, and a cubin if ptxas is found) or compute_NN "
-             "(PTX alone); by default host,compute_70"),
+    cl::desc("host, sm_NN (PTX, and a cubin if ptxas is found), compute_NN "
+             "(PTX alone), gfxNNN, or amdgpu (every current AMD GPU); by "
+             "default host,compute_70"),
     cl::cat(Category));
 cl::opt<Format>
     Emit("emit", cl::init(Format::Container), cl::desc("What to write"),
@@ -34,7 +41,9 @@ cl::opt<Format>
                                "the images of all targets (the default)"),
                     clEnumValN(Format::Host, "host", "a bare shared object"),
                     clEnumValN(Format::PTX, "ptx", "bare PTX"),
-                    clEnumValN(Format::Cubin, "cubin", "a bare cubin")),
+                    clEnumValN(Format::Cubin, "cubin", "a bare cubin"),
+                    clEnumValN(Format::CodeObject, "hsaco",
+                               "a bare AMD code object")),
          cl::cat(Category));
 cl::list<std::string> IncludeFolders("I", cl::Prefix, cl::value_desc("FOLDER"),
                                      cl::desc("Look for headers there"),
@@ -66,7 +75,13 @@ bool canGive(const Target &Chosen, Format Wanted) {
 }
 
 Expected<std::vector<Target>> chooseTargets() {
-  std::vector<std::string> Names(TargetNames.begin(), TargetNames.end());
+  std::vector<std::string> Names;
+  for (const std::string &Name : TargetNames)
+    if (Name == "amdgpu")
+      Names.insert(Names.end(), std::begin(AMDGPUFamilies),
+                   std::end(AMDGPUFamilies));
+    else
+      Names.push_back(Name);
   if (Names.empty()) {
     if (Emit == Format::Container || Emit == Format::Host)
       Names.emplace_back("host");
@@ -86,7 +101,7 @@ Expected<std::vector<Target>> chooseTargets() {
       (Targets.size() != 1 || !canGive(Targets.front(), Emit)))
     return createStringError(
         "--emit needs exactly one target that gives its format: host for host, "
-        "sm_NN or compute_NN for ptx, sm_NN for cubin");
+        "sm_NN or compute_NN for ptx, sm_NN for cubin, gfxNNN for hsaco");
   return Targets;
 }
 

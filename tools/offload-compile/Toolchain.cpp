@@ -41,6 +41,22 @@ std::string findBeside(StringRef Program, ArrayRef<StringRef> Paths) {
   return "";
 }
 
+/// In ROCm's layout, Debian's for this clang, or Debian 12's. ROCM_PATH is the
+/// only place if it is set.
+std::string findOCML(StringRef Clang) {
+  constexpr StringRef InROCm = "/amdgcn/bitcode/ocml.bc";
+  std::vector<std::string> Paths = {underVariable("ROCM_PATH", InROCm)};
+  if (Paths.front().empty())
+    Paths = {"/opt/rocm" + InROCm.str(),
+             findBeside(Clang, {"../lib/clang/22" + InROCm.str()}),
+             "/usr/lib/x86_64-linux-gnu" + InROCm.str(),
+             "/usr/lib/aarch64-linux-gnu" + InROCm.str()};
+  for (const std::string &Path : Paths)
+    if (sys::fs::exists(Path))
+      return Path;
+  return "";
+}
+
 } // namespace
 
 Expected<Toolchain> Toolchain::find(StringRef Clang, StringRef Ptxas) {
@@ -62,6 +78,7 @@ Expected<Toolchain> Toolchain::find(StringRef Clang, StringRef Ptxas) {
   Tools.Libdevice = findBeside(
       Tools.Ptxas, {"../nvvm/libdevice/libdevice.10.bc",
                     "../lib/nvidia-cuda-toolkit/libdevice/libdevice.10.bc"});
+  Tools.OCML = findOCML(Tools.Clang);
   return Tools;
 }
 

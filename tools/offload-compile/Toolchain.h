@@ -23,6 +23,7 @@ struct Toolchain {
   std::string Lld;
   std::string Ptxas;
   std::string Libdevice;
+  std::string OCML;
 };
 
 /// Runs Command[0] without a shell. Its diagnostics go to the file \p Log, or

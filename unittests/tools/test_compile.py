@@ -70,6 +70,21 @@ class Output(CompilerTest):
         for target, version in ("sm_80", "7.0"), ("compute_90", "7.8"), ("sm_90a", "8.0"):
             self.assertIn(f".version {version}\n".encode(), self.compile(SIMPLE, "--emit=ptx", f"--target={target}"))
 
+    def test_amd_target_gives_a_code_object_of_the_oldest_version(self) -> None:
+        shared_object, amdgpu, version_5, version_6 = 3, 224, 3, 4
+        gfx90a, xnack_on, sramecc_off = 0x3F, 0x300, 0x800
+        specific, generic = read_container(self.compile(SIMPLE, "--target=gfx90a:sramecc-:xnack+,gfx11-generic", "-g"))
+        self.assertEqual(specific.strings["triple"], "amdgcn-amd-amdhsa")
+        self.assertEqual(specific.strings["arch"], "gfx90a:sramecc-:xnack+")
+        self.assertEqual(struct.unpack_from("<HH", specific.image, 16), (shared_object, amdgpu))
+        self.assertEqual(struct.unpack_from("<I", specific.image, 48), (gfx90a | xnack_on | sramecc_off,))
+        self.assertEqual((specific.image[8], generic.image[8]), (version_5, version_6))
+
+    def test_amdgpu_stands_for_the_families(self) -> None:
+        names = [record.strings["arch"] for record in read_container(self.compile(SIMPLE, "--target=gfx90a,amdgpu"))]
+        self.assertEqual(len(names), len(set(names)))
+        self.assertLessEqual({"gfx90a", "gfx942", "gfx950", "gfx10-3-generic", "gfx11-generic", "gfx12-generic"}, set(names))
+
     def test_repeated_target_counts_once(self) -> None:
         self.assertEqual(len(read_container(self.compile(SIMPLE, "--target=host,host", "--target=host"))), 1)
 
@@ -102,7 +117,10 @@ class Output(CompilerTest):
 class Refusals(CompilerTest):
     def test_bad_options(self) -> None:
         for options, message in (
-            (["--target=host,gfx90a"], "'gfx90a' is not supported by this build"),
+            (["--target=host,gfx1"], "unknown target 'gfx1'"),
+            (["--target=gfx1100:xnack+"], "unknown target 'gfx1100:xnack+'"),
+            (["--target=gfx90a:xnack"], "unknown target 'gfx90a:xnack'"),
+            (["--emit=hsaco", "--target=amdgpu"], "exactly one target"),
             (["--target=spirv64"], "'spirv64' is not supported by this build"),
             (["--target=sm_1"], "unknown target 'sm_1'"),
             (["--target=cpu"], "unknown target 'cpu'"),
@@ -129,7 +147,7 @@ class Refusals(CompilerTest):
         self.assertRegex(self.refusal(kernel("oops")), r"k\.c:3:\d+: error")
 
     def test_undefined_symbols_are_named(self) -> None:
-        for target in "--target=host", "--target=compute_70":
+        for target in "--target=host", "--target=compute_70", "--target=gfx90a":
             self.assertIn("'missing' is not defined", self.refusal(kernel("missing();", "void missing(void);"), target))
             self.assertIn("'Absent' is not defined", self.refusal(kernel("*Out = Absent;", "extern int Absent;"), target))
 
@@ -152,6 +170,11 @@ class Refusals(CompilerTest):
         lone = self.write("ptxas", "#!/bin/sh\n")
         lone.chmod(0o755)
         self.assertIn("'sinf' needs libdevice", self.refusal(SINE, "--ptxas", lone))
+
+    def test_maths_on_an_amd_gpu_needs_the_device_libraries(self) -> None:
+        self.write("k.c", SINE)
+        result = self.execute(setting("COMPILER"), "k.c", "-o", "image", "--target=gfx90a", status=1, ROCM_PATH="/absent")
+        self.assertIn("'sin_f32' needs ocml.bc", result.stderr)
 
 
 class WithToolkit(CompilerTest):
