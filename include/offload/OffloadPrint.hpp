@@ -6,7 +6,7 @@
 #ifndef OFFLOAD_OFFLOADPRINT_HPP
 #define OFFLOAD_OFFLOADPRINT_HPP
 
-#include "OffloadAPI.h"
+#include "OffloadExt.h"
 
 #include "llvm/Support/raw_ostream.h"
 

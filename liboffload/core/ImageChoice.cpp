@@ -33,8 +33,7 @@ std::string describeForeign(const ContainedImage &Image) {
 
 } // namespace
 
-Expected<std::unique_ptr<llvm::MemoryBuffer>> chooseImage(Device &Dev,
-                                                          StringRef Bytes) {
+Expected<ChosenImage> chooseImage(Device &Dev, StringRef Bytes) {
   if (Bytes.size() > MaxImageSize)
     return makeError(OL_ERRC_INVALID_BINARY,
                      "the image has {0} bytes, but the limit is {1}",
@@ -43,7 +42,7 @@ Expected<std::unique_ptr<llvm::MemoryBuffer>> chooseImage(Device &Dev,
   if (!Images)
     return Images.takeError();
 
-  std::unique_ptr<llvm::MemoryBuffer> Best;
+  ChosenImage Best;
   unsigned BestRank = 0;
   std::vector<std::string> Reasons;
   for (const ContainedImage &Image : *Images) {
@@ -55,12 +54,16 @@ Expected<std::unique_ptr<llvm::MemoryBuffer>> chooseImage(Device &Dev,
     if (!Copy)
       return Copy.takeError();
     Expected<unsigned> Rank = Dev.Native->rankImage((*Copy)->getBuffer());
-    if (!Rank)
+    if (!Rank) {
       Reasons.push_back(llvm::toString(Rank.takeError()));
-    else if (!Best || *Rank > BestRank)
-      std::tie(Best, BestRank) = std::pair(std::move(*Copy), *Rank);
+    } else if (!Best.Copy || *Rank > BestRank) {
+      std::string Options =
+          (Image.CompileOptions + " " + Image.LinkOptions).str();
+      Best = {std::move(*Copy), StringRef(Options).trim().str()};
+      BestRank = *Rank;
+    }
   }
-  if (Best)
+  if (Best.Copy)
     return Best;
   if (Reasons.size() == 1)
     return makeError(OL_ERRC_INVALID_BINARY, "the image does not suit {0}: {1}",

@@ -11,10 +11,14 @@
 
 namespace offload {
 
-/// Gives an aligned copy, followed by a NUL. INVALID_BINARY says why none
-/// suits.
-Expected<std::unique_ptr<llvm::MemoryBuffer>> chooseImage(Device &Dev,
-                                                          StringRef Bytes);
+struct ChosenImage {
+  /// Aligned, and followed by a NUL.
+  std::unique_ptr<llvm::MemoryBuffer> Copy;
+  std::string BuildOptions;
+};
+
+/// INVALID_BINARY says why none suits.
+Expected<ChosenImage> chooseImage(Device &Dev, StringRef Bytes);
 
 /// Whether any of the images is in a format of the plugin's.
 bool holdsImageFor(const GenericPluginTy &Plugin, StringRef Bytes);

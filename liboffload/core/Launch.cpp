@@ -81,8 +81,7 @@ Error checkGrid(const DeviceInfoTy &Info, ol_dimensions_t Counts,
   return Error::success();
 }
 
-[[gnu::noinline]] Error
-checkUndescribedArguments(const LaunchRequest &Request) {
+Error checkUndescribedArguments(const LaunchRequest &Request) {
   size_t Bytes = 0;
   if (Request.NumArgs <= MaxUncheckedArgs)
     for (size_t Size : ArrayRef(Request.ArgSizes, Request.NumArgs))
@@ -101,27 +100,63 @@ checkUndescribedArguments(const LaunchRequest &Request) {
   return checkGrid(Kernel.Dev.Info, Shape.NumGroups, Shape.GroupSize);
 }
 
-OFFLOAD_HOT Error checkArguments(const KernelInfoTy &Info,
-                                 const LaunchRequest &Request) {
-  if (!Info.Params) {
+/// Adds what the argument asks of group-local memory to \p GroupMemory.
+Error checkArgument(const Symbol &Kernel, const LaunchRequest &Request,
+                    size_t Index, size_t &GroupMemory) {
+  const auto &Params = Kernel.Kernel->Info.Params;
+  olx_param_kind_t Kind =
+      Params ? (*Params)[Index].Kind : OLX_PARAM_KIND_UNKNOWN;
+  size_t Size = Request.ArgSizes[Index];
+  bool IsNull = !Request.Args[Index];
+  if (Kind == OLX_PARAM_KIND_GROUP_LOCAL ||
+      (IsNull && Kind == OLX_PARAM_KIND_UNKNOWN &&
+       Kernel.Dev.Info.TakesGroupLocalArguments)) {
+    GroupMemory = llvm::SaturatingAdd(GroupMemory, Size);
+    if (IsNull && Size != 0)
+      return Error::success();
+    return makeError(OL_ERRC_INVALID_ARGUMENT,
+                     "argument {0} is group-local memory, and so needs a null "
+                     "pointer and a size above 0",
+                     Index);
+  }
+  if (Params && Size != (*Params)[Index].Size)
+    return makeError(OL_ERRC_INVALID_ARGUMENT,
+                     "argument {0} has {1} bytes, but its parameter has {2}",
+                     Index, Size, (*Params)[Index].Size);
+  if (IsNull)
+    return makeError(OL_ERRC_INVALID_NULL_POINTER,
+                     "the pointer to argument {0} is null", Index);
+  return Error::success();
+}
+
+[[gnu::noinline]] Error checkEachArgument(const Symbol &Kernel,
+                                          const LaunchRequest &Request) {
+  const auto &Params = Kernel.Kernel->Info.Params;
+  if (!Params) {
     if (Error Err = checkUndescribedArguments(Request))
       return Err;
-  } else if (LLVM_UNLIKELY(Request.NumArgs != Info.Params->size())) {
+  } else if (Request.NumArgs != Params->size()) {
     return makeError(OL_ERRC_INVALID_ARGUMENT,
                      "the kernel has {0} parameters, but {1} arguments were "
                      "given",
-                     Info.Params->size(), Request.NumArgs);
+                     Params->size(), Request.NumArgs);
   }
-  for (size_t I = 0; I < Request.NumArgs; ++I) {
-    if (Info.Params &&
-        LLVM_UNLIKELY(Request.ArgSizes[I] != (*Info.Params)[I].Size))
-      return makeError(OL_ERRC_INVALID_ARGUMENT,
-                       "argument {0} has {1} bytes, but its parameter has {2}",
-                       I, Request.ArgSizes[I], (*Info.Params)[I].Size);
-    if (LLVM_UNLIKELY(!Request.Args[I]))
-      return makeError(OL_ERRC_INVALID_NULL_POINTER,
-                       "the pointer to argument {0} is null", I);
-  }
+  size_t GroupMemory = Request.Shape.DynSharedMemory;
+  for (size_t I = 0; I < Request.NumArgs; ++I)
+    if (Error Err = checkArgument(Kernel, Request, I, GroupMemory))
+      return Err;
+  return checkGroupMemory(Kernel, GroupMemory);
+}
+
+OFFLOAD_HOT Error checkArguments(const Symbol &Kernel,
+                                 const LaunchRequest &Request) {
+  if (LLVM_UNLIKELY(Request.NumArgs != Kernel.NumPlainParams))
+    return checkEachArgument(Kernel, Request);
+  for (size_t I = 0; I < Request.NumArgs; ++I)
+    if (LLVM_UNLIKELY(!Request.Args[I] ||
+                      Request.ArgSizes[I] !=
+                          (*Kernel.Kernel->Info.Params)[I].Size))
+      return checkEachArgument(Kernel, Request);
   return Error::success();
 }
 
@@ -141,7 +176,7 @@ OFFLOAD_HOT Error checkLaunch(Symbol &Kernel, const LaunchRequest &Request) {
   if (LLVM_UNLIKELY(!Kernel.Bounds.admit(Shape)))
     if (Error Err = checkShape(Kernel, Shape))
       return Err;
-  if (Error Err = checkArguments(Kernel.Kernel->Info, Request))
+  if (Error Err = checkArguments(Kernel, Request))
     return Err;
   if (LLVM_LIKELY(!Request.Cooperative))
     return Error::success();
@@ -177,15 +212,17 @@ public:
         Sizes(Launch.ArgSizes, Launch.ArgSizes + Launch.NumArgs) {
     for (size_t I = 0; I < Launch.NumArgs; ++I) {
       const char *Value = static_cast<const char *>(Launch.Args[I]);
-      Values.append(Value, Value + Sizes[I]);
+      HasValue.push_back(Value != nullptr);
+      if (Value)
+        Values.append(Value, Value + Sizes[I]);
     }
   }
 
   Expected<StepResult> operator()(Queue &Line) {
     llvm::SmallVector<void *, 16> Pointers;
     char *Next = Values.data();
-    for (size_t Size : Sizes)
-      Pointers.push_back(std::exchange(Next, Next + Size));
+    for (auto [Size, Present] : llvm::zip(Sizes, HasValue))
+      Pointers.push_back(Present ? std::exchange(Next, Next + Size) : nullptr);
     Launch.Args = Pointers.data();
     Launch.ArgSizes = Sizes.data();
     return Line.issueStep([&](GenericQueueTy &Native) {
@@ -197,6 +234,7 @@ private:
   SymbolUse Kernel;
   LaunchTy Launch;
   llvm::SmallVector<size_t, 6> Sizes;
+  llvm::SmallVector<bool, 8> HasValue;
   llvm::SmallVector<char, 48> Values;
 };
 

@@ -53,8 +53,8 @@ Expected<ol_program_handle_t> Program::create(Context &Owner, Device &Dev,
   auto Image = chooseImage(Dev, Bytes);
   if (!Image)
     return Image.takeError();
-  Ref<Program> Made(new Program(Owner, Dev, std::move(*Image)));
-  if (Error Err = Made->load())
+  Ref<Program> Made(new Program(Owner, Dev, std::move(Image->Copy)));
+  if (Error Err = Made->load(Image->BuildOptions))
     return withContext(std::move(Err), "loading an image on {0}", Dev.Label);
 
   Owner.addProgram(Made);
@@ -65,10 +65,11 @@ Expected<ol_program_handle_t> Program::create(Context &Owner, Device &Dev,
   return Made->Handle;
 }
 
-Error Program::load() {
+Error Program::load(StringRef BuildOptions) {
   if (Error Err = Dev.Fault.check())
     return Err;
-  if (Error Err = Dev.escalate(Dev.Native->loadProgram(*Owner->Native, image()))
+  if (Error Err = Dev.escalate(Dev.Native->loadProgram(*Owner->Native,
+                                                       {image(), BuildOptions}))
                       .moveInto(Native))
     return Err;
   if (llvm::is_contained(Native->listSymbols(OL_SYMBOL_KIND_GLOBAL_VARIABLE),
@@ -166,8 +167,14 @@ Expected<ol_symbol_handle_t> Program::findSymbol(StringRef Name,
                   : Native->findGlobal(Name).moveInto(Found->Global);
   if (Err)
     return withContext(Dev.escalate(std::move(Err)), "on {0}", Dev.Label);
-  if (Found->Kernel)
-    Found->Bounds = ShapeBounds(Found->Kernel->Info, Dev.Info);
+  if (Found->Kernel) {
+    const KernelInfoTy &Info = Found->Kernel->Info;
+    Found->Bounds = ShapeBounds(Info, Dev.Info);
+    if (Info.Params && llvm::none_of(*Info.Params, [](KernelParamTy Each) {
+          return Each.Kind == OLX_PARAM_KIND_GROUP_LOCAL;
+        }))
+      Found->NumPlainParams = Info.Params->size();
+  }
   if (Error Err = handles::Symbols.add(*Found).moveInto(Found->Handle))
     return Err;
   return (Symbols[Kind][Name] = std::move(Found))->Handle;

@@ -22,6 +22,8 @@ struct Symbol {
   const KernelName Name;
   std::unique_ptr<GenericKernelTy> Kernel;
   ShapeBounds Bounds;
+  /// Absent unless the parameters are known, and none is group-local.
+  std::optional<size_t> NumPlainParams;
   GlobalTy Global;
   ol_symbol_handle_t Handle = nullptr;
 };
@@ -74,7 +76,7 @@ private:
 
   Program(Context &Owner, Device &Dev,
           std::unique_ptr<llvm::MemoryBuffer> Image);
-  Error load();
+  Error load(StringRef BuildOptions);
   Error runOnOwnQueue(Error (GenericProgramTy::*Run)(GenericQueueTy &));
   Error removeHandles();
   void keepVariablesForHeldWork();

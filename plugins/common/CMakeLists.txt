@@ -4,6 +4,8 @@ offload_add_component(offload_plugin_common
   ImageContainer.cpp
   PluginInterface.cpp
   Settings.cpp
+  StridedCopyPlan.cpp
+  Strides.cpp
   VendorLibrary.cpp
   Waiting.cpp
   WorkerPool.cpp)

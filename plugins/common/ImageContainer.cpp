@@ -53,6 +53,10 @@ Expected<ContainedImage> readRecord(StringRef Record, uint64_t EntryOffset,
       Image.Triple = *Value;
     else if (*Key == "arch")
       Image.Architecture = *Value;
+    else if (*Key == "compile-opts")
+      Image.CompileOptions = *Value;
+    else if (*Key == "link-opts")
+      Image.LinkOptions = *Value;
     else if (*Key == ContainerCountKey &&
              Value->getAsInteger(10, ExpectedCount))
       return damaged("its count of images is not a number");

@@ -23,6 +23,8 @@ struct ContainedImage {
   /// Empty if the record has none, or the image came without a container.
   StringRef Triple;
   StringRef Architecture;
+  StringRef CompileOptions;
+  StringRef LinkOptions;
 };
 
 /// The images in untrusted bytes at any alignment. Anything but a container is

@@ -38,6 +38,39 @@ Error GenericQueueTy::repeat(CopyEndTy To, size_t Period, size_t Size) {
   return Error::success();
 }
 
+Error GenericQueueTy::copyStrided(const StridedEndTy &, const StridedEndTy &,
+                                  const ExtentTy &) {
+  return makeError(OL_ERRC_UNSUPPORTED, "the backend has no strided copies");
+}
+
+Error GenericQueueTy::repeatRow(const StridedEndTy &To,
+                                const ExtentTy &Extent) {
+  auto CopyTo = [&](size_t Offset, ExtentTy Part) {
+    StridedEndTy From = To;
+    StridedEndTy Target = To;
+    Target.Address = static_cast<char *>(To.Address) + Offset;
+    simplify(Part, Target.Pitches, From.Pitches);
+    return Part.isOneRow() ? copy(Target, From, Part.Width)
+                           : copyStrided(Target, From, Part);
+  };
+  for (size_t Done = 1; Done < Extent.Height; Done *= 2)
+    if (Error Err =
+            CopyTo(Done * To.Pitches.Row,
+                   {Extent.Width, std::min(Done, Extent.Height - Done), 1}))
+      return Err;
+  for (size_t Done = 1; Done < Extent.Depth; Done *= 2)
+    if (Error Err = CopyTo(
+            Done * To.Pitches.Slice,
+            {Extent.Width, Extent.Height, std::min(Done, Extent.Depth - Done)}))
+      return Err;
+  return Error::success();
+}
+
+Error GenericQueueTy::runNative(llvm::function_ref<void(void *)> Enqueue) {
+  Enqueue(*nativeHandle());
+  return Error::success();
+}
+
 Error GenericQueueTy::prefetch(const void *, size_t, bool) {
   return Error::success();
 }
@@ -63,8 +96,32 @@ Expected<ForeignMemory> GenericDeviceTy::classify(const void *, size_t) {
   return ForeignMemory::Pageable;
 }
 
+Expected<std::optional<uint64_t>> GenericDeviceTy::freeMemory() {
+  return std::nullopt;
+}
+
+Expected<std::unique_ptr<GenericQueueTy>>
+GenericDeviceTy::createQueueWithPriority(GenericContextTy &Context,
+                                         olx_priority_t) {
+  return createQueue(Context);
+}
+
+Expected<std::unique_ptr<GenericQueueTy>>
+GenericDeviceTy::wrapQueue(GenericContextTy &, void *) {
+  return makeError(OL_ERRC_UNSUPPORTED, "the backend has no native queues");
+}
+
+Expected<std::unique_ptr<GenericGraphTy>>
+GenericDeviceTy::createGraph(GenericContextTy &) {
+  return nullptr;
+}
+
 bool GenericDeviceTy::canWaitFor(GenericContextTy &, GenericContextTy &) {
   return true;
+}
+
+Expected<std::vector<ImageInfoTy>> GenericPluginTy::describeImage(StringRef) {
+  return makeError(OL_ERRC_UNSUPPORTED, "the backend cannot describe images");
 }
 
 Expected<std::unique_ptr<GenericContextTy>>

@@ -13,6 +13,7 @@
 #include "common/DeviceInfo.h"
 #include "common/Error.h"
 #include "common/Settings.h"
+#include "common/Strides.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 
@@ -38,7 +39,8 @@ public:
   virtual Expected<bool> isComplete() = 0;
   /// Gives false if it was abandoned. The default polls isComplete.
   virtual Expected<bool> wait(KeepWaitingFn KeepWaiting);
-  /// Both markers are timed, complete and of one device.
+  /// Both markers are timed, complete and of one device. The answer is negative
+  /// if \p Start was the later.
   virtual Expected<float> millisecondsSince(GenericMarkerTy &Start) = 0;
 };
 
@@ -47,7 +49,8 @@ struct LaunchTy {
   ol_dimensions_t GroupShape;
   uint32_t DynamicGroupMemory;
   bool Cooperative;
-  /// The values may be unaligned, and last only for the call.
+  /// The values may be unaligned, and last only for the call. A null one asks
+  /// for group-local memory of its size.
   size_t NumArgs;
   void *const *Args;
   const size_t *ArgSizes;
@@ -60,6 +63,12 @@ struct CopyEndTy {
   /// null for host memory. Host memory is pinned unless DeviceInfoTy allows
   /// otherwise or the queue's native handle was handed out.
   GenericDeviceTy *Device;
+};
+
+/// One end of a strided copy. Its host memory is pinned, unless the device
+/// shares the host's.
+struct StridedEndTy : CopyEndTy {
+  PitchesTy Pitches;
 };
 
 /// An in-order, asynchronous queue. The core submits from one thread at a time,
@@ -80,6 +89,13 @@ public:
   /// Repeats the first \p Period bytes at \p To until they cover \p Size. The
   /// default doubles them with copies.
   virtual Error repeat(CopyEndTy To, size_t Period, size_t Size);
+  /// Takes any alignment and pitches, and must not make a driver call for each
+  /// row. \p Extent has several rows in a slice, and no byte is in both ends.
+  virtual Error copyStrided(const StridedEndTy &To, const StridedEndTy &From,
+                            const ExtentTy &Extent);
+  /// Copies the first row at \p To, which the queue's device can fill, to all
+  /// the others. The default doubles them with strided copies.
+  virtual Error repeatRow(const StridedEndTy &To, const ExtentTy &Extent);
   /// A hint about managed memory. The default ignores it.
   virtual Error prefetch(const void *Address, size_t Size, bool ToHost);
   /// \p Marker is of the queue's own device and context.
@@ -95,6 +111,30 @@ public:
   virtual Expected<bool> drain(KeepWaitingFn KeepWaiting);
 
   virtual std::optional<void *> nativeHandle() { return std::nullopt; }
+  /// Calls \p Enqueue, once, with a native handle. What that submits to it
+  /// follows the earlier work, and counts as the queue's own from then on. Only
+  /// mark may be called meanwhile. The default passes nativeHandle, which there
+  /// is.
+  virtual Error runNative(llvm::function_ref<void(void *)> Enqueue);
+};
+
+/// Recorded work that the driver replays. It is used by one thread at a time,
+/// and may be destroyed while its launches are pending.
+class GenericGraphTy {
+public:
+  virtual ~GenericGraphTy() = default;
+
+  /// Adds a node that follows the earlier nodes \p After. It consists of the
+  /// launch, or the copies and fills, that \p Submit gives its queue.
+  virtual Error add(ArrayRef<size_t> After,
+                    llvm::function_ref<Error(GenericQueueTy &)> Submit) = 0;
+  /// Called once, after the last add and before the other two.
+  virtual Error finish() = 0;
+  /// Changes a node's arguments for the launches to come.
+  virtual Error update(size_t Node, GenericKernelTy &Kernel,
+                       const LaunchTy &Launch) = 0;
+  /// Counts as a submission to \p Queue, which is of the graph's device.
+  virtual Error launch(GenericQueueTy &Queue) = 0;
 };
 
 /// A kernel that is ready to launch: nothing is left to load.
@@ -163,6 +203,12 @@ enum class ForeignMemory : uint8_t {
   Device,   ///< Device or managed memory.
 };
 
+struct ImageTy {
+  StringRef Bytes;
+  /// Its container's `compile-opts` and `link-opts`, joined by a space.
+  StringRef BuildOptions;
+};
+
 /// Making one must be cheap: the driver's state is set up on first use.
 class GenericDeviceTy {
 public:
@@ -178,9 +224,23 @@ public:
   virtual Error unpin(void *Address) = 0;
   /// Needed unless DeviceInfoTy::SharesHostMemory is set.
   virtual Expected<ForeignMemory> classify(const void *Address, size_t Size);
+  /// The device memory that nobody has allocated; nothing, as by default, if
+  /// the driver does not tell.
+  virtual Expected<std::optional<uint64_t>> freeMemory();
 
   virtual Expected<std::unique_ptr<GenericQueueTy>>
   createQueue(GenericContextTy &Context) = 0;
+  /// For a priority other than the normal one. The default ignores it.
+  virtual Expected<std::unique_ptr<GenericQueueTy>>
+  createQueueWithPriority(GenericContextTy &Context, olx_priority_t Priority);
+  /// A queue over the caller's handle, of the kind that nativeHandle gives and
+  /// maybe null. The handle may be gone by the time the queue is destroyed.
+  /// UNSUPPORTED by default.
+  virtual Expected<std::unique_ptr<GenericQueueTy>>
+  wrapQueue(GenericContextTy &Context, void *NativeHandle);
+  /// Gives null, as by default, to have the core replay graphs.
+  virtual Expected<std::unique_ptr<GenericGraphTy>>
+  createGraph(GenericContextTy &Context);
   virtual Expected<std::unique_ptr<GenericMarkerTy>>
   createMarker(GenericContextTy &Context, bool Timed) = 0;
   /// Whether a queue of \p Ours can wait for a marker of \p Theirs, a context
@@ -191,9 +251,9 @@ public:
   /// the device: higher is better. INVALID_BINARY says why it does not. Images
   /// are 8-byte aligned, and never containers.
   virtual Expected<unsigned> rankImage(StringRef Image) = 0;
-  /// \p Image has passed rankImage, and outlives the program.
+  /// The bytes have passed rankImage, and outlive the program.
   virtual Expected<std::unique_ptr<GenericProgramTy>>
-  loadProgram(GenericContextTy &Context, StringRef Image) = 0;
+  loadProgram(GenericContextTy &Context, const ImageTy &Image) = 0;
 
   DeviceInfoTy Info;
 };
@@ -210,6 +270,9 @@ public:
   virtual StringRef vendor() const = 0;
   /// Whether the image's format is the plugin's, judged without the driver.
   virtual bool recognizes(StringRef Image) const = 0;
+  /// Reads an untrusted, 8-byte aligned image that it recognizes, without the
+  /// driver. A bundle has several. UNSUPPORTED by default.
+  virtual Expected<std::vector<ImageInfoTy>> describeImage(StringRef Image);
 
   /// Called once at most. An error says why there are no devices.
   virtual Expected<DeviceList> findDevices() = 0;

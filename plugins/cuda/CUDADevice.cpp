@@ -204,8 +204,8 @@ Expected<unsigned> CUDADeviceTy::rankImage(StringRef Image) {
 }
 
 Expected<std::unique_ptr<GenericProgramTy>>
-CUDADeviceTy::loadProgram(GenericContextTy &, StringRef Image) {
-  Expected<CUDAImage> Read = CUDAImage::read(Image, Capability);
+CUDADeviceTy::loadProgram(GenericContextTy &, const ImageTy &Image) {
+  Expected<CUDAImage> Read = CUDAImage::read(Image.Bytes, Capability);
   if (!Read)
     return Read.takeError();
   Expected<CUmodule> Module = inContext([&] { return loadModule(Read->Code); });

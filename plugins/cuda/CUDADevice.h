@@ -75,7 +75,7 @@ public:
   createMarker(GenericContextTy &Context, bool Timed) override;
   Expected<unsigned> rankImage(StringRef Image) override;
   Expected<std::unique_ptr<GenericProgramTy>>
-  loadProgram(GenericContextTy &Context, StringRef Image) override;
+  loadProgram(GenericContextTy &Context, const ImageTy &Image) override;
 
   const CUDADriver &Driver;
   CUdevice Native = 0;

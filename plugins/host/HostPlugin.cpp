@@ -45,8 +45,8 @@ public:
     return Image->HasDescriptor ? 2 : 1;
   }
   Expected<std::unique_ptr<GenericProgramTy>>
-  loadProgram(GenericContextTy &, StringRef Bytes) override {
-    return loadHostProgram(Bytes, Info);
+  loadProgram(GenericContextTy &, const ImageTy &Image) override {
+    return loadHostProgram(Image.Bytes, Info);
   }
 
 private:

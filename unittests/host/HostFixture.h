@@ -44,7 +44,7 @@ protected:
     Config.HostThreads = Threads;
     Plugin = createHostPlugin(Config);
     Device = std::move(take(Plugin->findDevices()).front());
-    Program = take(Device->loadProgram(Context, Image));
+    Program = take(Device->loadProgram(Context, {Image}));
     Queue = newQueue();
   }
 

@@ -73,7 +73,7 @@ TEST_F(HostProgramTest, RunsConstructorsAndDestructorsInOrder) {
 TEST_F(HostProgramTest, ProgramsOfTheSameBytesAreIndependent) {
   variable(*Program, "Constant") = 6;
   for (int Round = 0; Round < 3; ++Round) {
-    auto Twin = take(Device->loadProgram(Context, Image));
+    auto Twin = take(Device->loadProgram(Context, {Image}));
     EXPECT_EQ(variable(*Twin, "Constant")++, 5U);
   }
 }
@@ -137,7 +137,7 @@ TEST_F(PlainProgramTest, CallsOncePerLaunchWithAlignedCopies) {
 
 TEST_F(PlainProgramTest, ProgramThatStaysLoadedIsNotMistakenForTheNext) {
   for (int Round = 0; Round < 3; ++Round) {
-    auto Next = take(Device->loadProgram(Context, Image));
+    auto Next = take(Device->loadProgram(Context, {Image}));
     EXPECT_EQ(variable(*Next, "Calls")++, 100U);
   }
 }

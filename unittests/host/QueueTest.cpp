@@ -44,7 +44,7 @@ protected:
 
   const std::string PlainImage = test::readImage("HostPlain.so");
   const std::unique_ptr<GenericProgramTy> Plain =
-      take(Device->loadProgram(Context, PlainImage));
+      take(Device->loadProgram(Context, {PlainImage}));
 };
 
 constexpr uint32_t NoGroup = UINT32_MAX;

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The geometry of 2-D and 3-D copies.
+
+#ifndef OFFLOAD_PLUGINS_COMMON_STRIDES_H
+#define OFFLOAD_PLUGINS_COMMON_STRIDES_H
+
+#include <cstddef>
+
+namespace offload {
+
+/// The bytes from one row to the next, and from one slice to the next.
+struct PitchesTy {
+  size_t Row = 0;
+  size_t Slice = 0;
+};
+
+/// Bytes in a row, rows in a slice, and slices. None is 0.
+struct ExtentTy {
+  size_t Width = 1;
+  size_t Height = 1;
+  size_t Depth = 1;
+
+  bool isOneRow() const { return Height == 1 && Depth == 1; }
+  size_t bytes() const { return Width * Height * Depth; }
+  /// From the first byte to just past the last.
+  size_t span(PitchesTy Pitches) const {
+    return (Depth - 1) * Pitches.Slice + (Height - 1) * Pitches.Row + Width;
+  }
+  /// Those with no gaps.
+  PitchesTy tightPitches() const { return {Width, Width * Height}; }
+};
+
+/// Describes the same copy with as few axes as it allows, the first ones. The
+/// pitch of an unused axis becomes the least that fits.
+void simplify(ExtentTy &Extent, PitchesTy &To, PitchesTy &From);
+
+/// Copies on this thread. The source's pitches may be 0.
+void copyRows(char *To, PitchesTy ToPitches, const char *From,
+              PitchesTy FromPitches, const ExtentTy &Extent);
+
+/// Cuts an extent into boxes of limited size: of whole slices, of whole rows of
+/// a slice, or of a part of a row.
+class Pieces {
+public:
+  struct Piece {
+    size_t offset(PitchesTy Pitches) const {
+      return Z * Pitches.Slice + Y * Pitches.Row + X;
+    }
+
+    size_t X = 0, Y = 0, Z = 0;
+    ExtentTy Extent;
+  };
+
+  Pieces(const ExtentTy &Whole, size_t MaxBytes);
+
+  size_t size() const { return Counts.bytes(); }
+  Piece operator[](size_t Index) const;
+
+private:
+  ExtentTy Whole;
+  ExtentTy Step;
+  ExtentTy Counts;
+};
+
+} // namespace offload
+
+#endif // OFFLOAD_PLUGINS_COMMON_STRIDES_H
