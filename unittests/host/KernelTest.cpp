@@ -148,9 +148,10 @@ TEST_P(HostKernelTest, EachItemHasItsOwnCopyOfAStruct) {
   EXPECT_THAT(Out, Each(1100));
 
   using testing::FieldsAre;
-  EXPECT_THAT(
-      *kernel("changeArgument").Info.Params,
-      ElementsAre(FieldsAre(0, 1), FieldsAre(32, 416), FieldsAre(448, 8)));
+  EXPECT_THAT(*kernel("changeArgument").Info.Params,
+              ElementsAre(FieldsAre(0, 1, testing::_),
+                          FieldsAre(32, 416, testing::_),
+                          FieldsAre(448, 8, testing::_)));
 }
 
 TEST_P(HostKernelTest, TellsKindsOfPointerApart) {
