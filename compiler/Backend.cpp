@@ -34,6 +34,10 @@ void registerTargets() {
   LLVMInitializeNVPTXTarget();
   LLVMInitializeNVPTXTargetMC();
   LLVMInitializeNVPTXAsmPrinter();
+  LLVMInitializeSPIRVTargetInfo();
+  LLVMInitializeSPIRVTarget();
+  LLVMInitializeSPIRVTargetMC();
+  LLVMInitializeSPIRVAsmPrinter();
 }
 
 /// Without a handler, LLVM prints an error and ends the process.
@@ -74,7 +78,7 @@ Expected<Backend> Backend::create(StringRef TripleName, StringRef Processor,
     return createStringError(Problem);
   std::unique_ptr<MCSubtargetInfo> Generic(
       TheTarget->createMCSubtargetInfo(TheTriple, "", ""));
-  if (!Generic->isCPUStringValid(Processor))
+  if (!Processor.empty() && !Generic->isCPUStringValid(Processor))
     return createStringError("LLVM knows no processor " + Processor);
 
   TargetOptions Options;

@@ -17,6 +17,11 @@ add_library(offload_compiler STATIC
   Backend.cpp
   Maths.cpp
   PTX.cpp
+  SPIRV.cpp
+  SPIRVCalls.cpp
+  SPIRVKernels.cpp
+  SPIRVMemory.cpp
+  SPIRVOperations.cpp
   WholeProgram.cpp
   host/Bodies.cpp
   host/GroupMemory.cpp

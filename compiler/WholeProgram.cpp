@@ -20,9 +20,11 @@ void lowerAtExit(Module &M) {
     return;
 
   IRBuilder<> B(M.getContext());
-  PointerType *Ptr = B.getPtrTy();
+  // Generic pointers; variables and functions may be in other address spaces.
+  Type *Ptr = Calls.front()->getArgOperand(1)->getType();
+  Type *CodePtr = Calls.front()->getArgOperand(0)->getType();
   enum Field { Next, Destructor, Object };
-  StructType *NodeType = StructType::get(Ptr, Ptr, Ptr);
+  StructType *NodeType = StructType::get(Ptr, CodePtr, Ptr);
   auto AddVariable = [&](Type *T, StringRef Name) {
     return new GlobalVariable(M, T, false, GlobalValue::InternalLinkage,
                               Constant::getNullValue(T), Name);
@@ -37,7 +39,7 @@ void lowerAtExit(Module &M) {
     B.CreateStore(B.CreateLoad(Ptr, Head), FieldOf(Node, Next));
     B.CreateStore(Call->getArgOperand(0), FieldOf(Node, Destructor));
     B.CreateStore(Call->getArgOperand(1), FieldOf(Node, Object));
-    B.CreateStore(Node, Head);
+    B.CreateStore(B.CreateAddrSpaceCast(Node, Ptr), Head);
     Call->replaceAllUsesWith(Constant::getNullValue(Call->getType()));
     Call->eraseFromParent();
   }
@@ -60,7 +62,7 @@ void lowerAtExit(Module &M) {
   B.CreateCondBr(B.CreateIsNull(Node), Done, Pop);
   B.SetInsertPoint(Pop);
   B.CreateStore(B.CreateLoad(Ptr, FieldOf(Node, Next)), Head);
-  Value *Callee = B.CreateLoad(Ptr, FieldOf(Node, Destructor));
+  Value *Callee = B.CreateLoad(CodePtr, FieldOf(Node, Destructor));
   B.CreateCall(FunctionType::get(B.getVoidTy(), {Ptr}, false), Callee,
                {B.CreateLoad(Ptr, FieldOf(Node, Object))});
   B.CreateBr(Test);

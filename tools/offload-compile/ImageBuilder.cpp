@@ -4,6 +4,7 @@
 
 #include "AMDGPU.h"
 #include "Compiler.h"
+#include "SPIRV.h"
 #include "common/ImageContainer.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -25,7 +26,8 @@ constexpr StringRef GPUTriple = "nvptx64-nvidia-cuda";
 constexpr StringRef HostAsGPU = "sm_70";
 
 object::ImageKind recordKindOf(Format Kind) {
-  if (Kind == Format::Host || Kind == Format::CodeObject)
+  if (Kind == Format::Host || Kind == Format::CodeObject ||
+      Kind == Format::SPIRV)
     return object::IMG_Object;
   return Kind == Format::PTX ? object::IMG_PTX : object::IMG_Cubin;
 }
@@ -33,11 +35,17 @@ object::ImageKind recordKindOf(Format Kind) {
 std::string tripleOf(Format Kind) {
   if (Kind == Format::Host)
     return hostTriple();
+  if (Kind == Format::SPIRV)
+    return SPIRVTriple.str();
   return (Kind == Format::CodeObject ? AMDGPUTriple : GPUTriple).str();
 }
 
 /// What tells clang which GPU to compile for.
 std::vector<std::string> targetFlags(const Target &For) {
+  if (For.Product == Format::SPIRV)
+    return {"--target=" + SPIRVSourceTriple.str(), "-fno-discard-value-names",
+            // For this triple, clang's calls of __cxa_atexit are malformed.
+            "-fno-use-cxa-atexit"};
   if (For.Product == Format::CodeObject)
     return {"--target=" + AMDGPUTriple.str(), "-mcpu=" + For.Architecture,
             "-mcode-object-version=" +
@@ -64,15 +72,16 @@ Expected<Target> Target::parse(StringRef Name) {
     Result.Product = Format::CodeObject;
     return Result;
   } else if (Name == "spirv64") {
-    return createStringError("the target '" + Name +
-                             "' is not supported by this build");
+    Result.Product = Format::SPIRV;
+    Result.Architecture = "";
+    return Result;
   }
   Expected<unsigned> Version = oldestPTXVersion(Result.Architecture);
   if (!Version) {
     consumeError(Version.takeError());
     return createStringError(
         "unknown target '" + Name +
-        "'; there are host, sm_NN, compute_NN, gfxNNN and amdgpu");
+        "'; there are host, sm_NN, compute_NN, gfxNNN, amdgpu and spirv64");
   }
   Result.PTXVersion = *Version;
   return Result;
@@ -103,7 +112,7 @@ Expected<std::unique_ptr<Module>> ImageBuilder::runClang(const Target &For,
                   "-dwarf-version=5");
   else if (Options.Debug && For.Product == Format::CodeObject)
     Command.emplace_back("-g");
-  else if (Options.Debug)
+  else if (Options.Debug && For.Product != Format::SPIRV)
     Command.emplace_back("-gline-directives-only");
   // Say each warning once, and not for each target.
   if (!Images.empty())
@@ -220,6 +229,12 @@ Error ImageBuilder::add(const Target &For) {
     return addHostImage(**M);
   if (For.Product == Format::CodeObject)
     return addCodeObject(For, **M);
+  if (For.Product == Format::SPIRV) {
+    Expected<std::string> Words = compileToSPIRV(**M);
+    if (Words)
+      Images.push_back({Format::SPIRV, "", std::move(*Words)});
+    return Words.takeError();
+  }
 
   Expected<std::string> PTX =
       compileToPTX(**M, {For.Architecture, For.PTXVersion, Options.OptLevel,

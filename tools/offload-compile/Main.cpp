@@ -32,8 +32,8 @@ cl::opt<std::string> Output("o", cl::Required, cl::value_desc("IMAGE"),
 cl::list<std::string> TargetNames(
     "target", cl::CommaSeparated, cl::value_desc("TARGET,..."),
     cl::desc("host, sm_NN (PTX, and a cubin if ptxas is found), compute_NN "
-             "(PTX alone), gfxNNN, or amdgpu (every current AMD GPU); by "
-             "default host,compute_70"),
+             "(PTX alone), gfxNNN, amdgpu (every current AMD GPU), or "
+             "spirv64 (Intel GPUs); by default host,compute_70"),
     cl::cat(Category));
 cl::opt<Format>
     Emit("emit", cl::init(Format::Container), cl::desc("What to write"),
@@ -43,7 +43,8 @@ cl::opt<Format>
                     clEnumValN(Format::PTX, "ptx", "bare PTX"),
                     clEnumValN(Format::Cubin, "cubin", "a bare cubin"),
                     clEnumValN(Format::CodeObject, "hsaco",
-                               "a bare AMD code object")),
+                               "a bare AMD code object"),
+                    clEnumValN(Format::SPIRV, "spirv", "bare SPIR-V")),
          cl::cat(Category));
 cl::list<std::string> IncludeFolders("I", cl::Prefix, cl::value_desc("FOLDER"),
                                      cl::desc("Look for headers there"),
@@ -101,7 +102,8 @@ Expected<std::vector<Target>> chooseTargets() {
       (Targets.size() != 1 || !canGive(Targets.front(), Emit)))
     return createStringError(
         "--emit needs exactly one target that gives its format: host for host, "
-        "sm_NN or compute_NN for ptx, sm_NN for cubin, gfxNNN for hsaco");
+        "sm_NN or compute_NN for ptx, sm_NN for cubin, gfxNNN for hsaco, "
+        "spirv64 for spirv");
   return Targets;
 }
 

@@ -121,7 +121,7 @@ class Refusals(CompilerTest):
             (["--target=gfx1100:xnack+"], "unknown target 'gfx1100:xnack+'"),
             (["--target=gfx90a:xnack"], "unknown target 'gfx90a:xnack'"),
             (["--emit=hsaco", "--target=amdgpu"], "exactly one target"),
-            (["--target=spirv64"], "'spirv64' is not supported by this build"),
+            (["--emit=spirv", "--target=host"], "exactly one target"),
             (["--target=sm_1"], "unknown target 'sm_1'"),
             (["--target=cpu"], "unknown target 'cpu'"),
             (["--emit=cubin"], "exactly one target"),
@@ -146,8 +146,18 @@ class Refusals(CompilerTest):
     def test_syntax_error_shows_its_place(self) -> None:
         self.assertRegex(self.refusal(kernel("oops")), r"k\.c:3:\d+: error")
 
+    def test_what_spirv_lacks_is_named(self) -> None:
+        for source, message in (
+            (kernel("*Out = f(*Out);", "static int f(int N) { return N < 2 ? N : f(N - 1) + f(N - 2); }"), "recursive"),
+            (kernel("__atomic_fetch_add((char *)Out, 1, __ATOMIC_RELAXED);"), "32 or 64 bits"),
+            (kernel("*(_BitInt(40) *)Out *= 3;"), "40 bits"),
+            (kernel("volatile char *P = __builtin_alloca(*(int *)Out); *P = 1;"), "alloca"),
+        ):
+            with self.subTest(message=message):
+                self.assertIn(message, self.refusal(source, "--target=spirv64"))
+
     def test_undefined_symbols_are_named(self) -> None:
-        for target in "--target=host", "--target=compute_70", "--target=gfx90a":
+        for target in "--target=host", "--target=compute_70", "--target=gfx90a", "--target=spirv64":
             self.assertIn("'missing' is not defined", self.refusal(kernel("missing();", "void missing(void);"), target))
             self.assertIn("'Absent' is not defined", self.refusal(kernel("*Out = Absent;", "extern int Absent;"), target))
 
