@@ -14,7 +14,7 @@ namespace {
 
 using Kind = Location::Kind;
 
-/// For a copy between two drivers.
+/// For a copy between two drivers, or two contexts that are isolated.
 constexpr size_t MaxBounceSize = size_t(64) << 20;
 
 Error submitCopy(Queue &Line, Location To, Location From, size_t Size);
@@ -27,7 +27,7 @@ Error copyBlocking(const Location &To, const Location &From, size_t Size) {
     return Error::success();
   }
   if (To.Where == Kind::Device && From.Where == Kind::Device &&
-      !To.Home->sharesDriverWith(*From.Home))
+      !To.isNativeTo(*From.Home, From.Scope))
     return copyThroughHost(To, From, Size);
   const Location &OnDevice = To.Where > From.Where ? To : From;
   return runBlockingNear(OnDevice, *OnDevice.Home, [&](Queue &Line) {
@@ -56,7 +56,7 @@ Error submitHostCopy(Queue &Line, const Location &To, const Location &From,
                      size_t Size) {
   // The memory may be freed, and its pool cleared, before the step runs.
   auto KeepAlive = [](const Location &End) {
-    return Ref<Context>(End.Pool ? &End.Pool->Owner : nullptr);
+    return Ref<Context>(End.Pool ? &End.Pool->Owner : End.Scope);
   };
   return Line.submitCopyStep(
       [To, From, Size, Alive = std::pair(KeepAlive(To), KeepAlive(From))](
@@ -91,17 +91,17 @@ Error submitCopy(Queue &Line, Location To, Location From, size_t Size) {
   // Drivers block the caller for a copy within the host.
   if (To.isOnHost() && From.isOnHost() && !Dev.Info.SharesHostMemory)
     return submitHostCopy(Line, To, From, Size);
-  if (To.isNativeTo(Dev) && From.isNativeTo(Dev))
+  if (To.isNativeTo(Line) && From.isNativeTo(Line))
     return Line.submit(NativeCopy());
 
-  bool IsUpload = To.isNativeTo(Dev);
+  bool IsUpload = To.isNativeTo(Line);
   const Location &Near = IsUpload ? To : From;
   const Location &Far = IsUpload ? From : To;
-  if (!Near.isNativeTo(Dev) || Near.isOnHost() || Far.Where == Kind::Device)
+  if (!Near.isNativeTo(Line) || Near.isOnHost() || Far.Where == Kind::Device)
     return submitHostCopy(Line, To, From, Size);
 
   // A held step would let the caller's native work overtake the copy.
-  if (Line.isExposed() && !Far.PartlyRegistered)
+  if (Line.isExposed() && !Far.PartlyRegistered && !Far.Scope)
     if (Expected<bool> Taken = Line.submitUnlessHolding(NativeCopy());
         !Taken || *Taken)
       return Taken.takeError();

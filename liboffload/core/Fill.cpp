@@ -45,7 +45,12 @@ Error submitFill(Queue &Line, Location Target, ArrayRef<uint8_t> Pattern,
     return makeError(
         OL_ERRC_INVALID_DEVICE, "{0} is memory of {1}, but the queue is on {2}",
         static_cast<void *>(Target.Address), Target.Home->Label, Dev.Label);
-  if (!Target.isNativeTo(Dev))
+  if (Target.Scope && Target.Scope != Line.Owner.get())
+    return makeError(OL_ERRC_INVALID_CONTEXT,
+                     "{0} is memory of another context, which the queues of "
+                     "{1} cannot fill",
+                     static_cast<void *>(Target.Address), Dev.Label);
+  if (!Target.isNativeTo(Line))
     return makeError(OL_ERRC_INVALID_ARGUMENT,
                      "{0} is not memory that {1} can reach",
                      static_cast<void *>(Target.Address), Dev.Label);

@@ -310,6 +310,11 @@ OFFLOAD_HOT Error unpackArguments(const Symbol &Kernel, LaunchRequest &Request,
 
 OFFLOAD_HOT Error launchKernel(Queue *Line, Symbol &Kernel,
                                const LaunchRequest &Request) {
+  if (LLVM_UNLIKELY(Kernel.Dev.Info.IsolatesContexts) && Line &&
+      Line->Owner.get() != &Kernel.Owner.context())
+    return makeError(OL_ERRC_INVALID_CONTEXT,
+                     "kernel '{0}' is of another context than the queue",
+                     StringRef(*Kernel.Name));
   if (Error Err = checkLaunch(Kernel, Request))
     return withContext(std::move(Err), "kernel '{0}' on {1}", *Kernel.Name,
                        Kernel.Dev.Label);

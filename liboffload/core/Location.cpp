@@ -21,6 +21,14 @@ namespace {
                    static_cast<void *>(Found.Start));
 }
 
+Context *contextHolding(Device &Dev, const void *Address) {
+  GenericContextTy *Native = Dev.Native->contextOf(Address);
+  for (const Ref<Context> &Each : Dev.runtime().contexts())
+    if (Each->Native.get() == Native)
+      return Each.get();
+  return nullptr;
+}
+
 } // namespace
 
 Expected<Location> Location::of(Runtime &Owner, const void *Address,
@@ -34,7 +42,13 @@ Expected<Location> Location::of(Runtime &Owner, const void *Address,
     if (Pool.Dev.Info.SharesHostMemory)
       return Location{Start, Start, Kind::Unasked, nullptr, &Pool};
     constexpr Kind Kinds[] = {Kind::Pinned, Kind::Device, Kind::Managed};
-    return Location{Start, Start, Kinds[Pool.Kind], &Pool.Dev, &Pool};
+    return Location{Start,
+                    Start,
+                    Kinds[Pool.Kind],
+                    &Pool.Dev,
+                    &Pool,
+                    false,
+                    Pool.Dev.Info.IsolatesContexts ? &Pool.Owner : nullptr};
   }
 
   if (LLVM_UNLIKELY(Size > UINTPTR_MAX - uintptr_t(Address) ||
@@ -73,13 +87,30 @@ Error Location::ask(Device &Dev, size_t Size) {
   PartlyRegistered = Registered.Any && !Registered.Mapped;
   if (Registered.Mapped)
     Mapped = static_cast<char *>(Registered.Mapped);
+  else if (Home && Dev.Info.IsolatesContexts)
+    Scope = contextHolding(Dev, Address);
   return Error::success();
+}
+
+bool Location::isNativeTo(const Queue &Line) const {
+  return isNativeTo(Line.Dev, Line.Owner.get());
+}
+
+bool Location::isNativeTo(const Device &Dev, const Context *Within) const {
+  if (Dev.Info.SharesHostMemory)
+    return Where != Kind::Device;
+  if (!Home || !Home->sharesDriverWith(Dev))
+    return false;
+  return !Scope || (Scope == Within && (isOnHost() || Home == &Dev ||
+                                        Dev.Native->canReach(*Home->Native)));
 }
 
 Error runBlockingNear(const Location &Memory, Device &Dev,
                       llvm::function_ref<Error(Queue &)> Submit) {
   if (Memory.Pool && &Memory.Pool->Dev == &Dev)
     return Memory.Pool->Owner.runBlocking(Dev, Submit);
+  if (Memory.Scope)
+    return Memory.Scope->runBlocking(Dev, Submit);
   Expected<Ref<Context>> Fallback = Dev.defaultContext();
   if (!Fallback)
     return Fallback.takeError();

@@ -35,12 +35,10 @@ struct Location {
     return Moved;
   }
   bool isOnHost() const { return Where <= Kind::Pinned; }
-  /// Whether the queues of \p Dev can copy it without our help.
-  bool isNativeTo(const Device &Dev) const {
-    if (Dev.Info.SharesHostMemory)
-      return Where != Kind::Device;
-    return Home && Home->sharesDriverWith(Dev);
-  }
+  /// Whether \p Line can copy it without our help.
+  bool isNativeTo(const Queue &Line) const;
+  /// The same for the queues of a device in a context.
+  bool isNativeTo(const Device &Dev, const Context *Within) const;
   CopyEndTy asEndFor(const Device &Dev) const {
     if (!Home || !Home->sharesDriverWith(Dev))
       return {Address, nullptr};
@@ -57,6 +55,8 @@ struct Location {
   BlockPool *Pool = nullptr;
   /// Drivers refuse such a range, even on their path for pageable memory.
   bool PartlyRegistered = false;
+  /// The only context whose queues can use it; null if any can.
+  Context *Scope = nullptr;
 };
 
 /// Runs work on a queue of \p Dev in the context of \p Memory, or failing that

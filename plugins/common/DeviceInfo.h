@@ -64,6 +64,8 @@ struct DeviceInfoTy {
   /// A null argument with a size asks for group-local memory, also where the
   /// parameter's kind is unknown.
   bool TakesGroupLocalArguments = false;
+  /// A queue can use only the memory and the kernels of its own context.
+  bool IsolatesContexts = false;
 };
 
 struct KernelParamTy {

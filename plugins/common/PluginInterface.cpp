@@ -96,6 +96,10 @@ Expected<ForeignMemory> GenericDeviceTy::classify(const void *, size_t) {
   return ForeignMemory::Pageable;
 }
 
+GenericContextTy *GenericDeviceTy::contextOf(const void *) { return nullptr; }
+
+bool GenericDeviceTy::canReach(GenericDeviceTy &) { return true; }
+
 Expected<std::optional<uint64_t>> GenericDeviceTy::freeMemory() {
   return std::nullopt;
 }

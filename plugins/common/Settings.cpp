@@ -67,6 +67,22 @@ Error readThreads(const char *Name, std::optional<uint64_t> &Threads) {
   return Error::success();
 }
 
+Error readCommandMode(const char *Name, CommandMode &Mode) {
+  StringRef Text = valueOf(Name);
+  std::optional<CommandMode> Value =
+      llvm::StringSwitch<std::optional<CommandMode>>(Text.lower())
+          .Cases({"", "inorder"}, CommandMode::InOrder)
+          .Case("async", CommandMode::Async)
+          .Case("sync", CommandMode::Sync)
+          .Default(std::nullopt);
+  if (!Value)
+    return makeError(OL_ERRC_INVALID_VALUE,
+                     "{0} is '{1}', but must be inorder, async or sync", Name,
+                     Text);
+  Mode = *Value;
+  return Error::success();
+}
+
 } // namespace
 
 Expected<Settings> Settings::fromEnvironment() {
@@ -83,6 +99,9 @@ Expected<Settings> Settings::fromEnvironment() {
   if (Error Err = readBytes("LIBOMPTARGET_STACK_SIZE", Read.DeviceStackSize))
     return Err;
   if (Error Err = readBytes("LIBOMPTARGET_HEAP_SIZE", Read.DeviceHeapSize))
+    return Err;
+  if (Error Err = readCommandMode("LIBOMPTARGET_LEVEL_ZERO_COMMAND_MODE",
+                                  Read.LevelZeroMode))
     return Err;
   return Read;
 }

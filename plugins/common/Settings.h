@@ -12,6 +12,9 @@
 
 namespace offload {
 
+/// How Level Zero's command lists keep their order.
+enum class CommandMode : uint8_t { InOrder, Async, Sync };
+
 struct Settings {
   /// Fails on a malformed value, naming the variable.
   static Expected<Settings> fromEnvironment();
@@ -26,6 +29,7 @@ struct Settings {
   std::optional<uint64_t> HostThreads;
   std::optional<uint64_t> DeviceStackSize;
   std::optional<uint64_t> DeviceHeapSize;
+  CommandMode LevelZeroMode = CommandMode::InOrder;
 };
 
 } // namespace offload
