@@ -1,6 +1,7 @@
 add_subdirectory(common)
 add_subdirectory(cuda)
 add_subdirectory(host)
+add_subdirectory(level_zero)
 
 # What Plugins.cpp needs: each plugin that could be built.
 add_library(offload_plugins INTERFACE)
@@ -8,4 +9,8 @@ target_link_libraries(offload_plugins INTERFACE offload_plugin_host)
 if(TARGET offload_plugin_cuda)
   target_link_libraries(offload_plugins INTERFACE offload_plugin_cuda)
   target_compile_definitions(offload_plugins INTERFACE OFFLOAD_HAS_CUDA)
+endif()
+if(TARGET offload_plugin_level_zero)
+  target_link_libraries(offload_plugins INTERFACE offload_plugin_level_zero)
+  target_compile_definitions(offload_plugins INTERFACE OFFLOAD_HAS_LEVEL_ZERO)
 endif()

@@ -8,6 +8,9 @@
 #ifdef OFFLOAD_HAS_CUDA
 #include "cuda/CUDAPlugin.h"
 #endif
+#ifdef OFFLOAD_HAS_LEVEL_ZERO
+#include "level_zero/ZePlugin.h"
+#endif
 
 namespace offload {
 
@@ -16,6 +19,9 @@ createPlugins(const Settings &Config) {
   std::vector<std::unique_ptr<GenericPluginTy>> Plugins;
 #ifdef OFFLOAD_HAS_CUDA
   Plugins.push_back(createCUDAPlugin(Config));
+#endif
+#ifdef OFFLOAD_HAS_LEVEL_ZERO
+  Plugins.push_back(createLevelZeroPlugin(Config));
 #endif
   Plugins.push_back(createHostPlugin(Config));
   return Plugins;

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// One of the loader's drivers: what it can do, and the memory that it knows of
+// outside the core's pools.
+
+#ifndef OFFLOAD_LEVEL_ZERO_ZEDRIVER_H
+#define OFFLOAD_LEVEL_ZERO_ZEDRIVER_H
+
+#include "common/PluginInterface.h"
+#include "level_zero/ZeLoader.h"
+
+#include <map>
+#include <shared_mutex>
+
+namespace offload {
+
+class ZeContextTy;
+
+class ZeDriver {
+public:
+  ZeDriver(const ZeLoader &Ze, ze_driver_handle_t Handle)
+      : Ze(Ze), Handle(Handle) {}
+
+  /// Fills in the public fields.
+  Error describe();
+  bool hasVersion(ze_api_version_t Wanted) const { return Version >= Wanted; }
+  bool hasExtension(StringRef Name) const;
+  /// Waits for the commands that use the memory only if CanFreeBlocking.
+  Error free(ze_context_handle_t Context, void *Address) const;
+
+  struct Range {
+    ForeignMemory Kind = ForeignMemory::Pageable;
+    ZeContextTy *Owner = nullptr;
+    size_t Size = 0;
+  };
+  /// Its size counts from \p Address.
+  Expected<Range> find(const void *Address);
+  /// No query is promised to know a module's variables.
+  void addVariable(void *Address, size_t Size, ZeContextTy &Owner);
+  void removeVariable(void *Address);
+  /// Its holder may have allocated memory there.
+  void addExposed(ZeContextTy &Context);
+  void removeExposed(ZeContextTy &Context);
+
+  const ZeLoader &Ze;
+  const ze_driver_handle_t Handle;
+  std::string VersionText;
+  bool CanFreeBlocking = false;
+  bool CanRelaxLimits = false;
+
+private:
+  ze_api_version_t Version = ZE_API_VERSION_1_0;
+  std::vector<ze_driver_extension_properties_t> Extensions;
+
+  std::shared_mutex Lock;
+  std::map<uintptr_t, Range> Variables;
+  std::vector<ZeContextTy *> Exposed;
+};
+
+} // namespace offload
+
+#endif // OFFLOAD_LEVEL_ZERO_ZEDRIVER_H

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Events, and the markers that are made of them.
+//
+// An event may be reset only when its signal and every wait for it are over,
+// whereas a marker may be recorded again at any time. So each recording takes
+// another event, which its marker and the queues that name it share.
+
+#ifndef OFFLOAD_LEVEL_ZERO_ZEEVENTS_H
+#define OFFLOAD_LEVEL_ZERO_ZEEVENTS_H
+
+#include "common/PluginInterface.h"
+#include "level_zero/ZeLoader.h"
+
+#include "llvm/ADT/IntrusiveRefCntPtr.h"
+
+#include <deque>
+#include <mutex>
+
+namespace offload {
+
+class ZeContextTy;
+class ZeDeviceTy;
+class ZeEventPool;
+
+/// Goes back to its pool with the last reference.
+class ZeEvent {
+public:
+  ZeEvent(ZeEventPool &Home, ze_event_handle_t Handle, uint64_t *Timestamp)
+      : Handle(Handle), Timestamp(Timestamp), Home(Home) {}
+
+  // NOLINTBEGIN(readability-identifier-naming): IntrusiveRefCntPtr's names.
+  void Retain() { References.fetch_add(1, std::memory_order_relaxed); }
+  void Release();
+  // NOLINTEND(readability-identifier-naming)
+
+  const ze_event_handle_t Handle;
+  /// Host memory; null unless the pool is timed.
+  uint64_t *const Timestamp;
+  /// Null while it is known to be reset.
+  ZeDeviceTy *Signaller = nullptr;
+
+private:
+  ZeEventPool &Home;
+  std::atomic<unsigned> References = 0;
+};
+
+using ZeEventRef = llvm::IntrusiveRefCntPtr<ZeEvent>;
+
+/// Events that the host and all the devices of a context can see.
+class ZeEventPool {
+public:
+  ZeEventPool(ZeContextTy &Context, bool Timed)
+      : Context(Context), Timed(Timed) {}
+
+  Expected<ZeEventRef> take(ZeDeviceTy &Signaller);
+  /// Destroys the events, of which none is in use.
+  void clear();
+
+private:
+  friend class ZeEvent;
+
+  struct Block {
+    ze_event_pool_handle_t Handle = nullptr;
+    void *Timestamps = nullptr;
+    uint32_t NumMade = 0;
+  };
+
+  Error addBlock(ZeDeviceTy &For);
+  Error addEvent(ZeDeviceTy &For);
+
+  ZeContextTy &Context;
+  const bool Timed;
+  std::mutex Lock;
+  std::vector<Block> Blocks;
+  std::deque<ZeEvent> All;
+  std::vector<ZeEvent *> Spare;
+};
+
+class ZeMarkerTy final : public GenericMarkerTy {
+public:
+  ZeMarkerTy(ZeContextTy &Context, ZeDeviceTy &Device, bool Timed)
+      : Timed(Timed), Context(Context), Device(Device) {}
+
+  Expected<bool> isComplete() override;
+  Expected<float> millisecondsSince(GenericMarkerTy &Start) override;
+
+  const bool Timed;
+  /// Of the last recording.
+  ZeEventRef Event;
+
+private:
+  ZeContextTy &Context;
+  ZeDeviceTy &Device;
+};
+
+} // namespace offload
+
+#endif // OFFLOAD_LEVEL_ZERO_ZEEVENTS_H

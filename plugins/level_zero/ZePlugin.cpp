@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "level_zero/ZePlugin.h"
+
+#include "level_zero/ZeContext.h"
+#include "level_zero/ZeImage.h"
+
+#include <list>
+
+namespace offload {
+namespace {
+
+class ZePluginTy final : public GenericPluginTy {
+public:
+  explicit ZePluginTy(const Settings &Config) : Config(Config), Pins(Ze) {}
+
+  ol_platform_backend_t backend() const override {
+    return OL_PLATFORM_BACKEND_LEVEL_ZERO;
+  }
+  StringRef name() const override { return "LEVEL_ZERO"; }
+  StringRef vendor() const override { return "Intel"; }
+  bool recognizes(StringRef Image) const override {
+    return ZeImage::recognizes(Image);
+  }
+
+  Expected<std::vector<ImageInfoTy>> describeImage(StringRef Image) override {
+    Expected<ZeImage> Read = ZeImage::read(Image);
+    if (!Read)
+      return Read.takeError();
+    if (!Read->Source)
+      return makeError(OL_ERRC_UNSUPPORTED,
+                       "the native binary keeps no SPIR-V, so only its driver "
+                       "can describe it");
+    ImageInfoTy Described = {Read->IsNative ? "intel-native" : "spirv64"};
+    for (const auto &[Name, Kernel] : Read->Source->Kernels)
+      if (!ZeImage::isCompilersOwn(Name))
+        Described.Kernels.emplace_back(Name, Kernel.Info);
+    return std::vector{Described};
+  }
+
+  Expected<DeviceList> findDevices() override {
+    if (Error Err = Ze.load())
+      return Err;
+    Expected<DriverList> Handles = findDrivers();
+    if (!Handles)
+      return withContext(Handles.takeError(),
+                         "the loader found no working GPU driver");
+    // A broken driver or device does not hide the others.
+    DeviceList Devices;
+    Error First = Error::success();
+    for (auto [Index, Handle] : llvm::enumerate(*Handles))
+      keepFirst(First, withContext(addDriver(Handle, Devices),
+                                   "asking about driver {0}", Index));
+    if (Devices.empty() && First)
+      return First;
+    llvm::consumeError(std::move(First));
+    return Devices;
+  }
+
+  Expected<std::unique_ptr<GenericContextTy>>
+  createContext(ArrayRef<GenericDeviceTy *> Devices) override {
+    return ZeContextTy::create(Devices);
+  }
+
+private:
+  using DriverList = std::vector<ze_driver_handle_t>;
+
+  /// The two ways must not be mixed, so the old one is only for when the new
+  /// one gives nothing.
+  Expected<DriverList> findDrivers() {
+    ze_init_driver_type_desc_t Kinds = {ZE_STRUCTURE_TYPE_INIT_DRIVER_TYPE_DESC,
+                                        nullptr, ZE_INIT_DRIVER_TYPE_FLAG_GPU};
+    if (Ze.zeInitDrivers)
+      if (auto Found = llvm::expectedToStdOptional(listOf<ze_driver_handle_t>(
+              nullptr,
+              [&](uint32_t *Count, ze_driver_handle_t *Items) {
+                return ZE_CALL(zeInitDrivers, Count, Items, &Kinds);
+              }));
+          Found && !Found->empty())
+        return *Found;
+    if (Error Err = ZE_CALL(zeInit, ZE_INIT_FLAG_GPU_ONLY))
+      return Err;
+    return listOf<ze_driver_handle_t>(
+        nullptr, [&](uint32_t *Count, ze_driver_handle_t *Items) {
+          return ZE_CALL(zeDriverGet, Count, Items);
+        });
+  }
+
+  Error addDriver(ze_driver_handle_t Handle, DeviceList &Devices) {
+    ZeDriver &Driver = Drivers.emplace_back(Ze, Handle);
+    if (Error Err = Driver.describe())
+      return Err;
+    auto Handles = listOf<ze_device_handle_t>(
+        nullptr, [&](uint32_t *Count, ze_device_handle_t *Items) {
+          return ZE_CALL(zeDeviceGet, Handle, Count, Items);
+        });
+    if (!Handles)
+      return Handles.takeError();
+
+    size_t NumBefore = Devices.size();
+    Error First = Error::success();
+    for (ze_device_handle_t Each : *Handles) {
+      auto Found = std::make_unique<ZeDeviceTy>(Driver, Each, Pins,
+                                                Config.LevelZeroMode);
+      Found->Info.DriverId = Drivers.size() - 1;
+      Expected<bool> IsGPU = Found->describe();
+      if (IsGPU && *IsGPU)
+        Devices.push_back(std::move(Found));
+      keepFirst(First, IsGPU.takeError());
+    }
+    if (Devices.size() > NumBefore &&
+        Driver.hasExtension(ZE_EXTERNAL_MEMORY_MAPPING_EXT_NAME))
+      Pins.addDriver(Driver);
+    return First;
+  }
+
+  const Settings &Config;
+  ZeLoader Ze;
+  std::list<ZeDriver> Drivers;
+  ZePins Pins;
+};
+
+} // namespace
+
+std::unique_ptr<GenericPluginTy> createLevelZeroPlugin(const Settings &Config) {
+  return std::make_unique<ZePluginTy>(Config);
+}
+
+} // namespace offload
