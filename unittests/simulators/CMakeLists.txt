@@ -1,3 +1,4 @@
+add_subdirectory(amdgpu)
 if(OFFLOAD_CUDA_INCLUDE_DIR)
   add_subdirectory(cuda)
 else()

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Driver.h"
+
+#include "Complaints.h"
+#include "isa/Instruction.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+namespace fake_kfd {
+namespace {
+
+/// Each GPU has a page of doorbells in the file, after one of registers.
+constexpr uint64_t DoorbellPageSize = 8192;
+constexpr uint64_t DoorbellsEnd = (1 + NumGpus) * DoorbellPageSize;
+constexpr unsigned MaxComputeQueues = 24, NormalPriority = 7;
+
+constinit std::atomic<Driver *> Current = nullptr;
+constinit std::mutex CreationLock;
+
+int describeApertures(kfd_ioctl_get_process_apertures_new_args &Args) {
+  auto *Apertures = reinterpret_cast<kfd_process_device_apertures *>(
+      Args.kfd_process_device_apertures_ptr);
+  for (unsigned Gpu = 0; Gpu < std::min(Args.num_of_nodes, NumGpus); ++Gpu)
+    Apertures[Gpu] = {GroupAperture,   GroupAperture + UINT32_MAX,
+                      PrivateAperture, PrivateAperture + UINT32_MAX,
+                      64 << 10,        (uint64_t{1} << 47) - 1,
+                      FirstGpuId + Gpu};
+  Args.num_of_nodes = NumGpus;
+  return 0;
+}
+
+template <typename T>
+int setMapped(AddressSpace &Memory, T &Args, bool Mapped) {
+  const int Problem = Memory.setMapped(
+      Args.handle,
+      {reinterpret_cast<uint32_t *>(Args.device_ids_array_ptr), Args.n_devices},
+      Mapped);
+  Args.n_success = Problem == 0 ? Args.n_devices : 0;
+  return Problem;
+}
+
+} // namespace
+
+Driver::Driver()
+    : Doorbells(static_cast<char *>(mmap(nullptr, DoorbellsEnd,
+                                         PROT_READ | PROT_WRITE, MAP_SHARED,
+                                         File, 0))) {
+  if (Doorbells == MAP_FAILED)
+    stop("cannot map the doorbells");
+}
+
+Driver &Driver::get() {
+  if (Driver *Made = Current)
+    return *Made;
+  const std::lock_guard Held(CreationLock);
+  [[maybe_unused]] static const int Registered =
+      pthread_atfork(nullptr, nullptr, [] { Current = nullptr; });
+  if (!Current)
+    Current = new Driver;
+  return *Current;
+}
+
+Driver *Driver::owning(int File) {
+  Driver *Made = Current;
+  struct stat Ours, Theirs;
+  const bool IsSame =
+      Made && fstat(Made->File, &Ours) == 0 && fstat(File, &Theirs) == 0 &&
+      Ours.st_ino == Theirs.st_ino && Ours.st_dev == Theirs.st_dev;
+  return IsSame ? Made : nullptr;
+}
+
+int Driver::createQueue(kfd_ioctl_create_queue_args &Args) {
+  const std::lock_guard Held(EnginesLock);
+  const bool Computes = Args.queue_type == KFD_IOC_QUEUE_TYPE_COMPUTE_AQL;
+  const auto IsRival = [&](const auto &Each) {
+    return Each.second->Args.gpu_id == Args.gpu_id &&
+           Each.second->Args.queue_type == Args.queue_type;
+  };
+  if (std::ranges::count_if(Engines, IsRival) >= MaxComputeQueues)
+    return ENOMEM;
+  for (Args.queue_id = 1; Engines.contains(Args.queue_id);)
+    ++Args.queue_id;
+  Args.doorbell_offset =
+      (1 + Args.gpu_id - FirstGpuId) * DoorbellPageSize + Args.queue_id * 8;
+  auto &Doorbell =
+      *reinterpret_cast<uint64_t *>(Doorbells + Args.doorbell_offset);
+  Engines[Args.queue_id] =
+      (Computes ? makeComputeEngine : makeCopyEngine)(*this, Args, Doorbell);
+  Engines[Args.queue_id]->start();
+  return 0;
+}
+
+int Driver::updateQueue(const kfd_ioctl_update_queue_args &Args) {
+  const std::shared_lock Held(EnginesLock);
+  const auto Found = Engines.find(Args.queue_id);
+  if (Found == Engines.end())
+    return EINVAL;
+  Found->second->Suspended = Args.queue_percentage == 0;
+  Found->second->wake();
+  if (Args.queue_percentage != 0) {
+    Counters[FakeKfdRaisedRings] += Args.queue_priority > NormalPriority;
+    Counters[FakeKfdLoweredRings] += Args.queue_priority < NormalPriority;
+  }
+  return 0;
+}
+
+int Driver::destroyQueue(uint32_t Id) {
+  std::unique_lock Held(EnginesLock);
+  const auto Found = Engines.find(Id);
+  if (Found == Engines.end())
+    return EINVAL;
+  // It keeps its doorbell until it has halted, for which it needs the lock.
+  Engine &Gone = *Found->second;
+  Held.unlock();
+  Gone.halt();
+  Held.lock();
+  Engines.erase(Id);
+  return 0;
+}
+
+void Driver::noteSignalChange() {
+  forEachEngine([](Engine &Each) { Each.noteSignalChange(); });
+}
+
+void Driver::raiseMemoryFault(unsigned Gpu, uint64_t Address) {
+  if (Gpus[Gpu].Evicted.exchange(true))
+    return;
+  kfd_event_data Details = {};
+  Details.memory_exception_data = {
+      {.NotPresent = 1}, Address, FirstGpuId + Gpu};
+  Interrupts.announce(KFD_IOC_EVENT_MEMORY, Details);
+}
+
+bool Driver::reset(unsigned Gpu) {
+  kfd_event_data Details = {};
+  Details.hw_exception_data = {KFD_HW_EXCEPTION_WHOLE_GPU_RESET,
+                               KFD_HW_EXCEPTION_GPU_HANG, 1, FirstGpuId + Gpu};
+  return Gpus[Gpu].Evicted =
+             Interrupts.announce(KFD_IOC_EVENT_HW_EXCEPTION, Details);
+}
+
+int Driver::control(unsigned long Request, void *Data) {
+// Newer versions of a request have more fields, so only its number counts.
+#define ON(Name, Type, ...)                                                    \
+  case _IOC_NR(AMDKFD_IOC_##Name): {                                           \
+    [[maybe_unused]] auto &Args =                                              \
+        *static_cast<kfd_ioctl_##Type##_args *>(Data);                         \
+    __VA_ARGS__;                                                               \
+  }
+  // clang-format off
+  switch (_IOC_NR(Request)) {
+  ON(GET_VERSION, get_version, Args = {1, 11}; return 0)
+  ON(GET_PROCESS_APERTURES_NEW, get_process_apertures_new, return describeApertures(Args))
+  ON(GET_CLOCK_COUNTERS, get_clock_counters,
+     Args.gpu_clock_counter = Args.cpu_clock_counter = Args.system_clock_counter = nanoseconds();
+     Args.system_clock_freq = 1'000'000'000; return 0)
+  ON(SET_XNACK_MODE, set_xnack_mode, return std::exchange(Args.xnack_enabled, 0) > 0 ? EPERM : 0)
+  ON(AVAILABLE_MEMORY, get_available_memory, Args.available = Memory.available(Args.gpu_id - FirstGpuId); return 0)
+  ON(ALLOC_MEMORY_OF_GPU, alloc_memory_of_gpu, return Memory.allocate(Args))
+  ON(FREE_MEMORY_OF_GPU, free_memory_of_gpu, return Memory.release(Args.handle))
+  ON(MAP_MEMORY_TO_GPU, map_memory_to_gpu, return setMapped(Memory, Args, true))
+  ON(UNMAP_MEMORY_FROM_GPU, unmap_memory_from_gpu, return setMapped(Memory, Args, false))
+  ON(CREATE_EVENT, create_event, return Interrupts.create(Args))
+  ON(DESTROY_EVENT, destroy_event, return Interrupts.destroy(Args.event_id))
+  ON(SET_EVENT, set_event, return Interrupts.set(Args.event_id))
+  ON(RESET_EVENT, reset_event, return Interrupts.set(Args.event_id, false))
+  ON(WAIT_EVENTS, wait_events, return Interrupts.wait(Args))
+  ON(CREATE_QUEUE, create_queue, return createQueue(Args))
+  ON(UPDATE_QUEUE, update_queue, return updateQueue(Args))
+  ON(DESTROY_QUEUE, destroy_queue, return destroyQueue(Args.queue_id))
+  case _IOC_NR(AMDKFD_IOC_ACQUIRE_VM):
+  case _IOC_NR(AMDKFD_IOC_SET_CU_MASK):
+  case _IOC_NR(AMDKFD_IOC_SET_MEMORY_POLICY):
+  case _IOC_NR(AMDKFD_IOC_SET_SCRATCH_BACKING_VA):
+  case _IOC_NR(AMDKFD_IOC_SET_TRAP_HANDLER):
+    return 0;
+  default:
+    return ENOTTY;
+  }
+  // clang-format on
+#undef ON
+}
+
+} // namespace fake_kfd
+
+using fake_kfd::Driver;
+
+int64_t fakeKfdCount(FakeKfdCounter Counter) {
+  return Counter == FakeKfdInterruptEvents
+             ? static_cast<int64_t>(Driver::get().Interrupts.count())
+             : Driver::get().Counters[Counter].load();
+}
+
+void fakeKfdPause(unsigned Gpu, bool Paused) {
+  Driver::get().Gpus[Gpu].Paused = Paused;
+  Driver::get().forEachEngine([](fake_kfd::Engine &Each) { Each.wake(); });
+}
+
+void fakeKfdLimitMemory(unsigned Gpu, size_t Bytes) {
+  Driver::get().Memory.limit(Gpu, Bytes);
+}
+
+void fakeKfdFailNextCopy(unsigned Gpu) {
+  Driver::get().Gpus[Gpu].FailsNextCopy = true;
+}
+
+bool fakeKfdResetGpu(unsigned Gpu) { return Driver::get().reset(Gpu); }
