@@ -38,3 +38,5 @@ find_path(OFFLOAD_CUDA_INCLUDE_DIR cuda.h
   DOC "The folder of cuda.h")
 find_program(OFFLOAD_PTXAS ptxas HINTS "${OFFLOAD_CUDA_INCLUDE_DIR}/../bin"
   DOC "The ptxas that offload_add_kernels uses")
+find_path(OFFLOAD_HSA_INCLUDE_DIR hsa/hsa_ext_amd.h HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES include
+  DOC "The folder of ROCr's hsa/hsa.h")

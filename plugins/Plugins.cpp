@@ -5,6 +5,9 @@
 #include "common/PluginInterface.h"
 #include "host/HostPlugin.h"
 
+#ifdef OFFLOAD_HAS_AMDGPU
+#include "amdgpu/AMDGPUPlugin.h"
+#endif
 #ifdef OFFLOAD_HAS_CUDA
 #include "cuda/CUDAPlugin.h"
 #endif
@@ -19,6 +22,9 @@ createPlugins(const Settings &Config) {
   std::vector<std::unique_ptr<GenericPluginTy>> Plugins;
 #ifdef OFFLOAD_HAS_CUDA
   Plugins.push_back(createCUDAPlugin(Config));
+#endif
+#ifdef OFFLOAD_HAS_AMDGPU
+  Plugins.push_back(createAMDGPUPlugin(Config));
 #endif
 #ifdef OFFLOAD_HAS_LEVEL_ZERO
   Plugins.push_back(createLevelZeroPlugin(Config));

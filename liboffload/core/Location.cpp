@@ -101,8 +101,10 @@ bool Location::isNativeTo(const Device &Dev, const Context *Within) const {
     return Where != Kind::Device;
   if (!Home || !Home->sharesDriverWith(Dev))
     return false;
-  return !Scope || (Scope == Within && (isOnHost() || Home == &Dev ||
-                                        Dev.Native->canReach(*Home->Native)));
+  if (Scope && Scope != Within)
+    return false;
+  return isOnHost() || Home == &Dev || (!Scope && Where != Kind::Device) ||
+         Dev.Native->canReach(*Home->Native);
 }
 
 Error runBlockingNear(const Location &Memory, Device &Dev,

@@ -224,12 +224,11 @@ public:
   virtual Error unpin(void *Address) = 0;
   /// Needed unless DeviceInfoTy::SharesHostMemory is set.
   virtual Expected<ForeignMemory> classify(const void *Address, size_t Size);
-  // These two are asked only if DeviceInfoTy::IsolatesContexts is set.
   /// The context of an address that classify knows; null, as by default, if all
-  /// can use it.
+  /// can use it. Asked only if DeviceInfoTy::IsolatesContexts is set.
   virtual GenericContextTy *contextOf(const void *Address);
   /// Whether its queues can copy the memory of \p Peer, a device of the same
-  /// context. True by default.
+  /// plugin, and of the same context if those are isolated. True by default.
   virtual bool canReach(GenericDeviceTy &Peer);
   /// The device memory that nobody has allocated; nothing, as by default, if
   /// the driver does not tell.

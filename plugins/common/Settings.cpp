@@ -54,16 +54,17 @@ Error readBytes(const char *Name, std::optional<uint64_t> &Bytes) {
   return Error::success();
 }
 
-Error readThreads(const char *Name, std::optional<uint64_t> &Threads) {
+Error readCount(const char *Name, std::optional<uint64_t> &Value,
+                uint64_t Most = MaxThreads) {
   StringRef Text = valueOf(Name);
   if (Text.empty())
     return Error::success();
   uint64_t Count = 0;
-  if (Text.getAsInteger(10, Count) || Count == 0 || Count > MaxThreads)
+  if (Text.getAsInteger(10, Count) || Count == 0 || Count > Most)
     return makeError(OL_ERRC_INVALID_VALUE,
                      "{0} is '{1}', but must be a number from 1 to {2}", Name,
-                     Text, MaxThreads);
-  Threads = Count;
+                     Text, Most);
+  Value = Count;
   return Error::success();
 }
 
@@ -92,13 +93,19 @@ Expected<Settings> Settings::fromEnvironment() {
     return Err;
   if (Error Err = readBytes("OFFLOAD_POOL_LIMIT", Read.PoolLimit))
     return Err;
-  if (Error Err = readThreads("OFFLOAD_COPY_THREADS", Read.CopyThreads))
+  if (Error Err = readCount("OFFLOAD_COPY_THREADS", Read.CopyThreads))
     return Err;
-  if (Error Err = readThreads("OFFLOAD_HOST_THREADS", Read.HostThreads))
+  if (Error Err = readCount("OFFLOAD_HOST_THREADS", Read.HostThreads))
     return Err;
   if (Error Err = readBytes("LIBOMPTARGET_STACK_SIZE", Read.DeviceStackSize))
     return Err;
   if (Error Err = readBytes("LIBOMPTARGET_HEAP_SIZE", Read.DeviceHeapSize))
+    return Err;
+  if (Error Err = readCount("LIBOMPTARGET_AMDGPU_NUM_HSA_QUEUES",
+                            Read.AMDGPURings, 128))
+    return Err;
+  if (Error Err = readCount("LIBOMPTARGET_AMDGPU_HSA_QUEUE_SIZE",
+                            Read.AMDGPURingSize, 1 << 17))
     return Err;
   if (Error Err = readCommandMode("LIBOMPTARGET_LEVEL_ZERO_COMMAND_MODE",
                                   Read.LevelZeroMode))

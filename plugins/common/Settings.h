@@ -29,6 +29,8 @@ struct Settings {
   std::optional<uint64_t> HostThreads;
   std::optional<uint64_t> DeviceStackSize;
   std::optional<uint64_t> DeviceHeapSize;
+  /// For each AMD GPU: its rings of one priority, and the packets in each.
+  std::optional<uint64_t> AMDGPURings, AMDGPURingSize;
   CommandMode LevelZeroMode = CommandMode::InOrder;
 };
 

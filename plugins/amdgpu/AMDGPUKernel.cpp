@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "amdgpu/AMDGPUKernel.h"
+
+#include "amdgpu/AMDGPUDevice.h"
+
+#include <cstring>
+#include <hsa/amd_hsa_queue.h>
+
+namespace offload::amdgpu {
+namespace {
+
+/// For each work-item of a kernel that recurses or calls through pointers.
+constexpr uint64_t DefaultStackSize = 16 << 10;
+/// A compute unit has this many barriers.
+constexpr uint32_t MaxGroupsOfSeveralWaves = 16;
+constexpr uint32_t GroupMemoryGranule = 512, WideGroupMemoryGranule = 1280;
+
+/// What COMPUTE_TMPRING_SIZE.WAVESIZE can hold.
+uint64_t maxScratchPerWave(const TargetId &Target) {
+  if (Target.generation() >= 12)
+    return ((uint64_t(1) << 18) - 1) * 256;
+  return Target.generation() == 11 ? 32767 * 256 : 8191 * 1024;
+}
+
+template <typename T> void put(char *Place, T Value) {
+  std::memcpy(Place, &Value, sizeof(T));
+}
+
+} // namespace
+
+Expected<std::unique_ptr<GenericKernelTy>>
+AMDGPUKernelTy::create(AMDGPUDeviceTy &Device, const KernelRecord &Record,
+                       hsa_executable_symbol_t Symbol) {
+  const HSA &Api = Device.Api;
+  std::unique_ptr<AMDGPUKernelTy> Made(new AMDGPUKernelTy(Device, Record));
+  uint32_t Size = 0, Alignment = 0, FixedPrivateSize = 0;
+  bool HasDynamicStack = false;
+  const std::pair<hsa_executable_symbol_info_t, void *> Questions[] = {
+      {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &Made->Object},
+      {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_SIZE, &Size},
+      {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_ALIGNMENT, &Alignment},
+      {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_PRIVATE_SEGMENT_SIZE,
+       &FixedPrivateSize},
+      {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_DYNAMIC_CALLSTACK, &HasDynamicStack}};
+  for (auto [Question, Answer] : Questions)
+    if (Error Err =
+            ROCR_CALL(hsa_executable_symbol_get_info, Symbol, Question, Answer))
+      return Err;
+
+  // ROCr says 16 whatever the arguments need, so the metadata counts too.
+  Alignment = std::max(Alignment, Record.ArgumentsAlignment);
+  Size = std::max(Size, Record.ArgumentsSize);
+  if (Alignment > SlotPool::MaxAlignment ||
+      Size > KernelRecord::MaxArgumentsSize)
+    return makeError(OL_ERRC_UNSUPPORTED,
+                     "its arguments take {0} bytes aligned to {1}, but the "
+                     "limits are {2} and {3}",
+                     Size, Alignment, KernelRecord::MaxArgumentsSize,
+                     SlotPool::MaxAlignment);
+  Made->ArgumentsEnd = llvm::alignTo(Size, 16);
+  Made->BlockSize = std::max(Made->ArgumentsEnd, Alignment);
+  if (const auto &Params = *Record.Info.Params; !Params.empty())
+    Made->ParamsEnd = Params.back().Offset + Params.back().Size;
+
+  uint64_t Stack =
+      Device.Home.Machine.Config.DeviceStackSize.value_or(DefaultStackSize);
+  uint64_t PrivateSize = llvm::SaturatingAdd<uint64_t>(
+      FixedPrivateSize, HasDynamicStack || Record.HasDynamicStack ? Stack : 0);
+  // Beyond this, the launch would stop the ring.
+  if (uint64_t Limit = llvm::alignDown(
+          maxScratchPerWave(Device.Target) / Record.WaveSize, 32);
+      PrivateSize > Limit)
+    return makeError(OL_ERRC_OUT_OF_RESOURCES,
+                     "it needs {0} bytes of private memory for each work-item, "
+                     "but the GPU has {1}",
+                     PrivateSize, Limit);
+  Made->PrivateSize = llvm::alignTo(PrivateSize, 4);
+  Made->Info = Record.Info;
+  Made->Info.MaxGroupSize =
+      std::min(Record.Info.MaxGroupSize, Device.Info.MaxGroupSize);
+  return Made;
+}
+
+Error AMDGPUKernelTy::prepare(const LaunchTy &Launch, char *Block,
+                              const hsa_queue_t &On, Packet &Prepared) const {
+  uint64_t GroupMemory =
+      uint64_t(Info.StaticGroupMemory) + Launch.DynamicGroupMemory;
+  size_t Index = 0;
+  for (const KernelParamTy &Param : *Info.Params) {
+    if (const void *Value = Launch.Args[Index]; LLVM_UNLIKELY(!Value)) {
+      GroupMemory = llvm::alignTo(GroupMemory, Record.GroupArgumentAlignment);
+      std::memcpy(Block + Param.Offset, &GroupMemory,
+                  std::min<size_t>(Param.Size, sizeof(GroupMemory)));
+      GroupMemory += std::min<uint64_t>(Launch.ArgSizes[Index], UINT32_MAX);
+    } else if (Param.Size == 8) {
+      std::memcpy(Block + Param.Offset, Value, 8);
+    } else {
+      std::memcpy(Block + Param.Offset, Value, Param.Size);
+    }
+    ++Index;
+  }
+  if (LLVM_UNLIKELY(GroupMemory > Device.Info.GroupMemorySize))
+    return makeError(OL_ERRC_INVALID_ARGUMENT,
+                     "once aligned, its {0} bytes of group-local memory exceed "
+                     "the device's {1}",
+                     GroupMemory, Device.Info.GroupMemorySize);
+
+  const ol_dimensions_t &Counts = Launch.GroupCounts,
+                        &Shape = Launch.GroupShape;
+  ol_dimensions_t Grid = {Counts.x * Shape.x, Counts.y * Shape.y,
+                          Counts.z * Shape.z};
+  uint16_t Dimensions = Grid.z > 1 ? 3 : Grid.y > 1 ? 2 : 1;
+  std::memset(Block + ParamsEnd, 0, ArgumentsEnd - ParamsEnd);
+  if (!Record.HiddenArguments.empty()) {
+    const auto &Queue = reinterpret_cast<const amd_queue_t &>(On);
+    // In the order of Hidden.
+    const uint64_t Values[] = {
+        Counts.x,      Counts.y, Counts.z,   Shape.x,
+        Shape.y,       Shape.z,  Dimensions, Launch.DynamicGroupMemory,
+        uintptr_t(&On)};
+    for (auto [Offset, Size, Kind] : Record.HiddenArguments) {
+      // Only these two read the ring's header, which the GPU writes to.
+      uint64_t Value =
+          Kind == Hidden::PrivateBase  ? Queue.private_segment_aperture_base_hi
+          : Kind == Hidden::SharedBase ? Queue.group_segment_aperture_base_hi
+                                       : Values[size_t(Kind)];
+      if (Size == 2)
+        put<uint16_t>(Block + Offset, Value);
+      else if (Size == 4)
+        put<uint32_t>(Block + Offset, Value);
+      else
+        put(Block + Offset, Value);
+    }
+  }
+
+  Prepared.Kernel = {.header = Packet::header(HSA_PACKET_TYPE_KERNEL_DISPATCH),
+                     .setup = Dimensions,
+                     .workgroup_size_x = uint16_t(Shape.x),
+                     .workgroup_size_y = uint16_t(Shape.y),
+                     .workgroup_size_z = uint16_t(Shape.z),
+                     .grid_size_x = Grid.x,
+                     .grid_size_y = Grid.y,
+                     .grid_size_z = Grid.z,
+                     .private_segment_size = PrivateSize,
+                     .group_segment_size = uint32_t(GroupMemory),
+                     .kernel_object = Object,
+                     .kernarg_address = Block};
+  return Error::success();
+}
+
+/// The sizes of the register files are from AMD's manuals. Where the members of
+/// a generation differ, the least counts.
+uint32_t AMDGPUKernelTy::wavesPerSimd() const {
+  const TargetId &Target = Device.Target;
+  uint32_t Waves = Device.WavesPerUnit / Device.SimdsPerUnit;
+  uint64_t Registers = 256, Granule = 4;
+  if (Target.generation() >= 10) {
+    Registers = 1024 * 32 / Record.WaveSize;
+    Granule = 16 * 32 / Record.WaveSize;
+  } else {
+    if (Target.Processor == "gfx90a" || Target.Processor >= "gfx940")
+      Registers = 512, Granule = 8;
+    // A trap handler takes 16 more.
+    Waves = std::min<uint64_t>(
+        Waves, 800 / (llvm::alignTo(Record.ScalarRegisters, 16) + 16));
+  }
+  uint64_t Used = std::max<uint32_t>(Info.Registers.value_or(Registers), 1);
+  return std::clamp<uint64_t>(Registers / llvm::alignTo(Used, Granule), 1,
+                              std::max(Waves, 1U));
+}
+
+uint32_t AMDGPUKernelTy::residentGroups(uint32_t Units, uint32_t GroupSize,
+                                        uint32_t DynamicGroupMemory) const {
+  uint32_t Span =
+      Record.SpansTwoUnits && Device.Target.generation() >= 10 ? 2 : 1;
+  uint32_t Waves = llvm::divideCeil(GroupSize, Record.WaveSize);
+  uint64_t Groups = Span * Device.SimdsPerUnit * wavesPerSimd() / Waves;
+  if (Waves > 1)
+    Groups = std::min<uint64_t>(Groups, Span * MaxGroupsOfSeveralWaves);
+  uint64_t Available = Device.Info.GroupMemorySize;
+  if (uint64_t Bytes = uint64_t(Info.StaticGroupMemory) + DynamicGroupMemory)
+    Groups =
+        std::min(Groups, Span * Available /
+                             llvm::alignTo(Bytes, Available > (64 << 10)
+                                                      ? WideGroupMemoryGranule
+                                                      : GroupMemoryGranule));
+  // A group that may be launched at all fits.
+  return std::max<uint64_t>(Groups, 1) * std::max(Units / Span, 1U);
+}
+
+Expected<uint32_t>
+AMDGPUKernelTy::suggestGroupSize(uint32_t DynamicGroupMemory) {
+  // The largest of those that keep the most work-items resident.
+  uint32_t Best = Info.MaxGroupSize;
+  uint64_t MostItems = 0;
+  for (uint32_t Size = llvm::alignDown(Info.MaxGroupSize, Record.WaveSize);
+       Size > 0; Size -= Record.WaveSize)
+    if (uint64_t Items =
+            uint64_t(Size) *
+            residentGroups(Device.Info.ComputeUnits, Size, DynamicGroupMemory);
+        Items > MostItems)
+      std::tie(Best, MostItems) = std::pair(Size, Items);
+  return Best;
+}
+
+Expected<uint32_t>
+AMDGPUKernelTy::maxCooperativeGroups(uint32_t GroupSize,
+                                     uint32_t DynamicGroupMemory) {
+  return residentGroups(Device.CooperativeUnits, GroupSize, DynamicGroupMemory);
+}
+
+} // namespace offload::amdgpu

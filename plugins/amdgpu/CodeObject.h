@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// What a code object says about itself, read without the driver.
+
+#ifndef OFFLOAD_PLUGINS_AMDGPU_CODEOBJECT_H
+#define OFFLOAD_PLUGINS_AMDGPU_CODEOBJECT_H
+
+#include "amdgpu/TargetId.h"
+#include "common/DeviceInfo.h"
+
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <map>
+
+namespace offload::amdgpu {
+
+/// The hidden arguments that have a value. All others are zero.
+enum class Hidden : uint8_t {
+  BlockCountX,
+  BlockCountY,
+  BlockCountZ,
+  GroupSizeX,
+  GroupSizeY,
+  GroupSizeZ,
+  GridDimensions,
+  DynamicGroupMemory,
+  Queue,
+  PrivateBase,
+  SharedBase,
+};
+
+struct HiddenArgument {
+  uint32_t Offset;
+  /// 2, 4 or 8.
+  uint8_t Size;
+  Hidden Kind;
+};
+
+struct KernelRecord {
+  static constexpr uint32_t MaxArgumentsSize = uint32_t(16) << 20;
+
+  /// That of its descriptor.
+  std::string Symbol;
+  /// Params is present, and within ArgumentsSize.
+  KernelInfoTy Info;
+  std::vector<HiddenArgument> HiddenArguments;
+  /// What the group-local memory of any parameter must be aligned to.
+  uint32_t GroupArgumentAlignment = 16;
+  uint32_t ArgumentsSize = 0;
+  uint32_t ArgumentsAlignment = 0;
+  uint32_t ScalarRegisters = 0;
+  uint32_t WaveSize = 0;
+  bool HasDynamicStack = false;
+  // From its descriptor.
+  bool ReadsItsPacket = false;
+  bool SpansTwoUnits = false;
+};
+
+/// Points into the bytes that it was read from.
+struct CodeObject {
+  struct Variable {
+    uint64_t Size = 0;
+    const void *InitialValue = nullptr;
+  };
+
+  /// A code object, or a clang offload bundle.
+  static bool recognizes(StringRef Bytes);
+  /// Takes untrusted, 8-byte aligned bytes. Gives at least one code object, or
+  /// INVALID_BINARY.
+  static Expected<std::vector<CodeObject>> readAll(StringRef Bytes);
+
+  /// The kernels that the compiler adds for constructors and destructors.
+  static constexpr StringRef Constructors = "amdgcn.device.init",
+                             Destructors = "amdgcn.device.fini";
+  static bool isCompilersOwn(StringRef Kernel) {
+    return Kernel == Constructors || Kernel == Destructors;
+  }
+
+  ImageInfoTy describe() const;
+
+  StringRef Bytes;
+  /// Holds the bytes if they had to be unpacked or aligned.
+  std::shared_ptr<llvm::MemoryBuffer> Storage;
+  unsigned Version = 0;
+  TargetId Target;
+  std::map<std::string, KernelRecord, std::less<>> Kernels;
+  std::map<std::string, Variable, std::less<>> Variables;
+};
+
+/// Adds the kernels of a metadata note, and the target if that is still empty.
+Error readMetadata(StringRef Note, CodeObject &Into);
+
+bool isBundle(StringRef Bytes);
+/// Gives the AMDGPU entries, with only Bytes and Storage set.
+Expected<std::vector<CodeObject>> unpackBundle(StringRef Bytes);
+
+} // namespace offload::amdgpu
+
+#endif // OFFLOAD_PLUGINS_AMDGPU_CODEOBJECT_H

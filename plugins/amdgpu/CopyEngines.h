@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// A GPU's DMA engines. ROCr keeps one for uploads and one for other copies, and
+// each works in order for the whole process. So a copy that waits there for a
+// kernel would hold up those of all other queues.
+
+#ifndef OFFLOAD_PLUGINS_AMDGPU_COPYENGINES_H
+#define OFFLOAD_PLUGINS_AMDGPU_COPYENGINES_H
+
+#include "amdgpu/Slot.h"
+
+namespace offload::amdgpu {
+
+class CopyEngines {
+public:
+  struct Request {
+    void *To;
+    hsa_agent_t ToAgent;
+    const void *From;
+    hsa_agent_t FromAgent;
+    size_t Size;
+    /// Only tells whose it is.
+    const void *Queue;
+    /// The last packet before it in its queue, which may take any time; or
+    /// null.
+    Slot *Gate;
+    /// Whether to refuse it if it could be held up by another queue.
+    bool HasOtherWay;
+  };
+
+  CopyEngines(GPU &Home, const HSA &Api) : Home(Home), Api(Api) {}
+
+  /// Starts the copy after Own.Previous, or gives false.
+  Expected<bool> submit(const Request &Copy, Slot &Own);
+  /// Fails the GPU if a copy has failed. Only its own signal shows that, and
+  /// what waits for that signal waits for ever.
+  void poll() {
+    if (NumPending.load(std::memory_order_relaxed) != 0)
+      retire();
+  }
+  /// For a failed GPU: gives the copies that have started a moment to end.
+  void letFinish();
+
+private:
+  struct Engine {
+    /// Each copy with the work before it.
+    std::deque<std::pair<SlotRef, SlotRef>> Pending;
+    /// The latest gate that a copy here had to wait for, and its queue.
+    SlotRef Gate;
+    const void *GatedQueue = nullptr;
+  };
+
+  void retire();
+  void retireLocked();
+
+  GPU &Home;
+  const HSA &Api;
+  std::mutex Lock;
+  Engine Engines[2];
+  std::atomic<size_t> NumPending = 0;
+};
+
+} // namespace offload::amdgpu
+
+#endif // OFFLOAD_PLUGINS_AMDGPU_COPYENGINES_H

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "amdgpu/Ring.h"
+
+#include "amdgpu/System.h"
+
+#include <cstring>
+
+namespace offload::amdgpu {
+
+Packet Packet::barrier(hsa_signal_t First, hsa_signal_t Second) {
+  return {.Barrier = {.header = header(HSA_PACKET_TYPE_BARRIER_AND),
+                      .dep_signal = {First, Second}}};
+}
+
+Expected<std::unique_ptr<Ring>> Ring::create(GPU &Home, uint32_t Size,
+                                             olx_priority_t Priority) {
+  const HSA &Api = Home.Api;
+  hsa_queue_t *Native = nullptr;
+  if (Error Err =
+          ROCR_CALL(hsa_queue_create, Home.Agent, Size, HSA_QUEUE_TYPE_MULTI,
+                    System::onRingError, Home.nativeHandle(), UINT32_MAX,
+                    UINT32_MAX, &Native))
+    return Err;
+  std::unique_ptr<Ring> Made(new Ring(Api, Native, true));
+  // For timed events. The hardware reads this when it first takes up the ring.
+  if (Error Err = ROCR_CALL(hsa_amd_profiling_set_profiler_enabled, Native, 1))
+    return Err;
+  if (Priority != OLX_PRIORITY_NORMAL)
+    if (Error Err = ROCR_CALL(hsa_amd_queue_set_priority, Native,
+                              Priority == OLX_PRIORITY_HIGH
+                                  ? HSA_AMD_QUEUE_PRIORITY_HIGH
+                                  : HSA_AMD_QUEUE_PRIORITY_LOW))
+      return Err;
+  return Made;
+}
+
+Expected<std::unique_ptr<Ring>> Ring::wrap(const HSA &Api,
+                                           hsa_queue_t *Native) {
+  if (Error Err = ROCR_CALL(hsa_amd_profiling_set_profiler_enabled, Native, 1))
+    return Err;
+  return std::unique_ptr<Ring>(new Ring(Api, Native, false));
+}
+
+void Ring::close() {
+  // After a memory fault, ROCr 6 may wait for ever to destroy the faulty ring.
+  if (std::exchange(IsOwned, false) && !System::isLost())
+    Api.hsa_queue_destroy(Native);
+}
+
+bool Ring::tryPush(ArrayRef<Packet> Packets) {
+  uint64_t First = writeIndex();
+  for (;;) {
+    // One place stays free: the read index passes a kernel when it starts, and
+    // the kernel may go on reading its packet.
+    uint64_t End = First + Packets.size();
+    if (End - ReadIndex >= Native->size) {
+      ReadIndex = Api.hsa_queue_load_read_index_scacquire(Native);
+      if (int64_t(End - ReadIndex) >= Native->size)
+        return false;
+    }
+    uint64_t Found = Api.hsa_queue_cas_write_index_relaxed(Native, First, End);
+    if (LLVM_LIKELY(Found == First))
+      break;
+    First = Found;
+  }
+
+  EndOfOurs = First;
+  for (const Packet &Each : Packets) {
+    auto *Place = static_cast<uint32_t *>(Native->base_address) +
+                  (EndOfOurs++ & (Native->size - 1)) * (sizeof(Packet) / 4);
+    // The processor may take the packet as soon as its first word is there.
+    uint32_t FirstWord = 0;
+    std::memcpy(&FirstWord, &Each, 4);
+    std::memcpy(Place + 1, reinterpret_cast<const char *>(&Each) + 4,
+                sizeof(Packet) - 4);
+#ifdef __x86_64__
+    // ROCr can be set to put rings in device memory. That is write-combined,
+    // which a release store does not order.
+    __builtin_ia32_sfence();
+#endif
+    __atomic_store_n(Place, FirstWord, __ATOMIC_RELEASE);
+  }
+  Api.hsa_signal_store_screlease(Native->doorbell_signal, EndOfOurs - 1);
+  return true;
+}
+
+} // namespace offload::amdgpu
