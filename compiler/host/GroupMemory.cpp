@@ -6,6 +6,7 @@
 #include "host/Stages.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/IR/ReplaceConstant.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -51,6 +52,8 @@ Expected<SmallSetVector<Function *, 4>> usersOf(GlobalVariable &Variable) {
     return createStringError("the group-local variable " + describe(Variable) +
                              " is aligned to more than " +
                              Twine(host_abi::MemoryAlignment) + " bytes");
+  // Inlining folds addresses within it back into constants.
+  convertUsersOfConstantsToInstructions(&Variable);
   Variable.removeDeadConstantUsers();
   SmallSetVector<Function *, 4> Users;
   for (User *U : Variable.users()) {
