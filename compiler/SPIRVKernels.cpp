@@ -130,6 +130,17 @@ void skipAfterTrap(Function &Kernel, GlobalVariable &Trapped) {
       ReturnInst::Create(B.getContext()));
 }
 
+/// Leaves one reading of each coordinate. PoCL merges the readings in the arms
+/// of a switch into one with a variable axis, which it then gets wrong.
+void hoistCoordinates(Function &Kernel) {
+  for (CallInst *Call :
+       callsIn(Kernel, {"llvm.spv.thread.id", "llvm.spv.group.id",
+                        "llvm.spv.num.workgroups", "llvm.spv.workgroup.size"}))
+    if (isa<Constant>(Call->getArgOperand(0)) &&
+        Call->getParent() != &Kernel.front())
+      Call->moveBefore(Kernel.front().getTerminator()->getIterator());
+}
+
 /// \p Trapped is null if no kernel of the module traps.
 void finishKernel(Function &Old, GlobalVariable *Trapped) {
   SmallVector<GlobalVariable *> Variables = localVariablesOf(Old);
@@ -164,6 +175,7 @@ void finishKernel(Function &Old, GlobalVariable *Trapped) {
     returnInstead(*Exit, B);
   if (Trapped)
     skipAfterTrap(Kernel, *Trapped);
+  hoistCoordinates(Kernel);
 
   if (!callsIn(Kernel, {"llvm.spv.wave.", "llvm.spv.subgroup."}).empty())
     Kernel.setMetadata(

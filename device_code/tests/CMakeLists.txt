@@ -10,12 +10,13 @@ function(offload_add_test_image file)
   install(FILES "${image}" DESTINATION tests/images COMPONENT gpu-bundle EXCLUDE_FROM_ALL)
 endfunction()
 
-foreach(name Arguments Basic Cooperation Doomed DynamicMemory Globals Lifetime Namesake RemoteCalls)
-  offload_add_test_image(${name}.bin SOURCE ${name}.cpp TARGETS host sm_90)
+foreach(name Arguments Basic Cooperation Doomed DynamicMemory Globals LargeArguments Lifetime Namesake RemoteCalls)
+  offload_add_test_image(${name}.bin SOURCE ${name}.cpp TARGETS host sm_90 spirv64)
 endforeach()
 
 # Images without a container, each of which suits one backend.
 foreach(name Globals Lifetime)
   offload_add_test_image(${name}.so SOURCE ${name}.cpp TARGETS host FORMAT host)
   offload_add_test_image(${name}.ptx SOURCE ${name}.cpp TARGETS sm_90 FORMAT ptx)
+  offload_add_test_image(${name}.spv SOURCE ${name}.cpp TARGETS spirv64 FORMAT spirv)
 endforeach()

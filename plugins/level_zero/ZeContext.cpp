@@ -28,14 +28,9 @@ ZeContextTy::create(ArrayRef<GenericDeviceTy *> Devices) {
   std::unique_ptr<ZeContextTy> Made(new ZeContextTy(Devices));
   const ZeLoader &Ze = Made->Ze;
   ze_context_desc_t Plain = {ZE_STRUCTURE_TYPE_CONTEXT_DESC};
-  auto Handles = Made->deviceHandles();
   ze_context_handle_t Handle = nullptr;
-  // Host memory is mapped for every device that a context can see.
   if (Error Err =
-          Ze.zeContextCreateEx && Made->Driver.hasVersion(ZE_API_VERSION_1_1)
-              ? ZE_CALL(zeContextCreateEx, Made->Driver.Handle, &Plain,
-                        Handles.size(), Handles.data(), &Handle)
-              : ZE_CALL(zeContextCreate, Made->Driver.Handle, &Plain, &Handle))
+          ZE_CALL(zeContextCreate, Made->Driver.Handle, &Plain, &Handle))
     return Err;
   Made->Handle = Handle;
   return Made;

@@ -86,7 +86,7 @@ public:
   Expected<float> millisecondsSince(GenericMarkerTy &Start) override;
 
   const bool Timed;
-  /// Of the last recording.
+  /// Of the last recording; null if there was nothing to wait for.
   ZeEventRef Event;
 
 private:

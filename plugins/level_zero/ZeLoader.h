@@ -37,7 +37,7 @@
   X(zeKernelSuggestMaxCooperativeGroupCount)
 /// Null with an older loader. A newer one may still lack a driver for them.
 #define OFFLOAD_ZE_OPTIONAL_FUNCTIONS(X)                                       \
-  X(zeInitDrivers) X(zeContextCreateEx) X(zeMemFreeExt)                        \
+  X(zeInitDrivers) X(zeMemFreeExt)                                             \
   X(zeCommandListHostSynchronize) X(zeCommandListIsImmediate)                  \
   X(zeCommandListGetContextHandle) X(zeCommandListGetDeviceHandle)             \
   X(zeCommandListAppendLaunchKernelWithArguments)

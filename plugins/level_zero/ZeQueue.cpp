@@ -46,8 +46,10 @@ Error ZeQueueTy::appendWith(CommandFn Command, ZeEvent *Signal,
       Handles[Order.NumWaits++] = Each->Handle;
       Order.Waits = Handles;
     }
+  EndsInSignal = false;
   if (Error Err = Command(Order))
     return Err;
+  EndsInSignal = Signal != nullptr;
   for (ZeEvent *Each : Waits)
     if (Each)
       Uses.push_back({Each, false});
@@ -96,8 +98,18 @@ Error ZeQueueTy::launch(GenericKernelTy &Kernel, const LaunchTy &Launch) {
   return Err;
 }
 
+bool ZeQueueTy::markWithoutCommand(ZeMarkerTy &Marker) {
+  std::lock_guard Guard(Lock);
+  if (Marker.Timed || Exposed || (Busy && (!EndsInSignal || Uses.empty())))
+    return false;
+  Marker.Event = Busy ? Uses.back().Event : nullptr;
+  return true;
+}
+
 Error ZeQueueTy::mark(GenericMarkerTy &Marker) {
   auto &Own = static_cast<ZeMarkerTy &>(Marker);
+  if (markWithoutCommand(Own))
+    return Error::success();
   Expected<ZeEventRef> Event =
       (Own.Timed ? Context.TimedEvents : Context.Events).take(Device);
   if (!Event)

@@ -97,6 +97,8 @@ private:
                ZeEvent *Awaited = nullptr);
   /// Gives false if no signal would tell when the older events are done with.
   bool dropOldEvents();
+  /// Gives false if marking the end of the list takes a command.
+  bool markWithoutCommand(ZeMarkerTy &Marker);
   Expected<bool> checkEmpty();
   Expected<bool> hasStopped();
   Error copyRegion(const StridedEndTy &To, const StridedEndTy &From,
@@ -113,6 +115,8 @@ private:
   bool Busy = false;
   /// In the order of the commands, whose waits precede their signals.
   std::deque<EventUse> Uses;
+  /// Whether the last command signals an event.
+  bool EndsInSignal = false;
   size_t NextDrop = 0;
 };
 

@@ -1,5 +1,5 @@
 # The portable PTX serves every other GPU; the simulated one and the peer want a cubin.
-offload_add_kernels(offload-bench-kernels SOURCE Kernels.c OUTPUT Kernels.bin TARGETS host sm_75 sm_90)
+offload_add_kernels(offload-bench-kernels SOURCE Kernels.c OUTPUT Kernels.bin TARGETS host sm_75 sm_90 spirv64)
 add_custom_command(OUTPUT Kernels.bin.inc
   COMMAND "${CMAKE_COMMAND}" -DINPUT=Kernels.bin -DOUTPUT=Kernels.bin.inc -P "${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake"
   DEPENDS offload-bench-kernels "${CMAKE_CURRENT_BINARY_DIR}/Kernels.bin" "${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake"

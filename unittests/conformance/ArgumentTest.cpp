@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "KernelTypes.h"
+#include "support/Backends.h"
 #include "support/Gate.h"
+#include "support/Images.h"
 #include <cstring>
 
 namespace offload::test {
@@ -36,7 +38,8 @@ protected:
       std::optional<Gate> Closed;
       if (Gated)
         Closed.emplace(*this, Queue);
-      ASSERT_OK(call(Name, OneGroup, Block, Out));
+      ASSERT_OK(
+          launch(Queue, kernel(Name, "LargeArguments"), OneGroup, Block, Out));
       Closed.reset();
       EXPECT_TRUE(sameBytes(read(Out, Size), Bytes)) << Name;
     }
@@ -84,6 +87,21 @@ TEST_F(KernelArguments, AreLaidOutByAlignmentAndReadAtOnce) {
 }
 
 TEST_F(KernelArguments, MayBeLarge) {
+  if (!testedBackend().can(Ability::ArgumentsAbove2KiB)) {
+    // A driver may refuse the whole image, or leave it to us.
+    ol_program_handle_t Program = nullptr;
+    ol_symbol_handle_t Kernel = nullptr;
+    if (ol_result_t Result = tryLoad(readImage("LargeArguments.bin"), &Program))
+      EXPECT_FAILS(Result, INVALID_BINARY, "limit");
+    else
+      EXPECT_FAILS(
+          olGetSymbol(Program, "copy4000", OL_SYMBOL_KIND_KERNEL, &Kernel),
+          UNSUPPORTED, "limit");
+    return;
+  }
+  EXPECT_FAILS(launch(Queue, kernel("copy4100", "LargeArguments"), OneItem,
+                      ByteBlock<4000>{}, Words),
+               INVALID_ARGUMENT, "4100", "4000");
   expectBlockArrives<4000>("copy4000");
   expectBlockArrives<4100>("copy4100");
   expectBlockArrives<32000>("copy32000");
@@ -104,8 +122,8 @@ TEST_F(KernelArguments, MustMatchTheKernel) {
         call(Name, OneItem, Words, char{1}), call(Name, OneItem, Words, 1),
         call(Name, OneItem, 1, short{1}), call(Name, OneItem, short{1}, Words)})
     EXPECT_FAILS(Result, INVALID_ARGUMENT, Name);
-  EXPECT_FAILS(call("copy4100", OneItem, ByteBlock<4000>{}, Words),
-               INVALID_ARGUMENT, "4100", "4000");
+  EXPECT_FAILS(call("callFunctionObject", OneItem, ByteBlock<26>{}),
+               INVALID_ARGUMENT, "32", "26");
   EXPECT_FAILS(launch(Queue, kernel("doNothing"), OneItem, 1), INVALID_ARGUMENT,
                "doNothing");
   EXPECT_EQ(read(Words, 1)[0], 0U);

@@ -19,6 +19,10 @@ protected:
   }
 
   static void trapOn(Workspace &Space, ol_queue_handle_t Queue) {
+    // A launch that waits would return the trap itself, unless it is held.
+    std::optional<Gate> Closed;
+    if (!testedBackend().can(Ability::LaunchingWithoutWaiting))
+      Closed.emplace(Space, Queue);
     must(Space.launch(Queue, Space.kernel("trapAtOnce"), OneGroup));
   }
 

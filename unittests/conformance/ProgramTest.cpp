@@ -30,6 +30,23 @@ protected:
     EXPECT_FALSE(suits(Device, Image)) << Image.size() << " bytes";
   }
 
+  /// Zeroed words that the kernels of every context can reach.
+  uint32_t *registeredWords() {
+    void *Mapped = nullptr;
+    must(olMemRegister(Device, Marks, sizeof(Marks),
+                       OL_MEMORY_REGISTER_FLAG_LOCK_MEMORY, &Mapped));
+    IsRegistered = true;
+    return static_cast<uint32_t *>(Mapped);
+  }
+  ~Programs() override {
+    if (IsRegistered)
+      EXPECT_OK(olMemUnregister(Device, Marks,
+                                OL_MEMORY_REGISTER_FLAG_UNLOCK_MEMORY));
+  }
+
+  uint32_t Marks[2] = {};
+  bool IsRegistered = false;
+
   /// In a container and without one.
   static std::vector<std::string> formsOf(const std::string &Name) {
     return {readImage(Name + ".bin"),
@@ -81,8 +98,9 @@ TEST_F(Programs, CutOffContainerIsRefused) {
 TEST_F(Programs, CutOffPlainImageIsRefused) {
   const std::string Image = formsOf("Globals")[1];
   // Text that ends between two functions would be a valid program.
-  const size_t InLastFunction =
-      Image.starts_with("\177ELF") ? Image.size() - 1 : Image.rfind("ret;");
+  const size_t InLastFunction = testedBackend().PlainImageSuffix == ".ptx"
+                                    ? Image.rfind("ret;")
+                                    : Image.size() - 1;
   for (size_t Size : {size_t{3}, size_t{40}, InLastFunction}) {
     ol_program_handle_t Program = nullptr;
     EXPECT_FAILS(tryLoad(Image.substr(0, Size), &Program), INVALID_BINARY)
@@ -146,14 +164,14 @@ TEST_F(Programs, RunDestructorsWhenDestroyed) {
 }
 
 TEST_F(Programs, RunDestructorsWithTheirContextAfterTheirLaunches) {
-  uint32_t *Marks = shared(2);
+  uint32_t *Targets = registeredWords();
   Workspace Other(Device);
   Gate Closed(Other, Other.Queue);
   ol_program_handle_t Loaded[2];
   for (int Index : {0, 1}) {
     Loaded[Index] = Other.load(readImage("Lifetime.bin"));
     ASSERT_OK(launch(Other.Queue, symbol(Loaded[Index], "setDestructorTarget"),
-                     OneItem, Marks + Index));
+                     OneItem, Targets + Index));
   }
   ASSERT_OK(olDestroyProgram(Loaded[0]));
   Closed.open();
@@ -189,16 +207,16 @@ TEST_F(Programs, FinishHeldLaunchesAfterTheirEnd) {
 
 TEST_F(Programs, AreUnloadedOnlyAfterTheirLastHeldLaunch) {
   const std::string Image = readImage("Lifetime.bin");
-  uint32_t *Mark = shared();
+  uint32_t *Target = registeredWords();
   for (int Round = 0; Round < 100; ++Round) {
-    *Mark = 0;
+    Marks[0] = 0;
     Workspace Own(Device);
     ol_program_handle_t Program = Own.load(Image);
     ol_symbol_handle_t Kernel = symbol(Program, "setDestructorTarget");
     // The driver has the launch before the queue counts it as issued. Other
     // submitters widen that gap.
     Gate Closed(Own, Own.Queue);
-    ASSERT_OK(launch(Own.Queue, Kernel, OneItem, Mark));
+    ASSERT_OK(launch(Own.Queue, Kernel, OneItem, Target));
     ASSERT_OK(olDestroyProgram(Program));
     ol_event_handle_t Launched = newEvent(Own.Queue);
     inThreads(3, [&](unsigned Thread) {
@@ -208,7 +226,7 @@ TEST_F(Programs, AreUnloadedOnlyAfterTheirLastHeldLaunch) {
         must(olDestroyEvent(newEvent(Own.Queue)));
     });
     ASSERT_OK(Own.destroyContext());
-    ASSERT_EQ(*Mark, DestructorMark);
+    ASSERT_EQ(Marks[0], DestructorMark);
   }
 }
 
@@ -231,7 +249,12 @@ TEST_F(Programs, FinishHeldLaunchesOfOtherContextsAfterTheirOwnIsGone) {
   uint32_t *Out = shared(64);
   Workspace Other(Device);
   Gate Closed(*this, Queue);
-  ASSERT_OK(launch(Queue, Other.kernel("storeIds"), OneGroup, Out));
+  ol_result_t Result = launch(Queue, Other.kernel("storeIds"), OneGroup, Out);
+  if (!testedBackend().can(Ability::SharingAcrossContexts)) {
+    EXPECT_FAILS(Result, INVALID_CONTEXT, "storeIds");
+    return;
+  }
+  ASSERT_OK(Result);
   ASSERT_OK(Other.destroyContext());
   Closed.open();
   EXPECT_EQ(read(Out, 64), sequence(64));

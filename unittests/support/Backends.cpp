@@ -3,9 +3,12 @@
 #include "support/Backends.h"
 
 #include "simulators/cuda/FakeCuda.h"
+#include "simulators/level_zero/FakeLevelZero.h"
 #include "support/LoadedLibrary.h"
 
+#include <algorithm>
 #include <stdexcept>
+#include <strings.h>
 
 namespace offload::test {
 namespace {
@@ -26,6 +29,36 @@ std::string takeCudaComplaints(bool ExpectNothingLeft) {
     Add(FIND_IN_CUDA(fakeCudaLive)(FakeCudaContexts),
         "contexts still retained");
   return Complaints;
+}
+
+bool isLevelZeroSimulated() { return FIND_IN_FAKE_ZE(fakeZeCalls) != nullptr; }
+
+std::string takeLevelZeroComplaints(bool ExpectNothingLeft) {
+  if (!isLevelZeroSimulated())
+    return "";
+  std::string Complaints;
+  if (const size_t Count = FIND_IN_FAKE_ZE(fakeZeTakeViolations)())
+    Complaints += std::to_string(Count) + " violations; ";
+  if (const size_t Count = FIND_IN_FAKE_ZE(fakeZeLive)(nullptr);
+      Count > 0 && ExpectNothingLeft)
+    Complaints += std::to_string(Count) + " leaks; ";
+  return Complaints;
+}
+
+std::map<Ability, std::string> whatLevelZeroLacks() {
+  std::map<Ability, std::string> Reasons = {
+      {Ability::FaultsConfinedToQueue,
+       "its only report of failed work is ZE_RESULT_ERROR_DEVICE_LOST"},
+      {Ability::FillingPageableMemory,
+       "zeCommandListAppendMemoryFill takes only the context's allocations"},
+      {Ability::SharingAcrossContexts,
+       "zeCommandListAppendLaunchKernel needs a list of the kernel's context"},
+      {Ability::ArgumentsAbove2KiB,
+       "that is maxArgumentsSize in ze_device_module_properties_t"}};
+  if (const char *Mode = std::getenv("LIBOMPTARGET_LEVEL_ZERO_COMMAND_MODE");
+      Mode && strcasecmp(Mode, "sync") == 0)
+    Reasons[Ability::LaunchingWithoutWaiting] = "the mode asks for the wait";
+  return Reasons;
 }
 
 std::string testedDevice() {
@@ -50,8 +83,14 @@ const std::vector<Backend> &backends() {
         {Ability::FillingPageableMemory, "the GPU cannot reach it"}},
        isCudaSimulated,
        takeCudaComplaints},
+      {"level_zero", OL_PLATFORM_BACKEND_LEVEL_ZERO, ".spv",
+       whatLevelZeroLacks(), isLevelZeroSimulated, takeLevelZeroComplaints},
   };
   return All;
+}
+
+const Backend &backendWithKind(ol_platform_backend_t Kind) {
+  return *std::ranges::find(backends(), Kind, &Backend::Kind);
 }
 
 const Backend &testedBackend() {

@@ -19,6 +19,11 @@ enum class Ability {
   CooperativeLaunch,
   FaultsConfinedToQueue,
   FillingPageableMemory,
+  /// A queue takes the kernels of another context.
+  SharingAcrossContexts,
+  ArgumentsAbove2KiB,
+  /// A launch returns before its kernel has ended.
+  LaunchingWithoutWaiting,
 };
 
 struct Backend {
@@ -40,6 +45,7 @@ struct Backend {
 };
 
 const std::vector<Backend> &backends();
+const Backend &backendWithKind(ol_platform_backend_t Kind);
 
 /// Names the device under test, as in `host` or `cuda:1`.
 constexpr const char *DeviceVariable = "OFFLOAD_TEST_DEVICE";

@@ -2,6 +2,8 @@
 
 #include "support/Gate.h"
 
+#include "support/Backends.h"
+
 #include <atomic>
 #include <utility>
 
@@ -24,12 +26,16 @@ void Gate::open() {
 
 BusyKernel::BusyKernel(Workspace &Space, ol_queue_handle_t Queue)
     : Flag(Space.shared()) {
+  if (!backendWithKind(backendOf(Space.Device))
+           .can(Ability::LaunchingWithoutWaiting))
+    Closed.emplace(Space, Queue);
   must(Space.launch(Queue, Space.kernel("waitForFlag"), OneItem, Flag));
 }
 
 void BusyKernel::open() {
   if (Flag)
     std::atomic_ref(*std::exchange(Flag, nullptr)).store(1);
+  Closed.reset();
 }
 
 } // namespace offload::test

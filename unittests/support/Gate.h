@@ -27,7 +27,8 @@ private:
 };
 
 /// A kernel that spins, so the work behind it is with the driver. Loading
-/// programs, finding symbols and growing pools may wait for it.
+/// programs, finding symbols and growing pools may wait for it. Where a launch
+/// would wait for it too, a Gate holds it back instead.
 class BusyKernel {
 public:
   BusyKernel(Workspace &Space, ol_queue_handle_t Queue);
@@ -38,6 +39,7 @@ public:
 
 private:
   uint32_t *Flag;
+  std::optional<Gate> Closed;
 };
 
 } // namespace offload::test

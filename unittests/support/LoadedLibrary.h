@@ -13,6 +13,10 @@
 #define FIND_IN_CUDA(Function)                                                 \
   reinterpret_cast<decltype(&(Function))>(::offload::test::findInLoaded(       \
       "libcuda.so.1", OFFLOAD_TEST_QUOTE(Function)))
+/// The same for the fake Level Zero driver.
+#define FIND_IN_FAKE_ZE(Function)                                              \
+  reinterpret_cast<decltype(&(Function))>(                                     \
+      ::offload::test::findInLoaded("libze_fake_driver.so", #Function))
 
 namespace offload::test {
 

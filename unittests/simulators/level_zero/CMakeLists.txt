@@ -15,9 +15,21 @@ foreach(name CL spirv-tools)
   file(CREATE_LINK "${runtime}/include/${name}" "${headers}/${name}" SYMBOLIC)
 endforeach()
 # The loader and PoCL need the prefix's newer C++ library, which the program must then start with.
-foreach(name libze_loader.so.1 libze_validation_layer.so.1 libstdc++.so.6 libgcc_s.so.1)
+foreach(name libze_validation_layer.so.1 libstdc++.so.6 libgcc_s.so.1)
   file(CREATE_LINK "${runtime}/lib/${name}" "${folder}/${name}" SYMBOLIC)
 endforeach()
+
+file(CREATE_LINK "${runtime}/lib/libze_loader.so.1" "${folder}/libze_real_loader.so" SYMBOLIC)
+
+# An empty library, linked only to make the serializer depend on the real loader by that name.
+file(CONFIGURE OUTPUT Empty.c CONTENT "typedef int Empty;")
+add_library(ze_real_loader SHARED "${CMAKE_CURRENT_BINARY_DIR}/Empty.c")
+set_target_properties(ze_real_loader PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_library(fake_level_zero_serializer SHARED Serializer.cpp)
+set_target_properties(fake_level_zero_serializer PROPERTIES OUTPUT_NAME ze_loader SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY "${folder}" SKIP_BUILD_RPATH ON)
+target_link_options(fake_level_zero_serializer PRIVATE LINKER:--no-as-needed)
+target_link_libraries(fake_level_zero_serializer PRIVATE ze_real_loader offload_level_zero_headers ${CMAKE_DL_LIBS})
 
 add_library(fake_level_zero SHARED
   Devices.cpp
@@ -25,6 +37,7 @@ add_library(fake_level_zero SHARED
   Events.cpp
   Execution.cpp
   Kernels.cpp
+  Lanes.cpp
   Lists.cpp
   Memory.cpp
   Modules.cpp
@@ -32,6 +45,7 @@ add_library(fake_level_zero SHARED
   OpenCL.cpp)
 set_target_properties(fake_level_zero PROPERTIES OUTPUT_NAME ze_fake_driver LIBRARY_OUTPUT_DIRECTORY "${folder}"
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map" UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
+add_dependencies(fake_level_zero fake_level_zero_serializer)
 # The time goes by in PoCL.
 target_compile_options(fake_level_zero PRIVATE -O0)
 target_include_directories(fake_level_zero SYSTEM PRIVATE "${headers}")

@@ -187,24 +187,13 @@ void getStatus(ze_device_handle_t Handle) {
   driver().find<Gpu>(Handle).checkAlive();
 }
 
-void createContextEx(ze_driver_handle_t Handle, const ze_context_desc_t *Desc,
-                     uint32_t NumDevices, ze_device_handle_t *Devices,
-                     ze_context_handle_t *Out) {
-  typed(Desc, ZE_STRUCTURE_TYPE_CONTEXT_DESC);
-  const std::vector<Gpu *> All = gpusOf(Handle);
-  std::set<Gpu *> Seen;
-  for (uint32_t I = 0; I < NumDevices; ++I)
-    require(std::ranges::count(
-                All, *Seen.insert(&driver().find<Gpu>(Devices[I])).first) != 0,
-            "a context's devices must be of its driver");
-  Context &Made = driver().make<Context>(nullptr);
-  Made.Gpus = Seen.empty() ? std::set(All.begin(), All.end()) : Seen;
-  handOut(Out, Made);
-}
-
 void createContext(ze_driver_handle_t Handle, const ze_context_desc_t *Desc,
                    ze_context_handle_t *Out) {
-  createContextEx(Handle, Desc, 0, nullptr, Out);
+  typed(Desc, ZE_STRUCTURE_TYPE_CONTEXT_DESC);
+  const std::vector<Gpu *> All = gpusOf(Handle);
+  Context &Made = driver().make<Context>(nullptr);
+  Made.Gpus = {All.begin(), All.end()};
+  handOut(Out, Made);
 }
 
 void destroyContext(ze_context_handle_t Handle) {
@@ -252,7 +241,5 @@ ze_result_t zeGetContextProcAddrTable(ze_api_version_t,
   FAKE_ZE_ENTRY(Context, Create, createContext);
   FAKE_ZE_ENTRY(Context, Destroy, destroyContext);
   FAKE_ZE_ENTRY(Context, MakeMemoryResident, makeMemoryResident);
-  if (driver().has(ZE_API_VERSION_1_1))
-    FAKE_ZE_ENTRY(Context, CreateEx, createContextEx);
   return ZE_RESULT_SUCCESS;
 }

@@ -3,6 +3,7 @@
 // Kernels and their launches.
 
 #include "Kernels.h"
+#include "Lanes.h"
 
 #include <cstring>
 #include <numeric>
@@ -31,6 +32,8 @@ struct Kernel : Object {
   std::string Name;
   /// With every parameter.
   offload::KernelInfoTy Info;
+  /// Null if PoCL runs it.
+  std::shared_ptr<LaneKernel> Interpreted;
   std::vector<Argument> Arguments;
   Shape Group = {};
   uint32_t IndirectAccess = 0;
@@ -54,6 +57,8 @@ void createKernel(ze_module_handle_t Handle, const ze_kernel_desc_t *Desc,
     Made.Info.Params->push_back({0, 8, OLX_PARAM_KIND_GROUP_LOCAL});
   if (Found->second.TakesTrapWord)
     Made.Info.Params->push_back({0, 8, OLX_PARAM_KIND_POINTER});
+  if (LaneKernel::mayBeIn(Owner.Code))
+    Made.Interpreted = LaneKernel::read(Owner.Code, Made.Name, *Owner.Built);
   Made.Arguments.resize(Made.Info.Params->size());
   handOut(Out, Made);
 }
@@ -197,13 +202,16 @@ void appendLaunch(ze_command_list_handle_t Handle, ze_kernel_handle_t Launched,
     throw Refusal{ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY};
   const Shape Groups = {Counts->groupCountX, Counts->groupCountY,
                         Counts->groupCountZ};
-  Command Launch = {.Run =
-                        [Built = Own.module().Built, Name = Own.Name,
-                         Arguments = Own.Arguments, Groups, Group = Own.Group] {
-                          Built->run(Name, Arguments, Groups, Group);
-                        },
-                    .IndirectAccess = Own.IndirectAccess,
-                    .Kernel = &Own};
+  Command Launch = {
+      .Run =
+          [&Own, Arguments = Own.Arguments, Groups, Group = Own.Group] {
+            if (Own.Interpreted)
+              Own.Interpreted->run(Arguments, Groups, Group);
+            else
+              Own.module().Built->run(Own.Name, Arguments, Groups, Group);
+          },
+      .IndirectAccess = Own.IndirectAccess,
+      .Kernel = &Own};
   checkPointers(Own, On, Launch);
   driver().Last.IndirectAccess = Own.IndirectAccess;
   On.append(std::move(Launch), Signal, NumWaits, Waits);
