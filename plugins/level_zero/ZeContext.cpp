@@ -188,6 +188,13 @@ Expected<bool> ZeContextTy::unlessFailed(ZeDeviceTy &Device,
     return Device.fail(makeError(OL_ERRC_UNKNOWN, "a kernel has trapped"));
   if (Error Err = Device.checkHealth())
     return Err;
+  // The work may be waiting for a peer in vain. The core fails it for that.
+  if (!*Answer && llvm::any_of(Members, [](const Member &Each) {
+        return Each.Device.isLost();
+      })) {
+    Events.signalForLostDevices();
+    TimedEvents.signalForLostDevices();
+  }
   return Answer;
 }
 
@@ -208,12 +215,8 @@ bool ZeContextTy::mayDestroy() {
                     [](const Member &Each) { return Each.Device.hasFailed(); }))
     return !Abandoned;
   std::lock_guard Guard(QueuesLock);
-  bool Released = false;
   for (ZeQueueTy *Each : Queues)
-    Released |= Each->endWaitsForLostDevices();
-  for (ZeQueueTy *Each : Queues)
-    if (!Abandoned && (Released || Each->Device.hasFailed()) &&
-        !Each->waitUntilStopped())
+    if (!Abandoned && Each->Device.hasFailed() && !Each->waitUntilStopped())
       Abandoned = true;
   return !Abandoned;
 }

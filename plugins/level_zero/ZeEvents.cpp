@@ -68,12 +68,21 @@ Expected<ZeEventRef> ZeEventPool::take(ZeDeviceTy &Signaller) {
       return Err;
   ZeEventRef Taken(Spare.back());
   Spare.pop_back();
+  bool WasUsed = std::exchange(Taken->Signaller, &Signaller) != nullptr;
+  Taken->SignalledByHost = false;
   Guard.unlock();
-  if (Taken->Signaller)
+  if (WasUsed)
     if (Error Err = ZE_CALL_ON(Signaller, zeEventHostReset, Taken->Handle))
       return Err;
-  Taken->Signaller = &Signaller;
   return Taken;
+}
+
+void ZeEventPool::signalForLostDevices() {
+  std::lock_guard Guard(Lock);
+  for (ZeEvent &Each : All)
+    if (Each.Signaller && Each.Signaller->isLost() &&
+        !std::exchange(Each.SignalledByHost, true))
+      Context.Ze.zeEventHostSignal(Each.Handle);
 }
 
 void ZeEventPool::clear() {

@@ -37,11 +37,15 @@ public:
   const ze_event_handle_t Handle;
   /// Host memory; null unless the pool is timed.
   uint64_t *const Timestamp;
-  /// Null while it is known to be reset.
-  ZeDeviceTy *Signaller = nullptr;
 
 private:
+  friend class ZeEventPool;
+
   ZeEventPool &Home;
+  // The pool's lock guards these two.
+  /// Null until its first use.
+  ZeDeviceTy *Signaller = nullptr;
+  bool SignalledByHost = false;
   std::atomic<unsigned> References = 0;
 };
 
@@ -54,6 +58,7 @@ public:
       : Context(Context), Timed(Timed) {}
 
   Expected<ZeEventRef> take(ZeDeviceTy &Signaller);
+  void signalForLostDevices();
   /// Destroys the events, of which none is in use.
   void clear();
 

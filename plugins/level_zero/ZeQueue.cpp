@@ -197,18 +197,6 @@ std::unique_lock<std::mutex> ZeQueueTy::lockIfIdle() {
   return Guard;
 }
 
-bool ZeQueueTy::endWaitsForLostDevices() {
-  std::lock_guard Guard(Lock);
-  bool Any = false;
-  if (!Device.isLost())
-    for (const EventUse &Each : Uses)
-      if (!Each.IsSignal && Each.Event->Signaller->isLost()) {
-        Ze.zeEventHostSignal(Each.Event->Handle);
-        Any = true;
-      }
-  return Any;
-}
-
 bool ZeQueueTy::waitUntilStopped() {
   Clock::time_point Limit = Clock::now() + StopLimit;
   for (PollingPace Pace; !lockIfIdle(); Pace.pause())

@@ -45,8 +45,6 @@ public:
 
   /// A lock that keeps the list empty, if it is.
   std::unique_lock<std::mutex> lockIfIdle();
-  /// Signals the events that the list waits for in vain; says if there are any.
-  bool endWaitsForLostDevices();
   /// Gives false if the work goes on for too long.
   bool waitUntilStopped();
 

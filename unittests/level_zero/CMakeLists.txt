@@ -1,3 +1,24 @@
+if(NOT TARGET offload_plugin_level_zero)
+  return()
+endif()
+
+set(headers "${PROJECT_SOURCE_DIR}/device_code/tests")
+foreach(name Language Parameters)
+  offload_add_test_image(${name}.bin SOURCE kernels/${name}.cpp TARGETS spirv64 INCLUDE_DIRECTORIES "${headers}")
+endforeach()
+offload_add_test_image(Language.spv SOURCE kernels/Language.cpp TARGETS spirv64 FORMAT spirv
+  INCLUDE_DIRECTORIES "${headers}")
+
+offload_add_test_program(level-zero-image-tests ImageTest.cpp)
+target_link_libraries(level-zero-image-tests PRIVATE offload_plugin_level_zero offload_level_zero_headers GTest::gmock_main)
+add_test(NAME level-zero-images COMMAND level-zero-image-tests --gtest_brief=1)
+set_tests_properties(level-zero-images PROPERTIES LABELS level_zero TIMEOUT 120)
+
+# These run on a real GPU too.
+offload_add_test_program(offload-level-zero-tests KernelTest.cpp Main.cpp NativeTest.cpp)
+target_link_libraries(offload-level-zero-tests PRIVATE offload_api_test_support offload_level_zero_headers)
+install(TARGETS offload-level-zero-tests DESTINATION tests COMPONENT gpu-bundle EXCLUDE_FROM_ALL)
+
 if(NOT TARGET fake_level_zero)
   return()
 endif()
@@ -9,12 +30,26 @@ function(add_level_zero_test name program device)
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "LEAK =;event deadlock")
 endfunction()
 
+# These watch and steer the fake driver.
+offload_add_test_program(offload-level-zero-simulated-tests
+  FailureTest.cpp IndirectAccessTest.cpp Main.cpp QueueTest.cpp SimulatorTest.cpp StartupTest.cpp)
+target_link_libraries(offload-level-zero-simulated-tests PRIVATE offload_api_test_support offload_level_zero_headers)
+add_level_zero_test(level-zero-simulated offload-level-zero-simulated-tests level_zero)
+
 set(mode LIBOMPTARGET_LEVEL_ZERO_COMMAND_MODE)
 add_level_zero_test(conformance-level-zero-inorder offload-conformance level_zero:0)
+add_level_zero_test(level-zero-inorder offload-level-zero-tests level_zero)
 # The others run the same core, so they would show a sanitizer little that is new.
 if(NOT OFFLOAD_SANITIZE)
   add_level_zero_test(conformance-level-zero-async offload-conformance level_zero:1 ${mode}=async)
+  add_level_zero_test(level-zero-async offload-level-zero-tests level_zero ${mode}=async)
   add_level_zero_test(conformance-level-zero-sync offload-conformance level_zero:0 ${mode}=sync)
   add_level_zero_test(conformance-level-zero-old-driver offload-conformance level_zero:0
     FAKE_ZE_VERSION=1.6 FAKE_ZE_SYSTEM_MEMORY=1 FAKE_ZE_PEER_ACCESS=0)
+endif()
+
+if(TARGET heat)
+  offload_add_script_test(level-zero-programs test_programs.py LABELS tools level_zero
+    SETTINGS "INFO=$<TARGET_FILE:offload-info>" "HEAT=$<TARGET_FILE:heat>"
+      "LAUNCHER=${PROJECT_BINARY_DIR}/simulators/level_zero/run")
 endif()
