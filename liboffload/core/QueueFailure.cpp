@@ -20,6 +20,9 @@ void Queue::fail(const Ref<Failure> &Cause) {
 }
 
 Error Queue::fail(Error Err) {
+  // If the cause is on another device, that one's own failure says more.
+  if (scopeOf(Err) == ErrorScope::Queue && !Err.isA<FailureError>())
+    llvm::consumeError(checkDependencies(issued()));
   if (Fault.get() && scopeOf(Err) != ErrorScope::Device)
     llvm::consumeError(std::move(Err));
   else

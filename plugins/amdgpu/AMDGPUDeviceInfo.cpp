@@ -77,7 +77,8 @@ Error AMDGPUDeviceTy::describe(size_t Ordinal) {
   // GPUs without a serial number all have this one.
   Info.UniqueId = StringRef(Uuid) == "GPU-XX" ? std::to_string(Ordinal) : Uuid;
   Info.Vendor = "AMD";
-  Info.VendorId = 0x1002;
+  // As upstream answers: the id of AMD's CPUs, though its GPUs have 0x1002.
+  Info.VendorId = 0x1022;
   Info.DriverVersion = llvm::formatv("{0}.{1}", Major, Minor);
   Info.TimerHz = Home.Machine.TimerHz;
   Info.ResidentWarps = uint64_t(Info.ComputeUnits) * WavesPerUnit;

@@ -79,6 +79,12 @@ AMDGPUKernelTy::create(AMDGPUDeviceTy &Device, const KernelRecord &Record,
   Made->Info = Record.Info;
   Made->Info.MaxGroupSize =
       std::min(Record.Info.MaxGroupSize, Device.Info.MaxGroupSize);
+  // A group that lacks registers would stop the ring. Later generations have
+  // more than wavesPerSimd knows of.
+  if (Device.Target.generation() < 10)
+    Made->Info.MaxGroupSize =
+        std::min(Made->Info.MaxGroupSize,
+                 Made->wavesPerSimd() * Device.SimdsPerUnit * Record.WaveSize);
   return Made;
 }
 

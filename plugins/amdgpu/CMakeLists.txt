@@ -13,8 +13,8 @@ set(device_code "${PROJECT_SOURCE_DIR}/device_code")
 set(arrays "")
 set(table "")
 set(images "")
-foreach(target gfx9-generic gfx908 gfx90a gfx942 gfx950 gfx10-1-generic gfx10-3-generic gfx1030 gfx11-generic gfx1100
-    gfx12-generic)
+foreach(target gfx9-generic gfx906 gfx908 gfx90a gfx942 gfx950 gfx10-1-generic gfx10-3-generic gfx1030 gfx11-generic
+    gfx1100 gfx1101 gfx12-generic)
   set(version 5)
   if(target MATCHES generic)
     set(version 6)

@@ -23,6 +23,20 @@ Error damagedObject(const char *What) {
                    What);
 }
 
+bool liesWithin(uint64_t Offset, uint64_t Size, uint64_t End) {
+  return Offset <= End && Size <= End - Offset;
+}
+
+bool isSound(const File::Elf_Shdr &Section, bool IsFirst, uint64_t End) {
+  return (Section.sh_type == SHT_NULL) == IsFirst &&
+         (Section.sh_addralign & (Section.sh_addralign - 1)) == 0 &&
+         ((Section.sh_flags & SHF_ALLOC) == 0
+              ? Section.sh_type == SHT_PROGBITS ||
+                    (Section.sh_flags & SHF_COMPRESSED) == 0
+              : (Section.sh_flags & SHF_COMPRESSED) == 0 &&
+                    liesWithin(Section.sh_addr, Section.sh_size, End));
+}
+
 /// Gives the end of the loaded image, which starts at 0.
 Expected<uint64_t> checkSegments(const File &Reader) {
   auto Segments = Reader.program_headers();
@@ -44,7 +58,7 @@ Expected<uint64_t> checkSegments(const File &Reader) {
 }
 
 Error checkSymbols(const File &Reader, const File::Elf_Shdr &Table,
-                   File::Elf_Shdr_Range Sections, uint64_t End) {
+                   File::Elf_Shdr_Range Sections) {
   auto Symbols = Reader.symbols(&Table);
   if (!Symbols)
     return Symbols.takeError();
@@ -54,15 +68,22 @@ Error checkSymbols(const File &Reader, const File::Elf_Shdr &Table,
   for (const File::Elf_Sym &Symbol : *Symbols) {
     if (Error Err = Symbol.getName(*Names).takeError())
       return Err;
-    if (Symbol.isUndefined() ||
+    // Only version 2 had these.
+    if (Symbol.getType() == STT_AMDGPU_HSA_KERNEL)
+      return damagedObject("a symbol is of an unknown type");
+    if ((Symbol.isUndefined() && Symbol.getType() != STT_FUNC &&
+         Symbol.getType() != STT_OBJECT) ||
         (Symbol.isAbsolute() && Symbol.getType() != STT_OBJECT &&
          Symbol.getType() != STT_FUNC) ||
         (Table.sh_type == SHT_SYMTAB && !Symbol.isExternal()))
       continue;
-    if (Symbol.st_shndx >= Sections.size() ||
-        (Sections[Symbol.st_shndx].sh_flags & SHF_ALLOC) == 0 ||
-        Symbol.st_value > End || Symbol.st_size > End - Symbol.st_value)
-      return damagedObject("a symbol lies outside its segments");
+    if (Symbol.st_shndx >= Sections.size())
+      return damagedObject("a symbol is in no section");
+    const File::Elf_Shdr &Home = Sections[Symbol.st_shndx];
+    if ((Home.sh_flags & SHF_ALLOC) == 0 ||
+        !liesWithin(Symbol.st_value - Home.sh_addr, Symbol.st_size,
+                    Home.sh_size))
+      return damagedObject("a symbol lies outside its section");
   }
   return Error::success();
 }
@@ -72,7 +93,7 @@ Error checkRelocations(const File &Reader, const File::Elf_Shdr &Table,
   auto Relocations = Reader.relas(Table);
   if (!Relocations)
     return Relocations.takeError();
-  if (Table.sh_link >= Sections.size() ||
+  if (Table.sh_link >= Sections.size() || Table.sh_info >= Sections.size() ||
       (Sections[Table.sh_link].sh_type != SHT_DYNSYM &&
        Sections[Table.sh_link].sh_type != SHT_SYMTAB))
     return damagedObject("its relocations have no symbols");
@@ -85,8 +106,7 @@ Error checkRelocations(const File &Reader, const File::Elf_Shdr &Table,
     uint64_t Size =
         Type == R_AMDGPU_ABS64 || Type == R_AMDGPU_RELATIVE64 ? 8 : 4;
     if (Table.sh_info == 0 &&
-        (Each.r_offset >= End || Size > End - Each.r_offset ||
-         (*Symbol)->st_value >= End))
+        (!liesWithin(Each.r_offset, Size, End) || (*Symbol)->st_value >= End))
       return damagedObject("a relocation lies outside its segments");
   }
   return Error::success();
@@ -119,9 +139,11 @@ Error readSections(const ELFImage &Image, CodeObject &Into) {
     return End.takeError();
   bool HasMetadata = false;
   for (const auto &[Header, Section] : llvm::zip(Sections, Image.Sections)) {
+    if (!isSound(Header, &Header == Sections.begin(), *End))
+      return damagedObject("a section's header makes no sense");
     Error Err = Error::success();
     if (Header.sh_type == SHT_DYNSYM || Header.sh_type == SHT_SYMTAB)
-      keepFirst(Err, checkSymbols(Reader, Header, Sections, *End));
+      keepFirst(Err, checkSymbols(Reader, Header, Sections));
     else if (Header.sh_type == SHT_RELA)
       keepFirst(Err, checkRelocations(Reader, Header, Sections, *End));
     else if (Header.sh_type == SHT_NOTE)
@@ -172,6 +194,9 @@ Error readObject(CodeObject &Into) {
     return makeError(
         OL_ERRC_INVALID_BINARY,
         "the code object is not linked; link it with ld.lld -shared");
+  if (Header.e_version != EV_CURRENT || Header.e_shstrndx == 0 ||
+      Header.e_shstrndx >= Header.e_shnum)
+    return damagedObject("its header makes no sense");
   Into.Version = Header.e_ident[EI_ABIVERSION] + 2;
   if (Into.Version < 4 || Into.Version > 6)
     return makeError(OL_ERRC_INVALID_BINARY,

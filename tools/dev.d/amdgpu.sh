@@ -55,11 +55,10 @@ amd_gpu_target() {
 
 # use_amdgpu FIRST SECOND: takes the ROCr that the first of those two functions finds, or else the second.
 use_amdgpu() {
-  local prefix target
+  local prefix
   if prefix=$("$1" || "$2"); then
     options+=("-DOFFLOAD_HSA_INCLUDE_DIR=$prefix/include")
   else
     say "no ROCr could be found or fetched; set ROCM_PATH to build the AMDGPU backend"
   fi
-  if target=$(amd_gpu_target); then options+=("-DOFFLOAD_TEST_AMDGPU=$target"); fi
 }

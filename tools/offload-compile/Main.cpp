@@ -17,12 +17,13 @@ namespace {
 constexpr StringRef ToolName = "offload-compile";
 /// Every GPU since Volta runs it.
 constexpr StringRef PortablePTX = "compute_70";
-/// What the target amdgpu stands for. Runtimes before ROCm 6.3 load no generic
+/// What the target amdgpu stands for. Runtimes before ROCm 6.4 load no generic
 /// code, so the GPUs that are common there are named too.
 constexpr StringRef AMDGPUFamilies[] = {
-    "gfx9-generic",  "gfx908",          "gfx90a",          "gfx942",
-    "gfx950",        "gfx10-1-generic", "gfx10-3-generic", "gfx1030",
-    "gfx11-generic", "gfx1100",         "gfx12-generic"};
+    "gfx9-generic", "gfx906",        "gfx908",          "gfx90a",
+    "gfx942",       "gfx950",        "gfx10-1-generic", "gfx10-3-generic",
+    "gfx1030",      "gfx11-generic", "gfx1100",         "gfx1101",
+    "gfx12-generic"};
 
 cl::OptionCategory Category("Options");
 cl::opt<std::string> Source(cl::Positional, cl::Required, cl::desc("SOURCE"),

@@ -2,6 +2,7 @@
 
 #include "support/Backends.h"
 
+#include "simulators/amdgpu/FakeKfd.h"
 #include "simulators/cuda/FakeCuda.h"
 #include "simulators/level_zero/FakeLevelZero.h"
 #include "support/LoadedLibrary.h"
@@ -61,6 +62,25 @@ std::map<Ability, std::string> whatLevelZeroLacks() {
   return Reasons;
 }
 
+bool isAMDGPUSimulated() { return FIND_PRELOADED(fakeKfdCount) != nullptr; }
+
+std::string takeAMDGPUComplaints(bool ExpectNothingLeft) {
+  if (!isAMDGPUSimulated())
+    return "";
+  std::string Complaints;
+  if (const size_t Count = FIND_PRELOADED(fakeKfdTakeViolations)())
+    Complaints += std::to_string(Count) + " violations; ";
+  for (auto [Counter, What] : {std::pair(FakeKfdLiveRuntimes, "uses of ROCr"),
+                               {FakeKfdLiveAllocations, "allocations"},
+                               {FakeKfdLiveLocks, "locks"},
+                               {FakeKfdLiveExecutables, "executables"},
+                               {FakeKfdLiveRings, "rings"}})
+    if (const auto Count = FIND_PRELOADED(fakeKfdCount)(Counter);
+        ExpectNothingLeft && Count != 0)
+      Complaints += std::to_string(Count) + " " + What + " left; ";
+  return Complaints;
+}
+
 std::string testedDevice() {
   const char *Setting = std::getenv(DeviceVariable);
   return Setting ? Setting : "";
@@ -85,6 +105,18 @@ const std::vector<Backend> &backends() {
        takeCudaComplaints},
       {"level_zero", OL_PLATFORM_BACKEND_LEVEL_ZERO, ".spv",
        whatLevelZeroLacks(), isLevelZeroSimulated, takeLevelZeroComplaints},
+      {"amdgpu",
+       OL_PLATFORM_BACKEND_AMDGPU,
+       ".hsaco",
+       {{Ability::FaultsConfinedToQueue,
+         "a copy starts only \"after every signal has been observed with the "
+         "value 0\" (hsa_amd_memory_async_copy) and cannot be cancelled, so "
+         "one behind a failed kernel holds the GPU's engine for good"},
+        {Ability::FillingPageableMemory,
+         "an agent reaches memory of the C library only once it is locked "
+         "(hsa_amd_memory_lock)"}},
+       isAMDGPUSimulated,
+       takeAMDGPUComplaints},
   };
   return All;
 }

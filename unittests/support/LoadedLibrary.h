@@ -17,6 +17,9 @@
 #define FIND_IN_FAKE_ZE(Function)                                              \
   reinterpret_cast<decltype(&(Function))>(                                     \
       ::offload::test::findInLoaded("libze_fake_driver.so", #Function))
+/// Null unless a preloaded library has the function.
+#define FIND_PRELOADED(Function)                                               \
+  reinterpret_cast<decltype(&(Function))>(dlsym(RTLD_DEFAULT, #Function))
 
 namespace offload::test {
 

@@ -167,8 +167,8 @@ private:
         report(NeedsScratch);
       return Progress::Blocked;
     }
-    if (!IsGfx90a)
-      stop("kernels run only on a simulated gfx90a");
+    if (!IsGfx9)
+      stop("kernels run only on a simulated GPU of gfx9");
     if (const uint64_t Version = Owner.Gpus[Gpu].CodeVersion;
         std::exchange(CodeVersion, Version) != Version || !Code)
       Code = std::make_shared<CodeCache>();
@@ -184,7 +184,7 @@ private:
 
   amd_queue_t &Queue = *reinterpret_cast<amd_queue_t *>(
       Args.read_pointer_address - offsetof(amd_queue_t, read_dispatch_id));
-  const bool IsGfx90a = gfxVersion() == Gfx90a;
+  const bool IsGfx9 = gfxVersion() / 10000 == 9;
   int64_t Rung = -1;
   std::shared_ptr<CodeCache> Code;
   uint64_t CodeVersion = 0;

@@ -12,13 +12,14 @@
 namespace fake_kfd {
 namespace {
 
-/// Each GPU has a page of doorbells in the file, after one of registers.
 constexpr uint64_t DoorbellPageSize = 8192;
-constexpr uint64_t DoorbellsEnd = (1 + NumGpus) * DoorbellPageSize;
 constexpr unsigned MaxComputeQueues = 24, NormalPriority = 7;
 
 constinit std::atomic<Driver *> Current = nullptr;
 constinit std::mutex CreationLock;
+
+/// Its offset in the file. ROCr 5 tells pages apart by the upper word alone.
+uint64_t doorbellPageOf(unsigned Gpu) { return uint64_t{Gpu + 1} << 32; }
 
 int describeApertures(kfd_ioctl_get_process_apertures_new_args &Args) {
   auto *Apertures = reinterpret_cast<kfd_process_device_apertures *>(
@@ -44,12 +45,14 @@ int setMapped(AddressSpace &Memory, T &Args, bool Mapped) {
 
 } // namespace
 
-Driver::Driver()
-    : Doorbells(static_cast<char *>(mmap(nullptr, DoorbellsEnd,
-                                         PROT_READ | PROT_WRITE, MAP_SHARED,
-                                         File, 0))) {
-  if (Doorbells == MAP_FAILED)
-    stop("cannot map the doorbells");
+Driver::Driver() {
+  for (unsigned Gpu = 0; Gpu < NumGpus; ++Gpu) {
+    void *Page = mmap(nullptr, DoorbellPageSize, PROT_READ | PROT_WRITE,
+                      MAP_SHARED, File, doorbellPageOf(Gpu));
+    if (Page == MAP_FAILED)
+      stop("cannot map the doorbells");
+    Doorbells[Gpu] = static_cast<uint64_t *>(Page);
+  }
 }
 
 Driver &Driver::get() {
@@ -83,10 +86,9 @@ int Driver::createQueue(kfd_ioctl_create_queue_args &Args) {
     return ENOMEM;
   for (Args.queue_id = 1; Engines.contains(Args.queue_id);)
     ++Args.queue_id;
-  Args.doorbell_offset =
-      (1 + Args.gpu_id - FirstGpuId) * DoorbellPageSize + Args.queue_id * 8;
-  auto &Doorbell =
-      *reinterpret_cast<uint64_t *>(Doorbells + Args.doorbell_offset);
+  const unsigned Gpu = Args.gpu_id - FirstGpuId;
+  Args.doorbell_offset = doorbellPageOf(Gpu) + Args.queue_id * 8;
+  uint64_t &Doorbell = Doorbells[Gpu][Args.queue_id];
   Engines[Args.queue_id] =
       (Computes ? makeComputeEngine : makeCopyEngine)(*this, Args, Doorbell);
   Engines[Args.queue_id]->start();

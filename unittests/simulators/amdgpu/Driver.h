@@ -57,7 +57,7 @@ private:
   int updateQueue(const kfd_ioctl_update_queue_args &Args);
   int destroyQueue(uint32_t Id);
 
-  char *Doorbells;
+  uint64_t *Doorbells[NumGpus];
   std::shared_mutex EnginesLock;
   std::map<uint32_t, std::unique_ptr<Engine>> Engines;
 };

@@ -34,7 +34,8 @@ std::string gpuProperties(unsigned Gpu) {
                 {"max_slots_scratch_cu", 32},
                 {"gfx_target_version", Gfx},
                 {"vendor_id", 0x1002},
-                {"device_id", 0x740F},
+                // ROCr goes by the version only if it does not know this.
+                {"device_id", Gfx == Gfx90a ? 0x740F : 0x7FFF},
                 {"location_id", 256 * (Gpu + 1)},
                 {"drm_render_minor", FirstRenderMinor + Gpu},
                 {"num_sdma_engines", 2},

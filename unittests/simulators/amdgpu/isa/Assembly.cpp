@@ -3,6 +3,7 @@
 #include "isa/Assembly.h"
 
 #include "Complaints.h"
+#include "Topology.h"
 
 #include <algorithm>
 #include <bit>
@@ -14,6 +15,12 @@
 namespace fake_kfd {
 namespace {
 
+/// Later members of gfx9 are read as gfx90a, which covers ROCr's own kernels.
+std::string processor() {
+  const unsigned Version = gfxVersion();
+  return Version < Gfx90a ? "gfx90" + std::to_string(Version % 10) : "gfx90a";
+}
+
 /// Opened late and privately: most processes that preload the simulator run no
 /// kernel, and some hold another LLVM.
 class Disassembler {
@@ -22,7 +29,7 @@ public:
     for (const char *Part : {"TargetInfo", "TargetMC", "Disassembler"})
       find<void()>(std::string("LLVMInitializeAMDGPU") + Part)();
     Context = find<decltype(LLVMCreateDisasmCPU)>("LLVMCreateDisasmCPU")(
-        "amdgcn-amd-amdhsa", "gfx90a", nullptr, 0, nullptr, nullptr);
+        "amdgcn-amd-amdhsa", processor().c_str(), nullptr, 0, nullptr, nullptr);
   }
 
   size_t read(std::span<const char> Code, std::span<char> Text) {

@@ -69,6 +69,7 @@ void Dispatch::start(Group &Started) {
         std::min(Shape[Axis], Grid[Axis] - NextGroup[Axis] * Shape[Axis]);
   const unsigned Items = Size[0] * Size[1] * Size[2];
   Started.Memory.assign(From.Packet.group_segment_size, Junk);
+  static const bool PacksIds = gfxVersion() >= Gfx90a;
   uint32_t X = 0, Y = 0, Z = 0;
   for (unsigned First = 0; First < Items; First += WaveSize) {
     if (Spares.empty())
@@ -88,7 +89,9 @@ void Dispatch::start(Group &Started) {
     const unsigned Count = std::min(WaveSize, Items - First);
     W.setPair(Exec, ~uint64_t{0} >> (WaveSize - Count));
     for (unsigned Lane = 0; Lane < Count; ++Lane) {
-      W.Vectors[0][Lane] = X | Y << 10 | Z << 20;
+      W.Vectors[0][Lane] = PacksIds ? X | Y << 10 | Z << 20 : X;
+      W.Vectors[1][Lane] = Y;
+      W.Vectors[2][Lane] = Z;
       if (++X == Size[0] && (X = 0, ++Y == Size[1]))
         Y = 0, ++Z;
     }

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// A queue whose hsa_queue_t was handed out, with the caller's packets in it.
+
+#include "amdgpu/SimulatedTest.h"
+
+#include <hsa/hsa.h>
+
+namespace offload::test {
+namespace {
+
+class NativeRing : public DeviceTest {
+protected:
+  NativeRing() { ROCR(hsa_signal_create)(1, 0, nullptr, &Signal); }
+  ~NativeRing() override {
+    open();
+    EXPECT_OK(olSyncQueue(Queue));
+    ROCR(hsa_signal_destroy)(Signal);
+  }
+
+  hsa_queue_t *ring() const {
+    return ask<hsa_queue_t *>(olGetQueueInfo, Queue,
+                              OL_QUEUE_INFO_NATIVE_HANDLE);
+  }
+  static void push(hsa_queue_t *Ring, hsa_barrier_and_packet_t Barrier) {
+    const uint64_t Index = ROCR(hsa_queue_add_write_index_relaxed)(Ring, 1);
+    auto &Place = static_cast<hsa_barrier_and_packet_t *>(
+        Ring->base_address)[Index % Ring->size];
+    Barrier.header = HSA_PACKET_TYPE_INVALID;
+    Place = Barrier;
+    std::atomic_ref(Place.header) =
+        HSA_PACKET_TYPE_BARRIER_AND | 1 << HSA_PACKET_HEADER_BARRIER;
+    ROCR(hsa_signal_store_screlease)(Ring->doorbell_signal, Index);
+  }
+  void open() const { ROCR(hsa_signal_store_screlease)(Signal, 0); }
+
+  hsa_signal_t Signal = {};
+  uint8_t *OnHost = shared<uint8_t>(LargeCopy);
+  uint8_t *OnDevice = allocate<uint8_t>(LargeCopy);
+};
+
+TEST_F(NativeRing, CallersPacketsHoldUpQueriesEventsAndCopies) {
+  ASSERT_OK(fill(nullptr, OnDevice, 3, LargeCopy));
+  push(ring(), {.dep_signal = {Signal}});
+  EXPECT_FALSE(isIdle(Queue));
+  push(ring(), {.dep_signal = {Signal}});
+  ol_event_handle_t Event = newEvent(Queue);
+  ASSERT_OK(download(Queue, OnHost, OnDevice, LargeCopy));
+  runElsewhere();
+  EXPECT_FALSE(isComplete(Event));
+  EXPECT_EQ(std::atomic_ref(*OnHost), 0);
+  open();
+  ASSERT_OK(olSyncQueue(Queue));
+  EXPECT_EQ(OnHost[LargeCopy - 1], 3);
+}
+
+TEST_F(NativeRing, CallersPacketsFollowWorkFromBeforeItWasAskedFor) {
+  BusyKernel Busy(*this, Queue);
+  push(ring(), {.completion_signal = Signal});
+  runElsewhere();
+  EXPECT_EQ(ROCR(hsa_signal_load_scacquire)(Signal), 1);
+  Busy.open();
+  ASSERT_OK(olSyncQueue(Queue));
+  EXPECT_EQ(ROCR(hsa_signal_load_scacquire)(Signal), 0);
+}
+
+TEST_F(NativeRing, CallersPacketsFollowACopy) {
+  hsa_queue_t *Ring = ring();
+  ASSERT_OK(fill(nullptr, OnDevice, 3, LargeCopy));
+  ASSERT_OK(download(Queue, OnHost, OnDevice, LargeCopy));
+  push(Ring, {.completion_signal = Signal});
+  pollUntil([&] { return ROCR(hsa_signal_load_scacquire)(Signal) == 0; });
+  EXPECT_EQ(OnHost[LargeCopy - 1], 3);
+}
+
+TEST_F(NativeRing, TakesPageableMemory) {
+  ring();
+  for (size_t Size : {size_t{5}, 9 * MiB + 1}) {
+    const std::vector<uint8_t> Data = noise(Size);
+    auto *Bytes = allocate<uint8_t>(Size);
+    ASSERT_OK(upload(Queue, Bytes, Data.data(), Size));
+    EXPECT_TRUE(sameBytes(read(Bytes, Size), Data));
+  }
+}
+
+} // namespace
+} // namespace offload::test
