@@ -2,6 +2,7 @@
 
 #include "AMDGPU.h"
 
+#include "KernelMetadata.h"
 #include "Maths.h"
 #include "WholeProgram.h"
 
@@ -123,6 +124,17 @@ Error linkOCML(Module &M, const AMDGPUOptions &Options) {
   return Error::success();
 }
 
+/// The code generator copies the metadata to the code object, but takes address
+/// spaces from the parameters' types, and a group's limits from an attribute.
+void applyMetadata(Function &Kernel) {
+  if (auto Shape = requiredGroupOf(Kernel)) {
+    std::string Size = std::to_string((*Shape)[0] * (*Shape)[1] * (*Shape)[2]);
+    Kernel.addFnAttr("amdgpu-flat-work-group-size", Size + "," + Size);
+  }
+  withGlobalPointers(Kernel, AMDGPUAS::FLAT_ADDRESS, AMDGPUAS::GLOBAL_ADDRESS,
+                     {});
+}
+
 bool isProvidedByGPU(const GlobalValue &Symbol) {
   return Symbol.getName().starts_with("llvm.") ||
          Symbol.getAddressSpace() == AMDGPUAS::LOCAL_ADDRESS;
@@ -163,6 +175,9 @@ Expected<std::string> compileForAMDGPU(Module &M,
   if (!Target)
     return Target.takeError();
 
+  for (Function *F : to_vector(make_pointer_range(M)))
+    if (isKernel(*F))
+      applyMetadata(*F);
   supplyCxxRuntime(M);
   hideFunctions(M);
   Target->run(M, "globaldce");

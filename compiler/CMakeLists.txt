@@ -15,6 +15,7 @@ add_custom_command(OUTPUT HostRuntime.inc
 add_library(offload_compiler STATIC
   AMDGPU.cpp
   Backend.cpp
+  KernelMetadata.cpp
   Maths.cpp
   PTX.cpp
   SPIRV.cpp
@@ -22,6 +23,8 @@ add_library(offload_compiler STATIC
   SPIRVKernels.cpp
   SPIRVMemory.cpp
   SPIRVOperations.cpp
+  SPIRVRecords.cpp
+  SourceTypes.cpp
   WholeProgram.cpp
   host/Bodies.cpp
   host/GroupMemory.cpp

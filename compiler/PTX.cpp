@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Compiler.h"
+#include "KernelMetadata.h"
 #include "Maths.h"
 #include "WholeProgram.h"
 
@@ -97,6 +98,7 @@ Expected<std::string> compileToPTX(Module &M, const PTXOptions &Options) {
   if (!Target)
     return Target.takeError();
 
+  carryMetadataIntoNVPTX(M);
   supplyCxxRuntime(M);
   hideFunctions(M);
   Target->run(M, "globaldce");

@@ -71,6 +71,7 @@ Expected<std::string> compileToSPIRV(Module &M) {
   if (Error Err = checkDefinitions(M, isProvidedBySPIRV))
     return Err;
 
+  std::vector<std::string> Records = spv::takeParamRecords(M);
   Target->adopt(M);
   Target->run(M, Tidying);
   if (Error Err = spv::lowerSynchronization(M))
@@ -84,7 +85,10 @@ Expected<std::string> compileToSPIRV(Module &M) {
   raw_string_ostream Stream(Problems);
   if (verifyModule(M, &Stream))
     return createStringError("the module is malformed: " + Problems);
-  return Target->emit(M, CodeGenFileType::ObjectFile);
+  Expected<std::string> Binary = Target->emit(M, CodeGenFileType::ObjectFile);
+  if (Binary)
+    spv::addStrings(*Binary, Records);
+  return Binary;
 }
 
 } // namespace offload::compiler

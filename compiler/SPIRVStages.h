@@ -49,6 +49,10 @@ llvm::Error lowerSynchronization(llvm::Module &M);
 /// nothing to guess.
 llvm::Error simplifyMemory(llvm::Module &M);
 
+/// Takes the kernel_arg_* metadata off the kernels, as strings for addStrings.
+std::vector<std::string> takeParamRecords(llvm::Module &M);
+void addStrings(std::string &Binary, llvm::ArrayRef<std::string> Strings);
+
 } // namespace offload::compiler::spv
 
 #endif // OFFLOAD_COMPILER_SPIRVSTAGES_H

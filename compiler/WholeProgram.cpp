@@ -91,6 +91,31 @@ SmallVector<CallInst *> callsOf(Function *F) {
   return Calls;
 }
 
+Function &withGlobalPointers(Function &Old, unsigned Generic, unsigned Global,
+                             ArrayRef<Type *> Further) {
+  IRBuilder<> B(Old.getContext());
+  SmallVector<Type *> Types(Old.getFunctionType()->params());
+  std::ranges::replace(Types, B.getPtrTy(Generic), B.getPtrTy(Global));
+  append_range(Types, Further);
+  Function *New = Function::Create(
+      FunctionType::get(B.getVoidTy(), Types, false), Old.getLinkage(),
+      Old.getAddressSpace(), "", Old.getParent());
+  New->takeName(&Old);
+  New->copyAttributesFrom(&Old);
+  New->copyMetadata(&Old, 0);
+  New->splice(New->begin(), &Old);
+  B.SetInsertPointPastAllocas(New);
+  for (auto [From, To] : zip(Old.args(), New->args())) {
+    To.takeName(&From);
+    From.replaceAllUsesWith(To.getType() == From.getType()
+                                ? &To
+                                : B.CreateAddrSpaceCast(&To, From.getType()));
+  }
+  Old.replaceAllUsesWith(New);
+  Old.eraseFromParent();
+  return *New;
+}
+
 void hideFunctions(Module &M) {
   for (Function &F : M) {
     if (F.isDeclaration())

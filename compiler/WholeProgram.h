@@ -19,6 +19,12 @@ std::string describe(const llvm::GlobalValue &Symbol);
 /// The direct calls of a function, which may be null.
 llvm::SmallVector<llvm::CallInst *> callsOf(llvm::Function *F);
 
+/// Replaces a kernel with one whose generic pointers are global, and that has
+/// further parameters.
+llvm::Function &withGlobalPointers(llvm::Function &Old, unsigned Generic,
+                                   unsigned Global,
+                                   llvm::ArrayRef<llvm::Type *> Further);
+
 /// Leaves only kernels and variables visible from outside.
 void hideFunctions(llvm::Module &M);
 

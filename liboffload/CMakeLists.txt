@@ -3,11 +3,15 @@ offload_add_component(offload_core
   core/Context.cpp
   core/Copy.cpp
   core/Device.cpp
+  core/Diversion.cpp
   core/ErrorStore.cpp
   core/Event.cpp
   core/Failure.cpp
+  core/FailureInbox.cpp
   core/Fence.cpp
   core/Fill.cpp
+  core/Graph.cpp
+  core/GraphLaunch.cpp
   core/Handles.cpp
   core/HeldWork.cpp
   core/ImageChoice.cpp
@@ -21,25 +25,35 @@ offload_add_component(offload_core
   core/QueueFailure.cpp
   core/QueueProgress.cpp
   core/QueueSet.cpp
+  core/Reflection.cpp
   core/Runtime.cpp
   core/ShapeBounds.cpp
+  core/StoredLaunch.cpp
   core/ThreadPins.cpp
+  core/Timeline.cpp
+  core/TraceFile.cpp
   memory/AddressMap.cpp
   memory/BlockPool.cpp
   memory/ContextMemory.cpp
+  memory/FreeWatches.cpp
+  memory/KeptBlocks.cpp
   memory/Registrations.cpp
   memory/Staging.cpp
   api/Contexts.cpp
   api/Devices.cpp
   api/EntryPoints.cpp
+  api/Errors.cpp
+  api/Graphs.cpp
   api/ImplicitContexts.cpp
   api/Launches.cpp
   api/Memory.cpp
   api/Platforms.cpp
+  api/Pools.cpp
   api/Programs.cpp
   api/Queues.cpp
   api/Result.cpp
-  api/Trace.cpp)
+  api/Trace.cpp
+  api/Transfers.cpp)
 target_include_directories(offload_core PUBLIC . "${PROJECT_BINARY_DIR}/generated")
 target_link_libraries(offload_core PUBLIC offload_plugin_common)
 # As one unit it builds several times faster, and the hot paths inline across files.

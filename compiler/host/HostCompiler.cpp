@@ -2,6 +2,7 @@
 
 #include "Backend.h"
 #include "Compiler.h"
+#include "KernelMetadata.h"
 #include "host/Stages.h"
 
 #include "llvm/IR/InlineAsm.h"
@@ -19,6 +20,7 @@ StringRef baselineProcessor() {
 }
 
 Error transform(Module &M, const Backend &Target) {
+  carryMetadataIntoNVPTX(M);
   supplyCxxRuntime(M);
   std::vector<HostKernel> Kernels = collectKernels(M);
   hideFunctions(M);

@@ -12,7 +12,8 @@ function(offload_add_test_image file)
   install(FILES "${image}" DESTINATION tests/images COMPONENT gpu-bundle EXCLUDE_FROM_ALL)
 endfunction()
 
-foreach(name Arguments Basic Cooperation Doomed DynamicMemory Globals LargeArguments Lifetime Namesake RemoteCalls)
+foreach(name Arguments Basic Cooperation Doomed DynamicMemory Globals LargeArguments Lifetime Namesake
+    Reflected RemoteCalls)
   offload_add_test_image(${name}.bin SOURCE ${name}.cpp TARGETS host sm_90 ${OFFLOAD_TEST_AMDGPU} spirv64)
 endforeach()
 

@@ -70,6 +70,14 @@ void parameter(llvm::raw_ostream &OS, const T &Value, bool Unwritten) {
 }
 
 template <typename T>
+void sized(llvm::raw_ostream &OS, T *Struct, bool Unwritten) {
+  if (Struct && Struct->Size >= sizeof(T))
+    parameter(OS, Struct, Unwritten);
+  else
+    address(OS, Struct);
+}
+
+template <typename T>
 void answer(llvm::raw_ostream &OS, const void *Ptr, size_t Size) {
   using Element = std::remove_extent_t<T>;
   address(OS, Ptr);

@@ -125,7 +125,7 @@ Error describeDevice(ol_device_handle_t Handle, ol_device_info_t Query,
 } // namespace
 
 Result iterateDevices(ol_device_iterate_cb_t Callback, void *UserData) {
-  IterationScope Scope;
+  CallbackScope Scope;
   for (const std::unique_ptr<Platform> &Backend : runtime().platforms())
     for (const std::unique_ptr<Device> &Each : Backend->devices())
       if (!Callback(Each->Handle, UserData))

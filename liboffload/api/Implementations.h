@@ -21,13 +21,29 @@ OFFLOAD_HOT inline Expected<Device &> findDevice(ol_device_handle_t Handle) {
   return badHandle(HandleKind::Device, Handle);
 }
 
-/// Ends a submission to \p Line.
-OFFLOAD_HOT inline Error submitted(Queue &Line, Error Err) {
-  // A host function that waited here might be waiting for itself.
-  if (LLVM_UNLIKELY(runtime().Config.ForceBlocking) && !Err &&
-      !Queue::isInHostFunction())
-    return Line.sync();
-  return Err;
+/// Calls \p Use with the context and what it keeps for the device.
+template <typename UseFn>
+OFFLOAD_HOT Error withResources(ol_context_handle_t ContextHandle,
+                                ol_device_handle_t DeviceHandle, UseFn Use) {
+  auto Owner = handles::Contexts.find(ContextHandle);
+  if (!Owner)
+    return Owner.error();
+  auto Dev = findDevice(DeviceHandle);
+  if (!Dev)
+    return Dev.takeError();
+  Expected<DeviceResources &> Resources = (*Owner)->resourcesFor(*Dev);
+  if (!Resources)
+    return Resources.takeError();
+  return Use(**Owner, *Resources);
+}
+
+/// For the structs that start with their size.
+template <typename T> Error checkStructSize(const T &Given, const char *Name) {
+  if (Given.Size >= sizeof(T))
+    return Error::success();
+  return makeError(OL_ERRC_INVALID_SIZE,
+                   "{0}->Size is {1}, but the struct has {2} bytes", Name,
+                   Given.Size, sizeof(T));
 }
 
 /// Calls \p Submit with the queue, or with null if the handle is.
@@ -36,9 +52,7 @@ OFFLOAD_HOT Error submitToOptional(ol_queue_handle_t Handle, SubmitFn Submit) {
   auto Found = handles::Queues.find(Handle);
   if (LLVM_UNLIKELY(!Found && Handle))
     return Found.error();
-  Queue *Line = Found ? &**Found : nullptr;
-  Error Err = Submit(Line);
-  return Line ? submitted(*Line, std::move(Err)) : std::move(Err);
+  return Submit(Found ? &**Found : nullptr);
 }
 
 } // namespace offload::api

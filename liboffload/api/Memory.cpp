@@ -4,7 +4,6 @@
 #include "api/Answer.h"
 #include "api/Implementations.h"
 #include "api/ImplicitContexts.h"
-#include "core/Transfers.h"
 
 namespace offload::api {
 namespace {
@@ -44,33 +43,18 @@ Result describeMemory(ol_context_handle_t Handle, const void *Address,
   }
 }
 
-Expected<Device *> findOptionalDevice(ol_device_handle_t Handle) {
-  if (!Handle)
-    return nullptr;
-  Expected<Device &> Found = findDevice(Handle);
-  if (!Found)
-    return Found.takeError();
-  return &*Found;
-}
-
 } // namespace
 
 OFFLOAD_HOT Result memAllocAligned(ol_context_handle_t Context,
                                    ol_device_handle_t Device,
                                    ol_alloc_type_t Type, size_t Size,
                                    size_t Alignment, void **AllocationOut) {
-  auto Owner = handles::Contexts.find(Context);
-  if (!Owner)
-    return Owner.error();
-  auto Dev = findDevice(Device);
-  if (!Dev)
-    return Dev.takeError();
-  Expected<DeviceResources &> Resources = (*Owner)->resourcesFor(*Dev);
-  if (!Resources)
-    return Resources.takeError();
-  return (*Owner)
-      ->Memory.allocate(Resources->Pools[Type], Size, Alignment)
-      .moveInto(*AllocationOut);
+  return withResources(
+      Context, Device,
+      [&](offload::Context &Owner, DeviceResources &Resources) OFFLOAD_HOT {
+        return Owner.Memory.allocate(Resources.Pools[Type], Size, Alignment)
+            .moveInto(*AllocationOut);
+      });
 }
 
 Result memAlloc(ol_context_handle_t Context, ol_device_handle_t Device,
@@ -111,40 +95,6 @@ Result getMemInfo(ol_context_handle_t Context, const void *Ptr,
 Result getMemInfoSize(ol_context_handle_t Context, const void *Ptr,
                       ol_mem_info_t PropName, size_t *PropSizeRet) {
   return describeMemory(Context, Ptr, PropName, Answer(PropSizeRet));
-}
-
-Result memcpy(ol_queue_handle_t Queue, void *DstPtr,
-              ol_device_handle_t DstDevice, const void *SrcPtr,
-              ol_device_handle_t SrcDevice, size_t Size) {
-  return submitToOptional(Queue, [&](offload::Queue *Line) {
-    Expected<Device *> To = findOptionalDevice(DstDevice);
-    if (!To)
-      return To.takeError();
-    Expected<Device *> From = findOptionalDevice(SrcDevice);
-    if (!From)
-      return From.takeError();
-    return copyMemory(runtime(), Line, DstPtr, *To, SrcPtr, *From, Size);
-  });
-}
-
-Result memFill(ol_queue_handle_t Queue, void *Ptr, size_t PatternSize,
-               const void *PatternPtr, size_t FillSize) {
-  ArrayRef Pattern(static_cast<const uint8_t *>(PatternPtr), PatternSize);
-  return submitToOptional(Queue, [&](offload::Queue *Line) {
-    return fillMemory(runtime(), Line, Ptr, Pattern, FillSize);
-  });
-}
-
-Result memPrefetch(ol_queue_handle_t Queue, size_t Count, const void **Mems,
-                   const size_t *Sizes, ol_mem_migration_flags_t Flags) {
-  auto Line = handles::Queues.find(Queue);
-  if (!Line)
-    return Line.error();
-  bool ToHost = (Flags & OL_MEM_MIGRATION_FLAG_DEVICE_TO_HOST) != 0;
-  for (size_t I = 0; I < Count; ++I)
-    if (Error Err = prefetchMemory(**Line, Mems[I], Sizes[I], ToHost))
-      return Err;
-  return submitted(**Line, (*Line)->Fault.check());
 }
 
 Result memRegister(ol_device_handle_t Device, void *Ptr, size_t Size,

@@ -47,7 +47,7 @@ Result init(const ol_init_args_t *InitArgs) { return acquireLibrary(InitArgs); }
 Result shutDown() { return releaseLibrary(); }
 
 Result iteratePlatforms(ol_platform_iterate_cb_t Callback, void *UserData) {
-  IterationScope Scope;
+  CallbackScope Scope;
   for (const std::unique_ptr<Platform> &Each : runtime().platforms())
     if (!Callback(Each->Handle, UserData))
       break;

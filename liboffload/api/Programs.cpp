@@ -5,6 +5,7 @@
 #include "api/Answer.h"
 #include "api/Implementations.h"
 #include "core/ImageChoice.h"
+#include "core/Launch.h"
 
 namespace offload::api {
 namespace {
@@ -101,7 +102,7 @@ Result isValidBinary(ol_device_handle_t Device, const void *ProgData,
 Result iterateCompatibleDevices(const void *ProgData, size_t ProgDataSize,
                                 ol_device_iterate_cb_t Callback,
                                 void *UserData) {
-  IterationScope Scope;
+  CallbackScope Scope;
   StringRef Bytes = asBytes(ProgData, ProgDataSize);
   for (const std::unique_ptr<Platform> &Backend : runtime().platforms()) {
     if (!holdsImageFor(*Backend->Plugin, Bytes))
@@ -134,7 +135,7 @@ Result getSymbol(ol_program_handle_t Program, const char *Name,
 
 Result iterateSymbols(ol_program_handle_t Program, ol_symbol_kind_t Kind,
                       ol_symbol_iterate_cb_t Callback, void *UserData) {
-  IterationScope Scope;
+  CallbackScope Scope;
   auto Found = handles::Programs.find(Program);
   if (!Found)
     return Found.error();
@@ -146,6 +147,33 @@ Result iterateSymbols(ol_program_handle_t Program, ol_symbol_kind_t Kind,
     if (!Handle || !Callback(*Handle, UserData))
       return Handle.takeError();
   }
+  return Error::success();
+}
+
+Result getKernelInfo(ol_symbol_handle_t Kernel,
+                     const olx_kernel_info_t **Info) {
+  auto Found = handles::Symbols.find(Kernel);
+  if (!Found)
+    return Found.error();
+  const Symbol &Described = Found->Target;
+  if (Error Err = checkIsKernelOf(Described, Described.Dev))
+    return Err;
+  *Info = &Described.Reflection->Public;
+  return Error::success();
+}
+
+Result iterateImageKernels(const void *ProgData, size_t ProgDataSize,
+                           olx_kernel_iterate_cb_t Callback, void *UserData) {
+  CallbackScope Scope;
+  auto Images =
+      describeImages(runtime().Config, asBytes(ProgData, ProgDataSize));
+  if (!Images)
+    return Images.takeError();
+  for (const ImageInfoTy &Image : *Images)
+    for (const auto &[Name, Info] : Image.Kernels)
+      if (KernelReflection Kernel(Name, Image.Target, Info);
+          !Callback(&Kernel.Public, UserData))
+        return Error::success();
   return Error::success();
 }
 

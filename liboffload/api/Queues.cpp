@@ -8,6 +8,33 @@
 namespace offload::api {
 namespace {
 
+Clock::duration asDuration(uint64_t Nanoseconds) {
+  return std::chrono::nanoseconds(std::min<uint64_t>(Nanoseconds, INT64_MAX));
+}
+
+Error openQueue(ol_context_handle_t ContextHandle,
+                ol_device_handle_t DeviceHandle, const QueueOptions &Options,
+                ol_queue_handle_t &Made) {
+  return withResources(
+      ContextHandle, DeviceHandle,
+      [&](Context &Owner, DeviceResources &Resources) -> Error {
+        Expected<OpenQueue> Opened = Owner.openQueue(Resources.Dev, Options);
+        if (!Opened)
+          return Opened.takeError();
+        Queue &Line = **Opened;
+        if (Error Err = handles::Queues.add(std::move(*Opened)).moveInto(Made))
+          return Err;
+        Line.Handle = Made;
+        return Error::success();
+      });
+}
+
+Expected<bool> isQueueDone(Queue &Line) {
+  if (Error Err = Line.Detour.checkNotRecording("be queried"))
+    return Err;
+  return Line.isDone();
+}
+
 Error describeQueue(ol_queue_handle_t Handle, ol_queue_info_t Query,
                     Answer Reply) {
   auto Found = handles::Queues.find(Handle);
@@ -20,13 +47,16 @@ Error describeQueue(ol_queue_handle_t Handle, ol_queue_info_t Query,
   case OL_QUEUE_INFO_CONTEXT:
     return Reply.is<ol_context_handle_t>(Line.Owner->Handle);
   case OL_QUEUE_INFO_EMPTY:
-    return Reply.from<bool>([&] { return Line.isDone(); });
+    return Reply.from<bool>([&] { return isQueueDone(Line); });
   case OL_QUEUE_INFO_NATIVE_HANDLE:
     if (!Line.Native->nativeHandle())
       return makeError(OL_ERRC_UNSUPPORTED,
                        "the queues of {0} have no native handle",
                        Line.Dev.Label);
-    return Reply.from<void *>([&] { return Line.expose(); });
+    return Reply.from<void *>([&] {
+      Line.expose();
+      return *Line.Native->nativeHandle();
+    });
   default:
     return unknownQuery(Query, "ol_queue_info_t");
   }
@@ -51,36 +81,58 @@ Error describeEvent(ol_event_handle_t Handle, ol_event_info_t Query,
 
 Result createQueue(ol_context_handle_t Context, ol_device_handle_t Device,
                    ol_queue_handle_t *Queue) {
-  auto Owner = handles::Contexts.find(Context);
-  if (!Owner)
-    return Owner.error();
-  auto Dev = findDevice(Device);
-  if (!Dev)
-    return Dev.takeError();
-  Expected<OpenQueue> Opened = (*Owner)->openQueue(*Dev);
-  if (!Opened)
-    return Opened.takeError();
-  ol_queue_handle_t &Handle = (*Opened)->Handle;
-  if (Error Err = handles::Queues.add(std::move(*Opened)).moveInto(Handle))
-    return Err;
-  *Queue = Handle;
-  return Error::success();
+  return openQueue(Context, Device, {}, *Queue);
+}
+
+Result createQueue(ol_context_handle_t Context, ol_device_handle_t Device,
+                   olx_priority_t Priority, ol_queue_handle_t *Queue) {
+  return openQueue(Context, Device, {.Priority = Priority}, *Queue);
+}
+
+Result wrapQueue(ol_context_handle_t Context, ol_device_handle_t Device,
+                 void *NativeQueue, ol_queue_handle_t *Queue) {
+  return openQueue(Context, Device, {.Borrowed = NativeQueue}, *Queue);
 }
 
 Result destroyQueue(ol_queue_handle_t Queue) {
-  return handles::Queues.remove(Queue);
+  Ref<offload::Queue> Borrowed;
+  if (auto Line = handles::Queues.find(Queue); Line && (*Line)->IsBorrowed)
+    Borrowed = &**Line;
+  if (!Borrowed)
+    return handles::Queues.remove(Queue);
+  if (Error Err = Borrowed->checkCanWait())
+    return Err;
+  if (Error Err = handles::Queues.remove(Queue))
+    return Err;
+  // Now, although a call on another thread may keep the handle's value alive.
+  Borrowed->handBack();
+  return Error::success();
 }
 
 OFFLOAD_HOT Result syncQueue(ol_queue_handle_t Queue) {
   auto Line = handles::Queues.find(Queue);
-  return Line ? (*Line)->sync() : Line.error();
+  if (!Line)
+    return Line.error();
+  if (Error Err = (*Line)->Detour.checkNotRecording("be waited for"))
+    return Err;
+  return (*Line)->sync();
+}
+
+Result syncQueueFor(ol_queue_handle_t Queue, uint64_t Nanoseconds,
+                    bool *IsComplete) {
+  auto Line = handles::Queues.find(Queue);
+  if (!Line)
+    return Line.error();
+  if (Error Err = (*Line)->Detour.checkNotRecording("be waited for"))
+    return Err;
+  return (*Line)->syncFor(asDuration(Nanoseconds)).moveInto(*IsComplete);
 }
 
 Result queryQueue(ol_queue_handle_t Queue, bool *IsQueueWorkCompleted) {
   auto Line = handles::Queues.find(Queue);
   if (!Line)
     return Line.error();
-  Expected<bool> Done = (*Line)->isDone();
+  Expected<bool> Done = isQueueDone(**Line);
   if (Done && IsQueueWorkCompleted)
     *IsQueueWorkCompleted = *Done;
   return Done.takeError();
@@ -98,10 +150,14 @@ OFFLOAD_HOT Result waitEvents(ol_queue_handle_t Queue,
                          I);
   for (size_t I = 0; I < NumEvents; ++I) {
     auto Awaited = handles::Events.find(Events[I]);
-    if (Error Err = Awaited ? (*Line)->submitWait(*Awaited) : Awaited.error())
+    if (!Awaited)
+      return Awaited.error();
+    if (Error Err = LLVM_UNLIKELY((*Line)->Detour.isActive())
+                        ? (*Line)->Detour.submitWait(**Line, *Awaited)
+                        : (*Line)->submitWait(*Awaited))
       return Err;
   }
-  return submitted(**Line, (*Line)->Fault.check());
+  return (*Line)->Fault.check();
 }
 
 Result launchHostFunction(ol_queue_handle_t Queue,
@@ -109,7 +165,25 @@ Result launchHostFunction(ol_queue_handle_t Queue,
   auto Line = handles::Queues.find(Queue);
   if (!Line)
     return Line.error();
-  return submitted(**Line, (*Line)->submitHostFunction(Callback, UserData));
+  auto Submit = [=](offload::Queue &To) {
+    return To.submitHostFunction(Callback, UserData);
+  };
+  if (LLVM_LIKELY(!(*Line)->Detour.isActive()))
+    return Submit(**Line);
+  return (*Line)->Detour.submit(**Line, Operation{{"host function"}, Submit});
+}
+
+Result enqueueNative(ol_queue_handle_t Queue, olx_native_cb_t Callback,
+                     void *UserData) {
+  auto Found = handles::Queues.find(Queue);
+  if (!Found)
+    return Found.error();
+  offload::Queue &Line = **Found;
+  return Line.Detour.submitUnrecorded(Line, "take native work", [&] {
+    return Line.Detour.observe(Line, {"native work"}, [&] {
+      return Line.submitNativeWork(Callback, UserData);
+    });
+  });
 }
 
 Result getQueueInfo(ol_queue_handle_t Queue, ol_queue_info_t PropName,
@@ -130,7 +204,9 @@ OFFLOAD_HOT Result createEvent(ol_queue_handle_t Queue, ol_event_flags_t Flags,
   bool Timed = Flags == OL_EVENT_FLAGS_ENABLE_PROFILING;
   return handles::Events.addFilled(
       *Event, [&](offload::Event &Made) OFFLOAD_HOT {
-        return submitted(**Line, (*Line)->recordEvent(Timed, Made));
+        if (LLVM_UNLIKELY((*Line)->Detour.isActive()))
+          return (*Line)->Detour.recordEvent(**Line, Timed, Made);
+        return (*Line)->recordEvent(Timed, Made);
       });
 }
 
@@ -141,6 +217,15 @@ OFFLOAD_HOT Result destroyEvent(ol_event_handle_t Event) {
 OFFLOAD_HOT Result syncEvent(ol_event_handle_t Event) {
   auto Found = handles::Events.find(Event);
   return Found ? Found->wait() : Found.error();
+}
+
+Result syncEventFor(ol_event_handle_t Event, uint64_t Nanoseconds,
+                    bool *IsComplete) {
+  auto Found = handles::Events.find(Event);
+  if (!Found)
+    return Found.error();
+  return pollFor(asDuration(Nanoseconds), [&] { return Found->isComplete(); })
+      .moveInto(*IsComplete);
 }
 
 Result getEventElapsedTime(ol_event_handle_t StartEvent,

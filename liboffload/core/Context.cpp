@@ -7,8 +7,6 @@
 
 namespace offload {
 
-constexpr size_t MaxUnreportedFailures = 1024;
-
 DeviceResources::DeviceResources(Context &Owner, Device &Dev)
     : Dev(Dev), Markers(*Dev.Native, *Owner.Native, false),
       TimedMarkers(*Dev.Native, *Owner.Native, true),
@@ -20,7 +18,7 @@ DeviceResources::DeviceResources(Context &Owner, Device &Dev)
 Context::Context(ArrayRef<Device *> Devices,
                  std::unique_ptr<GenericContextTy> Native)
     : Owner(Devices.front()->Owner), Devices(Devices.vec()),
-      Native(std::move(Native)), Queues(*this), Memory(*this) {
+      Native(std::move(Native)), Failures(*this), Queues(*this), Memory(*this) {
   for (Device *Each : Devices)
     if (!findResources(*Each))
       Resources.push_back(std::make_unique<DeviceResources>(*this, *Each));
@@ -50,11 +48,20 @@ Expected<Ref<Context>> Context::create(ArrayRef<Device *> Devices) {
   return Made;
 }
 
+bool Context::finishCurrentWork() {
+  bool FoundWork = Queues.finishAll();
+  Failures.deliver();
+  return FoundWork;
+}
+
 Error Context::finishWork() {
+  if (Failures.isDelivering())
+    return makeError(OL_ERRC_INVALID_ARGUMENT,
+                     "an error handler cannot destroy its own context");
   for (const Ref<Queue> &Each : Queues.all())
     if (Error Err = Each->checkCanWait())
       return Err;
-  while (Queues.finishAll()) {
+  while (finishCurrentWork()) {
   }
   return Error::success();
 }
@@ -62,6 +69,9 @@ Error Context::finishWork() {
 Error Context::close() {
   if (Handle)
     llvm::consumeError(handles::Contexts.remove(Handle));
+  llvm::consumeError(Failures.setHandler(nullptr, nullptr));
+  handles::Graphs.removeIf(
+      [&](const OpenGraph &Each) { return Each->Owner == this; });
   for (const Ref<Queue> &Each : Queues.all())
     if (Each->Handle)
       llvm::consumeError(handles::Queues.remove(Each->Handle));
@@ -69,38 +79,42 @@ Error Context::close() {
   handles::Events.removeIf(
       [&](const Event &Each) { return Each.Line->Owner == this; });
 
-  std::unique_lock Guard(Lock);
-  auto Loaded = llvm::to_vector(llvm::make_second_range(Programs));
-  Guard.unlock();
-  for (const Ref<Program> &Each : Loaded)
-    noteUnreturnedError(Each->destroyNow());
+  Runtime &Library = Owner.Owner;
+  if (Library.Spans)
+    Library.Spans->finish(*this);
 
+  for (const Ref<Program> &Each : programs())
+    Failures.noteUnreturned(Each->destroyNow());
+
+  Library.Watches.noteClosing(*this);
   Memory.clear();
   Queues.clear();
   for (const std::unique_ptr<DeviceResources> &Each : Resources) {
-    noteUnreturnedError(Each->Lanes.clear());
+    Failures.noteUnreturned(Each->Lanes.clear());
     for (BlockPool &Pool : Each->Pools)
       Pool.clear();
   }
-  Owner.Owner.removeContext(*this);
-
-  Guard.lock();
-  for (const Ref<Failure> &Each : Unreported)
-    if (!Each->isReported())
-      return Each->raise();
-  return Error::success();
+  Library.removeContext(*this);
+  return Failures.unseen();
 }
 
-Expected<OpenQueue> Context::openQueue(const Device &Dev) {
+Expected<OpenQueue> Context::openQueue(const Device &Dev,
+                                       const QueueOptions &Options) {
   Expected<DeviceResources &> Found = resourcesFor(Dev);
   if (!Found)
     return Found.takeError();
-  return Queues.open(*Found);
+  Expected<OpenQueue> Line = Queues.open(*Found, Options);
+  if (Line)
+    (*Line)->Detour.applySettings(**Line);
+  return Line;
 }
 
 Error Context::runBlocking(const Device &Dev,
                            llvm::function_ref<Error(Queue &)> Submit) {
-  Expected<OpenQueue> Line = openQueue(Dev);
+  Expected<DeviceResources &> Found = resourcesFor(Dev);
+  if (!Found)
+    return Found.takeError();
+  Expected<OpenQueue> Line = Queues.open(*Found, {});
   if (!Line)
     return Line.takeError();
   Error Err = Submit(**Line);
@@ -129,20 +143,10 @@ void Context::removeProgram(const Program &Removed) {
   Programs.erase(&Removed);
 }
 
-void Context::noteFailure(const Ref<Failure> &Cause) {
+std::vector<Ref<Program>> Context::programs() {
   std::lock_guard Guard(Lock);
-  llvm::erase_if(Unreported,
-                 [&](const Ref<Failure> &Each) { return Each->isReported(); });
-  if (Unreported.size() < MaxUnreportedFailures &&
-      !llvm::is_contained(Unreported, Cause))
-    Unreported.push_back(Cause);
-}
-
-void Context::noteUnreturnedError(Error Err) {
-  if (Ref<Failure> Known = extractFailure(Err))
-    noteFailure(Known);
-  else if (Err)
-    noteFailure(new Failure(takeDetails(std::move(Err))));
+  auto Loaded = llvm::make_second_range(Programs);
+  return {Loaded.begin(), Loaded.end()};
 }
 
 } // namespace offload

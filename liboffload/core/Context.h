@@ -5,6 +5,7 @@
 #ifndef OFFLOAD_CORE_CONTEXT_H
 #define OFFLOAD_CORE_CONTEXT_H
 
+#include "core/FailureInbox.h"
 #include "core/QueueSet.h"
 #include "memory/ContextMemory.h"
 #include "memory/Staging.h"
@@ -36,8 +37,11 @@ public:
   /// the first failure that nobody has seen.
   Error close();
   /// Waits for the work, and for what its host functions submit. Fails if the
-  /// caller is one of those.
+  /// caller is one of those, or the error handler.
   Error finishWork();
+  /// Waits for the work that there is, and gives its errors to the handler.
+  /// Says whether there was any.
+  bool finishCurrentWork();
 
   /// INVALID_DEVICE if the device is not one of the context's.
   Expected<DeviceResources &> resourcesFor(const Device &Dev) {
@@ -52,7 +56,9 @@ public:
         return Each.get();
     return nullptr;
   }
-  Expected<OpenQueue> openQueue(const Device &Dev);
+  /// For the application's work, which the settings may divert.
+  Expected<OpenQueue> openQueue(const Device &Dev,
+                                const QueueOptions &Options = {});
   /// Submits to a queue of its own and waits for it.
   Error runBlocking(const Device &Dev,
                     llvm::function_ref<Error(Queue &)> Submit);
@@ -60,11 +66,7 @@ public:
 
   void addProgram(Ref<Program> Added);
   void removeProgram(const Program &Removed);
-
-  /// Keeps a failure until a call, or closing, reports it.
-  void noteFailure(const Ref<Failure> &Cause);
-  /// The same for an error that no call is there to return.
-  void noteUnreturnedError(Error Err);
+  std::vector<Ref<Program>> programs();
 
   Platform &Owner;
   /// As given, repeats included.
@@ -78,9 +80,9 @@ private:
   std::vector<std::unique_ptr<DeviceResources>> Resources;
   std::mutex Lock;
   llvm::DenseMap<const Program *, Ref<Program>> Programs;
-  std::vector<Ref<Failure>> Unreported;
 
 public:
+  FailureInbox Failures;
   QueueSet Queues;
   ContextMemory Memory;
 };

@@ -53,4 +53,12 @@ ol_result_t storeError(ol_errc_t Code, StringRef Text, ErrorScope Scope) {
 
 std::mutex &errorStoreLock() { return Lock; }
 
+const char *nameOf(ol_errc_t Code) {
+  switch (Code) {
+#include "api/ErrorNames.inc"
+  default:
+    return nullptr;
+  }
+}
+
 } // namespace offload

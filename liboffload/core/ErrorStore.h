@@ -19,6 +19,9 @@ ol_result_t storeError(ol_errc_t Code, StringRef Text, ErrorScope Scope);
 /// Held across fork, so that the child's store is consistent.
 std::mutex &errorStoreLock();
 
+/// Null for a value that is no code.
+const char *nameOf(ol_errc_t Code);
+
 } // namespace offload
 
 #endif // OFFLOAD_CORE_ERRORSTORE_H

@@ -4,7 +4,17 @@
 
 namespace offload {
 
+Error Event::checkIsReal() const {
+  if (LLVM_LIKELY(Position < InGraph))
+    return Error::success();
+  return makeError(OL_ERRC_INVALID_ARGUMENT,
+                   "the event was made while recording a graph, so only the "
+                   "queues that record that graph can wait for it");
+}
+
 Expected<std::optional<bool>> Event::knownState() const {
+  if (Error Err = checkIsReal())
+    return Err;
   // In this order, so that a later failure is not taken for this event's.
   Failure *Fault = Line->Fault.get();
   bool Issued = Line->hasIssued(Position);
@@ -28,6 +38,8 @@ OFFLOAD_HOT Error Event::wait() const {
 }
 
 Error Event::waitWhileIncomplete() const {
+  if (Error Err = checkIsReal())
+    return Err;
   if (Error Err = Line->waitUntilIssued(Position))
     return Err;
   Expected<std::optional<bool>> Known = knownState();

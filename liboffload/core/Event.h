@@ -12,9 +12,16 @@ namespace offload {
 class Queue;
 
 struct Event {
+  /// In the position of an event that was made while recording. No queue gets
+  /// that far, so such an event takes only the slow paths.
+  static constexpr uint64_t InGraph = uint64_t(1) << 63;
+
   /// Both fail if the work before the event did.
   Expected<bool> isComplete() const;
   Error wait() const;
+
+  /// Fails for an event that only stands for a point in a graph.
+  Error checkIsReal() const;
 
   Expected<float> millisecondsSince(const Event &Start) const;
 

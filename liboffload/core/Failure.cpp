@@ -19,6 +19,14 @@ ol_result_t Failure::report() {
   return Stored;
 }
 
+bool Failure::isNewTo(uint64_t Listener) {
+  std::lock_guard Guard(Lock);
+  if (llvm::is_contained(Listeners, Listener))
+    return false;
+  Listeners.push_back(Listener);
+  return true;
+}
+
 void FailureError::log(llvm::raw_ostream &OS) const {
   OS << Cause->Stored->Details;
 }

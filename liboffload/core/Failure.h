@@ -9,6 +9,7 @@
 #include "core/Ref.h"
 
 #include <atomic>
+#include <mutex>
 
 namespace offload {
 
@@ -22,6 +23,8 @@ public:
   /// What the caller of the API gets. The failure then counts as reported.
   ol_result_t report();
   bool isReported() const { return Reported; }
+  /// True the first time that it is asked with this number.
+  bool isNewTo(uint64_t Listener);
 
   const ErrorScope Scope;
   const uint64_t Incident;
@@ -29,6 +32,8 @@ public:
 private:
   const ol_result_t Stored;
   std::atomic<bool> Reported = false;
+  std::mutex Lock;
+  llvm::SmallVector<uint64_t, 2> Listeners;
 
   friend class FailureError;
 };

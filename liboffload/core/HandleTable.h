@@ -23,6 +23,7 @@ enum class HandleKind : uint8_t {
   Event,
   Program,
   Symbol,
+  Graph,
 };
 
 /// Says what is wrong with a handle that is not a live one of kind \p Wanted.

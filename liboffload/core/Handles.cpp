@@ -19,6 +19,7 @@ constexpr KindDescription Kinds[] = {
     {"an event", OL_ERRC_INVALID_EVENT},
     {"a program", OL_ERRC_INVALID_ARGUMENT},
     {"a symbol", OL_ERRC_INVALID_ARGUMENT},
+    {"a graph", OL_ERRC_INVALID_ARGUMENT},
 };
 
 size_t indexOf(HandleKind Kind) {
@@ -62,6 +63,7 @@ constinit decltype(Queues) Queues;
 constinit decltype(Events) Events;
 constinit decltype(Programs) Programs;
 constinit decltype(Symbols) Symbols;
+constinit decltype(Graphs) Graphs;
 
 void abandonAll() {
   Platforms.abandonAll();
@@ -71,6 +73,7 @@ void abandonAll() {
   Events.abandonAll();
   Programs.abandonAll();
   Symbols.abandonAll();
+  Graphs.abandonAll();
 }
 
 } // namespace handles

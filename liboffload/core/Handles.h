@@ -6,6 +6,7 @@
 #define OFFLOAD_CORE_HANDLES_H
 
 #include "core/Context.h"
+#include "core/Graph.h"
 #include "core/HandleTable.h"
 #include "core/Program.h"
 #include "core/Queue.h"
@@ -23,6 +24,7 @@ extern HandleTable<UserEvent, ol_event_handle_t, HandleKind::Event> Events;
 extern HandleTable<ProgramUse, ol_program_handle_t, HandleKind::Program>
     Programs;
 extern HandleTable<SymbolUse, ol_symbol_handle_t, HandleKind::Symbol> Symbols;
+extern HandleTable<OpenGraph, olx_graph_handle_t, HandleKind::Graph> Graphs;
 // NOLINTEND(bugprone-dynamic-static-initializers)
 
 /// Ends the handles that a forked child inherited.

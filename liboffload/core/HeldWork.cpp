@@ -2,6 +2,7 @@
 //
 // How the work behind host code is held, and passed on in order.
 
+#include "core/ErrorStore.h"
 #include "core/Lifecycle.h"
 #include "core/Queue.h"
 #include "core/Runtime.h"
@@ -76,16 +77,38 @@ Error Queue::checkCanWait() {
   return HostFunctionWait().begin(*this, submitted());
 }
 
-Expected<StepResult> Queue::runHostFunction(ol_host_function_cb_t Callback,
-                                            void *UserData) {
+void Queue::callApplication(llvm::function_ref<void()> Code) {
+  Queue *Outer = std::exchange(HostFunctionQueue, this);
+  Dev.runtime().Background.callApplication(Code);
+  HostFunctionQueue = Outer;
+}
+
+Expected<StepResult> Queue::runHostFunction(llvm::function_ref<void()> Code) {
   if (Error Err = drain())
     return Err;
   if (Error Err = Fault.check())
     return Err;
-  Queue *Outer = std::exchange(HostFunctionQueue, this);
-  Dev.runtime().Background.callApplication([&] { Callback(UserData); });
-  HostFunctionQueue = Outer;
+  callApplication(Code);
   return StepResult::Complete;
+}
+
+Expected<StepResult> Queue::runNativeWork(olx_native_cb_t Callback,
+                                          void *UserData) {
+  ol_errc_t Code = OL_ERRC_SUCCESS;
+  Expected<StepResult> Result = StepResult::Issued;
+  if (Dev.Info.SharesHostMemory)
+    Result = runHostFunction([&] { Code = Callback(nullptr, UserData); });
+  else if (Error Err = Native->runNative([&](void *NativeQueue) {
+             callApplication([&] { Code = Callback(NativeQueue, UserData); });
+           }))
+    return Err;
+  if (!Result || Code == OL_ERRC_SUCCESS)
+    return Result;
+  const char *Name = nameOf(Code);
+  return withScope(makeError(Name ? Code : OL_ERRC_UNKNOWN,
+                             "a callback of olxEnqueueNative returned {0}",
+                             Name ? Name : std::to_string(unsigned(Code))),
+                   ErrorScope::Queue);
 }
 
 Error Queue::append(HeldStep Work) {

@@ -12,16 +12,6 @@ namespace {
 
 constexpr uint64_t MaxImageSize = uint64_t(16) << 30;
 
-Expected<std::unique_ptr<llvm::MemoryBuffer>> copyImage(StringRef Bytes) {
-  auto Copy = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(Bytes.size());
-  if (!Copy)
-    return makeError(OL_ERRC_OUT_OF_RESOURCES,
-                     "there is no memory to copy an image of {0} bytes",
-                     Bytes.size());
-  llvm::copy(Bytes, Copy->getBufferStart());
-  return Copy;
-}
-
 std::string describeForeign(const ContainedImage &Image) {
   if (Image.Bytes.starts_with("BC\xC0\xDE"))
     return "it is LLVM bitcode, which this library does not compile; build "
@@ -32,6 +22,16 @@ std::string describeForeign(const ContainedImage &Image) {
 }
 
 } // namespace
+
+Expected<std::unique_ptr<llvm::MemoryBuffer>> copyImage(StringRef Bytes) {
+  auto Copy = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(Bytes.size());
+  if (!Copy)
+    return makeError(OL_ERRC_OUT_OF_RESOURCES,
+                     "there is no memory to copy an image of {0} bytes",
+                     Bytes.size());
+  llvm::copy(Bytes, Copy->getBufferStart());
+  return Copy;
+}
 
 Expected<ChosenImage> chooseImage(Device &Dev, StringRef Bytes) {
   if (Bytes.size() > MaxImageSize)

@@ -11,8 +11,10 @@
 
 namespace offload {
 
+/// Gives an aligned copy, followed by a NUL.
+Expected<std::unique_ptr<llvm::MemoryBuffer>> copyImage(StringRef Bytes);
+
 struct ChosenImage {
-  /// Aligned, and followed by a NUL.
   std::unique_ptr<llvm::MemoryBuffer> Copy;
   std::string BuildOptions;
 };

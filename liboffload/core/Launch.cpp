@@ -3,8 +3,11 @@
 #include "core/Launch.h"
 
 #include "core/Context.h"
+#include "core/Runtime.h"
 
 #include "llvm/Support/MathExtras.h"
+
+#include <cstring>
 
 template <> struct llvm::format_provider<ol_dimensions_t> {
   static void format(const ol_dimensions_t &Shape, raw_ostream &OS, StringRef) {
@@ -204,39 +207,15 @@ OFFLOAD_HOT Error issueLaunch(Queue &Line, GenericQueueTy &Native,
   return Error::success();
 }
 
-/// A launch with its own copy of the arguments.
-class HeldLaunch {
-public:
-  HeldLaunch(Symbol &Kernel, const LaunchTy &Launch)
-      : Kernel(Kernel), Launch(Launch),
-        Sizes(Launch.ArgSizes, Launch.ArgSizes + Launch.NumArgs) {
-    for (size_t I = 0; I < Launch.NumArgs; ++I) {
-      const char *Value = static_cast<const char *>(Launch.Args[I]);
-      HasValue.push_back(Value != nullptr);
-      if (Value)
-        Values.append(Value, Value + Sizes[I]);
-    }
-  }
-
-  Expected<StepResult> operator()(Queue &Line) {
-    llvm::SmallVector<void *, 16> Pointers;
-    char *Next = Values.data();
-    for (auto [Size, Present] : llvm::zip(Sizes, HasValue))
-      Pointers.push_back(Present ? std::exchange(Next, Next + Size) : nullptr);
-    Launch.Args = Pointers.data();
-    Launch.ArgSizes = Sizes.data();
+Step holdLaunch(Symbol &Kernel, const LaunchTy &Launch) {
+  return [Stored = StoredLaunch(Kernel, Launch)](Queue &Line) {
     return Line.issueStep([&](GenericQueueTy &Native) {
-      return issueLaunch(Line, Native, Kernel.Target, Launch);
+      return Stored.use([&](const LaunchTy &Copy) {
+        return issueLaunch(Line, Native, Stored.kernel(), Copy);
+      });
     });
-  }
-
-private:
-  SymbolUse Kernel;
-  LaunchTy Launch;
-  llvm::SmallVector<size_t, 6> Sizes;
-  llvm::SmallVector<bool, 8> HasValue;
-  llvm::SmallVector<char, 48> Values;
-};
+  };
+}
 
 OFFLOAD_HOT Error submitLaunch(Queue &Line, Symbol &Kernel,
                                const LaunchTy &Launch) {
@@ -244,13 +223,48 @@ OFFLOAD_HOT Error submitLaunch(Queue &Line, Symbol &Kernel,
       [&](GenericQueueTy &Native) {
         return issueLaunch(Line, Native, Kernel, Launch);
       },
-      [&] { return HeldLaunch(Kernel, Launch); });
+      [&] { return holdLaunch(Kernel, Launch); });
 }
 
 [[gnu::noinline]] Error launchBlocking(Symbol &Kernel, const LaunchTy &Launch) {
-  return Kernel.Owner.context().runBlocking(Kernel.Dev, [&](Queue &Own) {
-    return submitLaunch(Own, Kernel, Launch);
+  return Kernel.Dev.runtime().observeBlocking({"kernel", Kernel.Name}, [&] {
+    return Kernel.Owner.context().runBlocking(Kernel.Dev, [&](Queue &Own) {
+      return submitLaunch(Own, Kernel, Launch);
+    });
   });
+}
+
+OFFLOAD_HOT LaunchTy asLaunch(const LaunchRequest &Request) {
+  return {Request.Shape.NumGroups,
+          Request.Shape.GroupSize,
+          uint32_t(Request.Shape.DynSharedMemory),
+          Request.Cooperative,
+          Request.NumArgs,
+          Request.Args,
+          Request.ArgSizes};
+}
+
+Error aboutLaunch(Error Err, const Symbol &Kernel) {
+  return withContext(std::move(Err), "kernel '{0}' on {1}", *Kernel.Name,
+                     Kernel.Dev.Label);
+}
+
+/// Where the image does not tell, any argument of that size may be one.
+llvm::SmallVector<const void *, 2> pointersIn(const Symbol &Kernel,
+                                              const LaunchTy &Launch) {
+  const auto &Params = Kernel.Kernel->Info.Params;
+  llvm::SmallVector<const void *, 2> Pointers;
+  for (size_t I = 0; I < Launch.NumArgs; ++I)
+    if (Launch.Args[I] && Launch.ArgSizes[I] == sizeof(void *) &&
+        (!Params || (*Params)[I].Kind != OLX_PARAM_KIND_VALUE))
+      std::memcpy(static_cast<void *>(&Pointers.emplace_back()), Launch.Args[I],
+                  sizeof(void *));
+  return Pointers;
+}
+
+[[gnu::noinline]] Error launchDiverted(Queue &Line, Symbol &Kernel,
+                                       const LaunchRequest &Request) {
+  return Line.Detour.submit(Line, describeLaunch(Kernel, Request));
 }
 
 } // namespace
@@ -315,18 +329,34 @@ OFFLOAD_HOT Error launchKernel(Queue *Line, Symbol &Kernel,
     return makeError(OL_ERRC_INVALID_CONTEXT,
                      "kernel '{0}' is of another context than the queue",
                      StringRef(*Kernel.Name));
+  if (Line && LLVM_UNLIKELY(Line->Detour.isActive()))
+    return launchDiverted(*Line, Kernel, LaunchRequest(Request));
   if (Error Err = checkLaunch(Kernel, Request))
-    return withContext(std::move(Err), "kernel '{0}' on {1}", *Kernel.Name,
-                       Kernel.Dev.Label);
-  LaunchTy Launch = {Request.Shape.NumGroups,
-                     Request.Shape.GroupSize,
-                     uint32_t(Request.Shape.DynSharedMemory),
-                     Request.Cooperative,
-                     Request.NumArgs,
-                     Request.Args,
-                     Request.ArgSizes};
+    return aboutLaunch(std::move(Err), Kernel);
+  LaunchTy Launch = asLaunch(Request);
   return LLVM_LIKELY(Line) ? submitLaunch(*Line, Kernel, Launch)
                            : launchBlocking(Kernel, Launch);
+}
+
+Expected<Operation> describeLaunch(Symbol &Kernel,
+                                   const LaunchRequest &Request) {
+  if (Error Err = checkLaunch(Kernel, Request))
+    return aboutLaunch(std::move(Err), Kernel);
+  LaunchTy Launch = asLaunch(Request);
+  auto Stored = std::make_shared<StoredLaunch>(Kernel, Launch);
+  return Operation{{"kernel", Kernel.Name},
+                   [Stored](Queue &Line) {
+                     return Stored->use([&](const LaunchTy &Copy) {
+                       return submitLaunch(Line, Stored->kernel(), Copy);
+                     });
+                   },
+                   [Stored](GenericQueueTy &Native) {
+                     return Stored->use([&](const LaunchTy &Copy) {
+                       return Native.launch(*Stored->kernel().Kernel, Copy);
+                     });
+                   },
+                   pointersIn(Kernel, Launch),
+                   Stored};
 }
 
 Expected<uint32_t> suggestGroupSize(Symbol &Kernel, size_t DynamicMemory) {

@@ -21,7 +21,7 @@ constinit std::mutex StateLock;
 /// drop references.
 constinit std::mutex LastReleaseLock;
 constinit uint64_t References = 0;
-thread_local unsigned NumIterations = 0;
+thread_local unsigned NumCallbackScopes = 0;
 
 /// Frees nothing: other threads, and the exit handlers still to run, may be
 /// using our memory, and the system takes it all back anyway.
@@ -29,8 +29,11 @@ void stopAtExit() {
   std::lock_guard Guard(StateLock);
   bool WasUp = isLibraryUp();
   State = LibraryState::Exited;
-  if (WasUp)
-    Current->Background.stopForExit();
+  if (!WasUp)
+    return;
+  if (Current->Spans)
+    Current->Spans->flush();
+  Current->Background.stopForExit();
 }
 
 void lockForFork() {
@@ -109,6 +112,10 @@ Error acquireLibrary(const ol_init_args_t *Options) {
     auto Started = std::make_unique<Runtime>(*Config);
     if (Error Err = Started->addPlatforms(*Backends))
       return Err;
+    if (!Config->TimelinePath.empty())
+      if (Error Err =
+              Timeline::open(Config->TimelinePath).moveInto(Started->Spans))
+        return Err;
     Current = Started.release();
     State = Config->Trace ? LibraryState::Traced : LibraryState::Up;
   }
@@ -124,10 +131,12 @@ Error releaseLibrary() {
     return makeError(OL_ERRC_INVALID_ARGUMENT,
                      "a host function cannot drop the last reference, since "
                      "shutting down would wait for the host function itself");
-  if (NumIterations != 0)
-    return makeError(OL_ERRC_INVALID_ARGUMENT,
-                     "the callback of an iteration cannot drop the last "
-                     "reference, since the iteration still needs the library");
+  if (NumCallbackScopes != 0)
+    return makeError(
+        OL_ERRC_INVALID_ARGUMENT,
+        "an error handler, or the callback of an iteration, cannot "
+        "drop the last reference, since its caller still needs the "
+        "library");
   Guard.unlock();
 
   std::lock_guard LastGuard(LastReleaseLock);
@@ -148,9 +157,9 @@ Error releaseLibrary() {
   return Unreported;
 }
 
-IterationScope::IterationScope() { ++NumIterations; }
+CallbackScope::CallbackScope() { ++NumCallbackScopes; }
 
-IterationScope::~IterationScope() { --NumIterations; }
+CallbackScope::~CallbackScope() { --NumCallbackScopes; }
 
 void stopAtExitBefore(ol_platform_backend_t Backend) {
   // A driver registers its own handler once, and handlers run in reverse.

@@ -40,12 +40,12 @@ inline Runtime &runtime() { return *detail::Current; }
 Error acquireLibrary(const ol_init_args_t *Options);
 Error releaseLibrary();
 
-/// Keeps the callbacks of an iteration from shutting the library down under it.
-class IterationScope {
+/// Keeps a callback from shutting the library down under its caller.
+class CallbackScope {
 public:
-  IterationScope();
-  IterationScope(const IterationScope &) = delete;
-  ~IterationScope();
+  CallbackScope();
+  CallbackScope(const CallbackScope &) = delete;
+  ~CallbackScope();
 };
 
 /// Has the library stop at exit before the driver that was just started does.

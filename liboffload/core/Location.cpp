@@ -29,19 +29,18 @@ Context *contextHolding(Device &Dev, const void *Address) {
   return nullptr;
 }
 
-} // namespace
-
-Expected<Location> Location::of(Runtime &Owner, const void *Address,
-                                size_t Size, Device *Claimed,
-                                const char *Role) {
+Expected<Location> locateRange(Runtime &Owner, const void *Address, size_t Size,
+                               Device *Claimed, const char *Role) {
   char *Start = static_cast<char *>(const_cast<void *>(Address));
   if (std::optional<Block> Ours = Owner.Addresses.find(Address)) {
     if (LLVM_UNLIKELY(!Ours->holds(Address, Size)))
       return explainBadRange(*Ours, Address, Size, Role);
     BlockPool &Pool = *Ours->Pool;
     if (Pool.Dev.Info.SharesHostMemory)
-      return Location{Start, Start, Kind::Unasked, nullptr, &Pool};
-    constexpr Kind Kinds[] = {Kind::Pinned, Kind::Device, Kind::Managed};
+      return Location{Start, Start, Location::Kind::Unasked, nullptr, &Pool};
+    constexpr Location::Kind Kinds[] = {Location::Kind::Pinned,
+                                        Location::Kind::Device,
+                                        Location::Kind::Managed};
     return Location{Start,
                     Start,
                     Kinds[Pool.Kind],
@@ -57,17 +56,28 @@ Expected<Location> Location::of(Runtime &Owner, const void *Address,
                      "the {0}'s {1} bytes at {2} run past the end of the "
                      "address space",
                      Role, Size, Address);
-  Location Foreign = {Start, Start, Kind::Unasked};
+  Location Foreign = {Start, Start, Location::Kind::Unasked};
   if (!Claimed || Claimed->Info.SharesHostMemory)
     return Foreign;
   if (Error Err = Foreign.ask(*Claimed, Size))
     return Err;
-  if (Foreign.Where == Kind::Pageable)
+  if (Foreign.Where == Location::Kind::Pageable)
     return makeError(OL_ERRC_INVALID_ARGUMENT,
                      "the {0}'s {1} bytes at {2} are not memory that {3} can "
                      "reach",
                      Role, Size, Address, StringRef(Claimed->Label));
   return Foreign;
+}
+
+} // namespace
+
+Expected<Location> Location::of(Runtime &Owner, const MemoryArgument &Given,
+                                const ExtentTy &Extent, const char *Role) {
+  Expected<Location> Found = locateRange(
+      Owner, Given.Address, Extent.span(Given.Pitches), Given.Claimed, Role);
+  if (Found)
+    Found->Pitches = Given.Pitches;
+  return Found;
 }
 
 Error Location::ask(Device &Dev, size_t Size) {

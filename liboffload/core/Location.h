@@ -11,6 +11,14 @@ namespace offload {
 
 class BlockPool;
 
+/// One side of a copy or a fill, as the caller gave it.
+struct MemoryArgument {
+  void *Address;
+  /// Null for host memory.
+  Device *Claimed = nullptr;
+  PitchesTy Pitches = {};
+};
+
 struct Location {
   enum class Kind : uint8_t {
     Unasked,  ///< Said to be on the host; no driver has been asked yet.
@@ -21,17 +29,17 @@ struct Location {
   };
 
   /// Refuses a range that overruns, or lies in freed memory, of ours. Other
-  /// memory is taken to be of \p Claimed, or the host's if that is null.
-  static Expected<Location> of(Runtime &Owner, const void *Address, size_t Size,
-                               Device *Claimed, const char *Role);
+  /// memory is taken to be what the caller claims.
+  static Expected<Location> of(Runtime &Owner, const MemoryArgument &Given,
+                               const ExtentTy &Extent, const char *Role);
 
   /// Settles an Unasked kind, as \p Dev's driver sees it.
   Error ask(Device &Dev, size_t Size);
 
-  Location offsetBy(size_t Offset) const {
+  Location at(const Pieces::Piece &Part) const {
     Location Moved = *this;
-    Moved.Address += Offset;
-    Moved.Mapped += Offset;
+    Moved.Address += Part.offset(Pitches);
+    Moved.Mapped += Part.offset(Pitches);
     return Moved;
   }
   bool isOnHost() const { return Where <= Kind::Pinned; }
@@ -39,11 +47,14 @@ struct Location {
   bool isNativeTo(const Queue &Line) const;
   /// The same for the queues of a device in a context.
   bool isNativeTo(const Device &Dev, const Context *Within) const;
-  CopyEndTy asEndFor(const Device &Dev) const {
+  StridedEndTy asEndFor(const Device &Dev) const {
     if (!Home || !Home->sharesDriverWith(Dev))
-      return {Address, nullptr};
-    return {Mapped, isOnHost() ? nullptr : Home->Native.get()};
+      return {{Address, nullptr}, Pitches};
+    return {{Mapped, isOnHost() ? nullptr : Home->Native.get()}, Pitches};
   }
+  /// Whether it stays what it is for as long as it exists, as registered memory
+  /// does not.
+  bool isFixed() const { return Pool || Where == Kind::Device; }
 
   char *Address;
   /// Where devices see it, which may differ for registered memory.
@@ -57,6 +68,7 @@ struct Location {
   bool PartlyRegistered = false;
   /// The only context whose queues can use it; null if any can.
   Context *Scope = nullptr;
+  PitchesTy Pitches = {};
 };
 
 /// Runs work on a queue of \p Dev in the context of \p Memory, or failing that

@@ -32,7 +32,7 @@ ProgramUse::~ProgramUse() {
     return;
   // Without a worker, the program stays loaded until its context closes.
   llvm::consumeError(Used->Dev.runtime().Background.post(
-      [Used = Used] { Used->Owner->noteUnreturnedError(Used->unload()); }));
+      [Used = Used] { Used->Owner->Failures.noteUnreturned(Used->unload()); }));
 }
 
 Error ProgramUse::endAndWait() {
@@ -170,6 +170,7 @@ Expected<ol_symbol_handle_t> Program::findSymbol(StringRef Name,
   if (Found->Kernel) {
     const KernelInfoTy &Info = Found->Kernel->Info;
     Found->Bounds = ShapeBounds(Info, Dev.Info);
+    Found->Reflection.emplace(*Found->Name, Dev.Info.Architecture, Info);
     if (Info.Params && llvm::none_of(*Info.Params, [](KernelParamTy Each) {
           return Each.Kind == OLX_PARAM_KIND_GROUP_LOCAL;
         }))
@@ -178,6 +179,19 @@ Expected<ol_symbol_handle_t> Program::findSymbol(StringRef Name,
   if (Error Err = handles::Symbols.add(*Found).moveInto(Found->Handle))
     return Err;
   return (Symbols[Kind][Name] = std::move(Found))->Handle;
+}
+
+std::optional<ProgramUse> Program::useIfItHolds(const void *Address) {
+  // A program that is being unloaded holds its lock for long, and has no use.
+  if (NumUses == 0)
+    return std::nullopt;
+  std::lock_guard Guard(Lock);
+  if (HasHandles)
+    for (const auto &Each : Symbols[OL_SYMBOL_KIND_GLOBAL_VARIABLE])
+      if (const GlobalTy &Global = Each.second->Global;
+          uintptr_t(Address) - uintptr_t(Global.Address) < Global.Size)
+        return ProgramUse(*this);
+  return std::nullopt;
 }
 
 Expected<std::vector<std::string>> Program::listSymbols(ol_symbol_kind_t Kind) {

@@ -6,6 +6,7 @@
 #define OFFLOAD_CORE_PROGRAM_H
 
 #include "core/Queue.h"
+#include "core/Reflection.h"
 #include "core/ShapeBounds.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -24,6 +25,7 @@ struct Symbol {
   ShapeBounds Bounds;
   /// Absent unless the parameters are known, and none is group-local.
   std::optional<size_t> NumPlainParams;
+  std::optional<KernelReflection> Reflection;
   GlobalTy Global;
   ol_symbol_handle_t Handle = nullptr;
 };
@@ -68,6 +70,8 @@ public:
   Expected<ol_symbol_handle_t> findSymbol(StringRef Name,
                                           ol_symbol_kind_t Kind);
   Expected<std::vector<std::string>> listSymbols(ol_symbol_kind_t Kind);
+  /// If the address is in a variable that has been looked up.
+  std::optional<ProgramUse> useIfItHolds(const void *Address);
   StringRef image() const { return Image->getBuffer(); }
   Context &context() const { return *Owner; }
 

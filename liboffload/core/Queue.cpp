@@ -15,15 +15,21 @@ constexpr size_t ManyDependencies = 256;
 } // namespace
 
 Queue::Queue(Context &Owner, DeviceResources &Resources,
-             std::shared_ptr<GenericQueueTy> Native)
+             std::shared_ptr<GenericQueueTy> Native,
+             const QueueOptions &Options)
     : Owner(&Owner), Dev(Resources.Dev), Resources(Resources),
-      Native(std::move(Native)) {}
+      Native(std::move(Native)), IsBorrowed(Options.Borrowed),
+      IsOrdinary(!IsBorrowed && Options.Priority == OLX_PRIORITY_NORMAL) {}
 
 Queue::~Queue() = default;
 
 OpenQueue::~OpenQueue() {
-  if (Line)
-    Line->Owner->Queues.close(*Line);
+  if (!Line)
+    return;
+  if (Line->IsBorrowed)
+    Line->handBack();
+  Line->Owner->Memory.stopKeepingFor(*Line);
+  Line->Owner->Queues.close(*Line);
 }
 
 void Queue::listAsBusy() {
@@ -179,6 +185,8 @@ OFFLOAD_HOT Error Queue::submitWait(const Event &Awaited) {
 }
 
 Error Queue::lookForFailureBefore(const Event &Awaited) {
+  if (Error Err = Awaited.checkIsReal())
+    return Err;
   if (Error Err = Awaited.isComplete().takeError())
     return fail(std::move(Err));
   return checkDependencies(submitted());
@@ -186,6 +194,8 @@ Error Queue::lookForFailureBefore(const Event &Awaited) {
 
 Error Queue::holdWait(const Event &Awaited) {
   Locked Guard(Lock, std::adopt_lock);
+  if (Error Err = Awaited.checkIsReal())
+    return Err;
   return hold(Guard, {nullptr, Awaited});
 }
 
@@ -193,8 +203,14 @@ Error Queue::submitHostFunction(ol_host_function_cb_t Callback,
                                 void *UserData) {
   std::unique_lock Guard(Lock);
   return hold(Guard, {[Callback, UserData](Queue &Self) {
-                return Self.runHostFunction(Callback, UserData);
+                return Self.runHostFunction([&] { Callback(UserData); });
               }});
+}
+
+Error Queue::submitNativeWork(olx_native_cb_t Callback, void *UserData) {
+  return submitCopyStep(
+      [=](Queue &Self) { return Self.runNativeWork(Callback, UserData); },
+      !Dev.Info.SharesHostMemory);
 }
 
 Error Queue::submitCopyStep(Step Copy, bool RunNow) {
@@ -216,14 +232,13 @@ void Queue::followHeldWork(Step Last) {
     llvm::consumeError(append({std::move(Last)}));
 }
 
-void *Queue::expose() {
-  if (!isExposed()) {
-    std::lock_guard Guard(Lock);
-    Exposed = true;
-    if (!Listed)
-      listAsBusy();
-  }
-  return *Native->nativeHandle();
+void Queue::expose() {
+  if (isExposed())
+    return;
+  std::lock_guard Guard(Lock);
+  Exposed = true;
+  if (!Listed)
+    listAsBusy();
 }
 
 } // namespace offload

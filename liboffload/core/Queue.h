@@ -12,19 +12,19 @@
 
 #include "common/Waiting.h"
 #include "core/Device.h"
+#include "core/Diversion.h"
 #include "core/SpareEvent.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/FunctionExtras.h"
 
 #include <map>
+#include <shared_mutex>
 
 namespace offload {
 
 struct DeviceResources;
-
-/// Shared, since a failure may name a kernel whose program is gone.
-using KernelName = std::shared_ptr<const std::string>;
+struct QueueOptions;
 
 /// How a step leaves the queue.
 enum class StepResult : uint8_t {
@@ -38,7 +38,7 @@ using Step = llvm::unique_function<Expected<StepResult>(Queue &)>;
 class Queue : public RefCounted<Queue> {
 public:
   Queue(Context &Owner, DeviceResources &Resources,
-        std::shared_ptr<GenericQueueTy> Native);
+        std::shared_ptr<GenericQueueTy> Native, const QueueOptions &Options);
   [[gnu::noinline]] ~Queue();
 
   // Submitting: Queue.cpp.
@@ -68,6 +68,7 @@ public:
   /// Holds \p Last behind the held work, or drops it if there is none.
   void followHeldWork(Step Last);
   Error submitHostFunction(ol_host_function_cb_t Callback, void *UserData);
+  Error submitNativeWork(olx_native_cb_t Callback, void *UserData);
   Error submitWait(const Event &Awaited);
   /// Fills in \p Made, which is empty.
   Error recordEvent(bool Timed, Event &Made);
@@ -84,8 +85,8 @@ public:
   /// Records a marker behind the issued work, whose position it stores, without
   /// waiting for held work. Gives null if the queue is settled.
   Expected<Ref<Marker>> markIssued(uint64_t &Position);
-  /// Gives the native handle, through which others may submit from now on.
-  void *expose();
+  /// From now on, others may submit through the native handle.
+  void expose();
 
   // Asking and waiting: QueueProgress.cpp.
 
@@ -105,6 +106,8 @@ public:
 
   Error sync() { return isIdle() ? Fault.check() : waitForSubmitted(); }
   [[gnu::noinline]] Expected<bool> isDone();
+  /// Gives false if \p Limit passed first. It leaves held work to others.
+  Expected<bool> syncFor(Clock::duration Limit);
   /// Waits for the issued work.
   Error drain();
   /// \p Mark was recorded on this queue, behind \p Position.
@@ -128,10 +131,14 @@ public:
   /// Makes \p Err the queue's failure, and gives that.
   [[gnu::cold, gnu::noinline]] Error fail(Error Err);
   std::vector<std::string> kernelsInFlight();
+  /// Asks the driver about the work that we gave it, without waiting.
+  void lookForFailure();
   /// For a failed queue: says whether its last work has stopped.
   bool settleFailure(bool Wait);
   /// Waits for the work, or the failure, to run its course.
   void finish();
+  /// Finishes a borrowed queue, and never uses its native one again.
+  void handBack();
   /// Settles the queue if it is done. Nobody may submit to it any more.
   bool tryRetire();
   /// Takes the queue off its context's list of busy ones if it has no work.
@@ -142,7 +149,11 @@ public:
   DeviceResources &Resources;
   /// A retired queue passes it on to the next.
   const std::shared_ptr<GenericQueueTy> Native;
-  ol_queue_handle_t Handle = nullptr;
+  const bool IsBorrowed;
+  /// Whether any other queue could use its native one.
+  const bool IsOrdinary;
+  std::atomic<ol_queue_handle_t> Handle = nullptr;
+  Diversion Detour;
   StickyFailure Fault;
   SpareEvent Spare;
 
@@ -219,6 +230,20 @@ private:
   [[gnu::noinline]] Error holdWait(const Event &Awaited);
   Expected<StepResult> runWait(const Event &Awaited);
 
+  /// Calls \p Ask, unless the native queue has been handed back.
+  template <typename AskFn>
+  Expected<bool> askNative(bool IfHandedBack, AskFn Ask) {
+    if (LLVM_LIKELY(!IsBorrowed))
+      return Ask();
+    std::shared_lock Guard(BorrowLock);
+    return isSettled() ? IfHandedBack : Ask();
+  }
+  Expected<bool> hasPendingWork() {
+    return askNative(false, [&] { return Native->hasPendingWork(); });
+  }
+  Expected<bool> drainNative(KeepWaitingFn KeepWaiting) {
+    return askNative(true, [&] { return Native->drain(KeepWaiting); });
+  }
   [[gnu::noinline]] Error waitForSubmitted();
   void raiseCompleted(uint64_t Position);
   [[gnu::noinline]] Error checkDependencies(uint64_t Position);
@@ -234,8 +259,9 @@ private:
   void runHeld(uint64_t Last);
   Expected<StepResult> runStep(HeldStep &Work);
   Error runSteps(Locked &Guard, uint64_t Last, bool ForSubmitter);
-  Expected<StepResult> runHostFunction(ol_host_function_cb_t Callback,
-                                       void *UserData);
+  void callApplication(llvm::function_ref<void()> Code);
+  Expected<StepResult> runHostFunction(llvm::function_ref<void()> Code);
+  Expected<StepResult> runNativeWork(olx_native_cb_t Callback, void *UserData);
   bool parkUnlessIssued(uint64_t Position, Queue &Waiting);
   void announceProgress();
   void dropHeld(Locked &Guard);
@@ -263,6 +289,8 @@ private:
   std::deque<HeldStep> Held;
   size_t NumHeldWaits = 0;
   Signal Progress;
+
+  std::shared_mutex BorrowLock;
 
   /// Guards the two lists. Nothing is locked under it.
   std::mutex LinksLock;

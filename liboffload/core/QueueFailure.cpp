@@ -8,9 +8,10 @@
 namespace offload {
 
 void Queue::fail(const Ref<Failure> &Cause) {
+  // First, so that whoever finds the queue failed finds the handler told.
+  Owner->Failures.note(Cause, Handle);
   if (!Fault.set(Cause))
     return;
-  Owner->noteFailure(Cause);
   std::unique_lock Guard(Lock);
   if (CurrentPhase != Phase::Running)
     return dropHeld(Guard);
@@ -48,6 +49,17 @@ std::vector<std::string> Queue::kernelsInFlight() {
   return Names;
 }
 
+void Queue::lookForFailure() {
+  uint64_t Position = issued();
+  if (!Fault.get() && !hasCompleted(Position) && !isSettled()) {
+    Expected<bool> Pending = hasPendingWork();
+    llvm::consumeError(Pending ? noteAnswer(!*Pending, Position).takeError()
+                               : fail(Pending.takeError()));
+  }
+  if (Fault.get())
+    settleFailure(false);
+}
+
 void Queue::settle() {
   std::deque<Dependency> Ended;
   Event Unused;
@@ -66,8 +78,8 @@ bool Queue::settleFailure(bool Wait) {
   if (isSettled())
     return true;
   // Work before a step that the core refused may still be running.
-  Expected<bool> Outcome = Wait ? Native->drain([&] { return keepWaiting(0); })
-                                : Native->hasPendingWork();
+  Expected<bool> Outcome =
+      Wait ? drainNative([&] { return keepWaiting(0); }) : hasPendingWork();
   bool Stopped = !Outcome || *Outcome == Wait || Dev.Fault.get();
   llvm::consumeError(Dev.escalate(Outcome.takeError()));
   if (!Stopped || isHolding())
@@ -82,6 +94,13 @@ void Queue::finish() {
     return;
   Progress.waitUntil([&] { return CurrentPhase == Phase::Direct; });
   settleFailure(true);
+}
+
+void Queue::handBack() {
+  finish();
+  settle();
+  // Those who were asking the driver are done once this is free.
+  std::lock_guard Guard(BorrowLock);
 }
 
 bool Queue::tryRetire() {

@@ -90,10 +90,22 @@ Expected<bool> Queue::isDone() {
     return true;
   if (!AllIssued)
     return false;
-  Expected<bool> Pending = Native->hasPendingWork();
+  Expected<bool> Pending = hasPendingWork();
   if (!Pending)
     return fail(Pending.takeError());
   return noteAnswer(!*Pending, Position);
+}
+
+Expected<bool> Queue::syncFor(Clock::duration Limit) {
+  uint64_t Position = submitted();
+  return pollFor(Limit, [&]() -> Expected<bool> {
+    if (!hasIssued(submitted()))
+      lookForFailure();
+    Expected<bool> Done = isDone();
+    if (!Done || *Done)
+      return Done;
+    return hasCompleted(Position) && !isExposed();
+  });
 }
 
 Error Queue::drain() {
@@ -106,7 +118,7 @@ Error Queue::drain() {
   auto OnlyOurWork = [&] {
     return keepWaiting(Position) && issued() == Position && !isExposed();
   };
-  Expected<bool> Empty = noteAnswer(Native->drain(OnlyOurWork), Position);
+  Expected<bool> Empty = noteAnswer(drainNative(OnlyOurWork), Position);
   if (!Empty || *Empty)
     return Empty.takeError();
   Expected<Ref<Marker>> Mark = markIssued(Position);

@@ -13,33 +13,43 @@ constexpr size_t RetiringPolledPerEnd = 4;
 
 } // namespace
 
-Expected<OpenQueue> QueueSet::open(DeviceResources &Resources) {
+Expected<std::shared_ptr<GenericQueueTy>>
+QueueSet::takeNative(Device &Dev, const QueueOptions &Options) {
+  if (Options.Borrowed)
+    return Dev.Native->wrapQueue(*Owner.Native, *Options.Borrowed);
+  if (Options.Priority != OLX_PRIORITY_NORMAL)
+    return Dev.Native->createQueueWithPriority(*Owner.Native, Options.Priority);
+  std::unique_lock Guard(Lock);
+  auto Newest = std::find_if(Spare.rbegin(), Spare.rend(),
+                             [&](auto &Each) { return Each.first == &Dev; });
+  if (Newest == Spare.rend()) {
+    Guard.unlock();
+    return Dev.Native->createQueue(*Owner.Native);
+  }
+  std::shared_ptr<GenericQueueTy> Reused = std::move(Newest->second);
+  Spare.erase(std::next(Newest).base());
+  return Reused;
+}
+
+Expected<OpenQueue> QueueSet::open(DeviceResources &Resources,
+                                   const QueueOptions &Options) {
   Device &Dev = Resources.Dev;
   if (Error Err = Dev.Fault.check())
     return Err;
   retireSome();
 
   std::shared_ptr<GenericQueueTy> Native;
+  if (Error Err = Dev.escalate(takeNative(Dev, Options)).moveInto(Native))
+    return withContext(std::move(Err), "making a queue on {0}", Dev.Label);
   std::unique_lock Guard(Lock);
-  auto Newest = std::find_if(Spare.rbegin(), Spare.rend(),
-                             [&](auto &Each) { return Each.first == &Dev; });
-  if (Newest != Spare.rend()) {
-    Native = std::move(Newest->second);
-    Spare.erase(std::next(Newest).base());
-  } else {
-    Guard.unlock();
-    auto Made = Dev.escalate(Dev.Native->createQueue(*Owner.Native));
-    if (!Made)
-      return withContext(Made.takeError(), "making a queue on {0}", Dev.Label);
-    Native = std::move(*Made);
-    Guard.lock();
-  }
   if (Cleared)
     return makeError(OL_ERRC_INVALID_CONTEXT, "the context has been destroyed");
-  Ref<Queue> Opened(new Queue(Owner, Resources, std::move(Native)));
+  Ref<Queue> Opened(new Queue(Owner, Resources, std::move(Native), Options));
   All.try_emplace(Opened.get(), Opened);
   Guard.unlock();
 
+  if (Options.Borrowed)
+    Opened->expose();
   // The device may have failed before it could know of this queue.
   if (Failure *Fault = Dev.Fault.get())
     Opened->fail(Fault);
@@ -60,7 +70,8 @@ bool QueueSet::tryRetire(Queue &Closed) {
   {
     std::lock_guard Guard(Lock);
     All.erase(&Closed);
-    if (!Cleared && !Closed.Fault.get() && Spare.size() < MaxSpareQueues)
+    if (!Cleared && Closed.IsOrdinary && !Closed.Fault.get() &&
+        Spare.size() < MaxSpareQueues)
       Spare.emplace_back(&Closed.Dev, Closed.Native);
   }
   // Only a free prunes the busy list otherwise, and none may ever come.
@@ -89,9 +100,12 @@ void QueueSet::retireSome() {
 }
 
 void QueueSet::listAsBusy(Queue &Added) {
-  std::lock_guard Guard(BusyLock);
-  Busy.emplace_back(&Added);
-  NumBusy.store(Busy.size(), std::memory_order_release);
+  {
+    std::lock_guard Guard(BusyLock);
+    Busy.emplace_back(&Added);
+    NumBusy.store(Busy.size(), std::memory_order_release);
+  }
+  Owner.Failures.noteBusyQueue();
 }
 
 void QueueSet::fenceBusyQueues(FenceList &Fences) {

@@ -11,12 +11,19 @@
 
 namespace offload {
 
+struct QueueOptions {
+  olx_priority_t Priority = OLX_PRIORITY_NORMAL;
+  /// The caller's native queue.
+  std::optional<void *> Borrowed;
+};
+
 class QueueSet {
 public:
   explicit QueueSet(Context &Owner) : Owner(Owner) {}
 
   /// Reuses the native queue that finished last, if there is one.
-  Expected<OpenQueue> open(DeviceResources &Resources);
+  Expected<OpenQueue> open(DeviceResources &Resources,
+                           const QueueOptions &Options);
   void close(Queue &Closed);
 
   void listAsBusy(Queue &Added);
@@ -31,6 +38,8 @@ public:
   void clear();
 
 private:
+  Expected<std::shared_ptr<GenericQueueTy>>
+  takeNative(Device &Dev, const QueueOptions &Options);
   bool tryRetire(Queue &Closed);
   void retireSome();
 

@@ -2,7 +2,7 @@
 
 #include "core/Runtime.h"
 
-#include "core/Context.h"
+#include "core/Handles.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -46,11 +46,13 @@ void Runtime::finishAllWork() {
   for (bool FoundWork = true; FoundWork;) {
     FoundWork = false;
     for (const Ref<Context> &Each : contexts())
-      FoundWork |= Each->Queues.finishAll();
+      FoundWork |= Each->finishCurrentWork();
   }
 }
 
 Error Runtime::close() {
+  // First, since a graph may hold a program of another context.
+  handles::Graphs.removeIf([](const OpenGraph &) { return true; });
   Error Unreported = Error::success();
   for (const Ref<Context> &Each : contexts())
     keepFirst(Unreported, Each->close());

@@ -7,7 +7,8 @@
 
 #include "core/BackgroundWork.h"
 #include "core/Platform.h"
-#include "memory/AddressMap.h"
+#include "core/Timeline.h"
+#include "memory/FreeWatches.h"
 
 namespace offload {
 
@@ -26,13 +27,23 @@ public:
   void removeContext(const Context &Removed);
   std::vector<Ref<Context>> contexts();
 
-  /// Waits until every queue is done, with what its host functions submit.
+  /// Waits until every queue is done, with what its host functions submit, and
+  /// until every error handler has had its errors.
   void finishAllWork();
   /// Closes every context, and gives the first failure that nobody has seen.
   Error close();
 
+  /// Makes a call that has no queue.
+  Error observeBlocking(const WorkLabel &Label,
+                        llvm::function_ref<Error()> Run) {
+    return Spans ? Spans->observeBlocking(Label, Run) : Run();
+  }
+
   const Settings Config;
   AddressMap Addresses;
+  FreeWatches Watches;
+  /// Null unless OFFLOAD_TIMELINE is set.
+  std::unique_ptr<Timeline> Spans;
   BackgroundWork Background;
   /// Guards what each host function is waiting for.
   std::mutex WaitGraphLock;

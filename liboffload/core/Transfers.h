@@ -5,16 +5,31 @@
 #ifndef OFFLOAD_CORE_TRANSFERS_H
 #define OFFLOAD_CORE_TRANSFERS_H
 
+#include "core/Location.h"
 #include "core/Queue.h"
 
 namespace offload {
 
-/// A null device means host memory.
-Error copyMemory(Runtime &Owner, Queue *Line, void *To, Device *ToDevice,
-                 const void *From, Device *FromDevice, size_t Size);
+/// Refuses pitches that are too small for the extent, or so large that its span
+/// overflows, and replaces those that it does not use.
+Error checkPitches(PitchesTy &Pitches, const ExtentTy &Extent,
+                   const char *Role);
 
-Error fillMemory(Runtime &Owner, Queue *Line, void *To,
-                 ArrayRef<uint8_t> Pattern, size_t Size);
+// An extent may be empty. With several rows, its pitches have been checked.
+struct CopyRequest {
+  MemoryArgument To;
+  MemoryArgument From;
+  ExtentTy Extent;
+};
+
+struct FillRequest {
+  MemoryArgument To;
+  ArrayRef<uint8_t> Pattern;
+  ExtentTy Extent;
+};
+
+Error copyMemory(Runtime &Owner, Queue *Line, const CopyRequest &Request);
+Error fillMemory(Runtime &Owner, Queue *Line, const FillRequest &Request);
 
 Error prefetchMemory(Queue &Line, const void *Address, size_t Size,
                      bool ToHost);

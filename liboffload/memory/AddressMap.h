@@ -6,6 +6,7 @@
 #define OFFLOAD_MEMORY_ADDRESSMAP_H
 
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/bit.h"
 #include "llvm/ADT/ilist_node.h"
 
 #include <atomic>
@@ -27,9 +28,14 @@ struct IsUnused;
 struct Region : llvm::ilist_node<Region, llvm::ilist_tag<HasFreeBlocks>>,
                 llvm::ilist_node<Region, llvm::ilist_tag<IsUnused>> {
   /// A block's state is 0 if it is free, and otherwise the size and the
-  /// logarithm of the alignment that were asked for.
+  /// logarithm of the alignment that were asked for, and a bit of FreeWatches.
   static constexpr unsigned AlignmentShift = 58;
-  static constexpr uint64_t MaxSize = (uint64_t(1) << AlignmentShift) - 1;
+  static constexpr uint64_t Watched = uint64_t(1) << (AlignmentShift - 1);
+  static constexpr uint64_t MaxSize = Watched - 1;
+
+  static uint64_t stateOf(size_t Size, size_t Alignment) {
+    return uint64_t(llvm::countr_zero(Alignment)) << AlignmentShift | Size;
+  }
 
   explicit Region(uint32_t NumBlocks)
       : NumBlocks(NumBlocks), States(new std::atomic<uint64_t>[NumBlocks]()) {}

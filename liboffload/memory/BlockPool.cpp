@@ -14,16 +14,6 @@ constexpr size_t MiB = size_t(1) << 20;
 /// What GPU drivers map at a time.
 constexpr size_t LargePage = 2 * MiB;
 
-/// Four classes to each doubling, but no step above 16 MiB: at that size the
-/// waste would matter more than the reuse.
-size_t blockSizeFor(size_t Size, size_t Alignment) {
-  size_t Padded = Size + std::max(Alignment, BlockPool::MinAlignment) -
-                  BlockPool::MinAlignment;
-  size_t Step = std::clamp<size_t>(llvm::bit_floor(Padded) / 4,
-                                   BlockPool::MinAlignment, 16 * MiB);
-  return llvm::alignToPowerOf2(Padded, Step);
-}
-
 uint32_t blocksPerRegion(size_t BlockSize) {
   size_t SlabSize =
       BlockSize > 2048 ? LargePage : 2 * AddressMap::MinRegionSize;
@@ -37,6 +27,15 @@ size_t cacheLimitOf(const Device &Dev) {
 
 } // namespace
 
+/// Four classes to each doubling, but no step above 16 MiB: at that size the
+/// waste would matter more than the reuse.
+size_t BlockPool::blockSizeFor(size_t Size, size_t Alignment) {
+  size_t Padded = Size + std::max(Alignment, MinAlignment) - MinAlignment;
+  size_t Step =
+      std::clamp<size_t>(llvm::bit_floor(Padded) / 4, MinAlignment, 16 * MiB);
+  return llvm::alignToPowerOf2(Padded, Step);
+}
+
 BlockPool::BlockPool(Context &Owner, Device &Dev, ol_alloc_type_t Kind)
     : Owner(Owner), Dev(Dev), Kind(Kind), CacheLimit(cacheLimitOf(Dev)) {}
 
@@ -49,9 +48,8 @@ OFFLOAD_HOT void *BlockPool::takeBlock(Region &Home, size_t Size,
   }
   if (Home.NumUsed == Home.NumBlocks)
     Home.Class->Available.remove(Home);
-  Home.States[Index].store(
-      uint64_t(llvm::Log2_64(Alignment)) << Region::AlignmentShift | Size,
-      std::memory_order_release);
+  Home.States[Index].store(Region::stateOf(Size, Alignment),
+                           std::memory_order_release);
   return reinterpret_cast<void *>(
       llvm::alignToPowerOf2(Home.Base + Index * Home.BlockSize, Alignment));
 }
@@ -81,7 +79,7 @@ Expected<void *> BlockPool::grow(size_t Size, size_t Alignment) {
   Region *Home =
       Dev.runtime().Addresses.add(*this, *Base, BlockSize, NumBlocks);
   if (!Home) {
-    Owner.noteUnreturnedError(Dev.escalate(
+    Owner.Failures.noteUnreturned(Dev.escalate(
         Dev.Native->release(*Owner.Native, Kind, *Base, RegionSize)));
     return makeError(OL_ERRC_OUT_OF_RESOURCES,
                      "the host has no memory left to keep track of it");
@@ -142,10 +140,20 @@ void BlockPool::releaseEvicted() {
     size_t Size = Each->size();
     // First, since the driver may hand the range to someone else at once.
     Dev.runtime().Addresses.remove(*Each);
-    Owner.noteUnreturnedError(withContext(
+    Owner.Failures.noteUnreturned(withContext(
         Dev.escalate(Dev.Native->release(*Owner.Native, Kind, Base, Size)),
         "giving {0} bytes back to {1}", Size, Dev.Label));
   }
+}
+
+BlockPool::Usage BlockPool::usage() {
+  Usage Sum;
+  Locked Guard(Lock);
+  for (const Region *Each : Regions) {
+    Sum.Pooled += Each->size();
+    Sum.Used += Each->NumUsed * Each->BlockSize;
+  }
+  return Sum;
 }
 
 void BlockPool::trim() {

@@ -25,6 +25,13 @@ class BlockPool {
 public:
   static constexpr size_t MinAlignment = 256;
 
+  struct Usage {
+    uint64_t Pooled = 0;
+    uint64_t Used = 0;
+  };
+
+  static size_t blockSizeFor(size_t Size, size_t Alignment);
+
   BlockPool(Context &Owner, Device &Dev, ol_alloc_type_t Kind);
 
   /// Gives null if that would take the driver.
@@ -34,6 +41,7 @@ public:
   /// The block's state must be 0 already.
   void giveBack(Region &Home, uint32_t Index);
 
+  Usage usage();
   /// Gives the cache back to the driver and waits for that.
   void trim();
   /// The same for everything.
@@ -47,6 +55,7 @@ public:
   Context &Owner;
   Device &Dev;
   const ol_alloc_type_t Kind;
+  const size_t CacheLimit;
 
 private:
   using Locked = std::unique_lock<SpinLock>;
@@ -55,7 +64,6 @@ private:
   void evictDownTo(size_t Limit);
   void releaseEvicted();
 
-  const size_t CacheLimit;
   SpinLock Lock;
   /// By block size.
   llvm::DenseMap<size_t, std::unique_ptr<SizeClass>> Classes;

@@ -68,6 +68,11 @@ ContextMemory::allocate(BlockPool &Pool, size_t Size, size_t Alignment) {
 
 Expected<void *> ContextMemory::allocateSlowly(BlockPool &Pool, size_t Size,
                                                size_t Alignment) {
+  if (KeptBlocks::BlockList Finished = Kept.takeFinished(); !Finished.empty()) {
+    release(Finished);
+    if (void *Reused = Pool.tryAllocate(Size, Alignment))
+      return Reused;
+  }
   size_t Limit = std::max(PendingLimit, BatchesInFlight * Size);
   while (PendingBytes != 0) {
     seal();
@@ -94,25 +99,75 @@ Expected<void *> ContextMemory::allocateUnderPressure(BlockPool &Pool,
   if (void *Reused = Pool.tryAllocate(Size, Alignment))
     return Reused;
   for (const Ref<Context> &Each : Pool.Dev.runtime().contexts())
-    if (DeviceResources *Resources = Each->findResources(Pool.Dev)) {
-      Each->Memory.reclaimAll();
-      for (BlockPool &Cached : Resources->Pools)
-        Cached.trim();
-    }
+    if (DeviceResources *Resources = Each->findResources(Pool.Dev))
+      Each->Memory.trim(*Resources);
   return Pool.grow(Size, Alignment);
 }
 
-OFFLOAD_HOT Error ContextMemory::free(void *Address) {
-  std::optional<Block> Found = Addresses.find(Address);
-  if (LLVM_UNLIKELY(!Found || Found->Start != Address ||
-                    &Found->Pool->Owner != &Owner ||
-                    Found->Home->States[Found->Index].exchange(0) == 0))
-    return explainBadFree(Found, Owner, Address);
+BlockPool::Usage ContextMemory::usage(BlockPool &Pool) {
+  release(Kept.takeFinished());
+  reclaimPassed();
+  return Pool.usage();
+}
 
-  if (!Owner.Queues.mayBeBusy() || !defer(*Found))
-    Found->Pool->giveBack(*Found->Home, Found->Index);
+void ContextMemory::trim(DeviceResources &Resources) {
+  reclaimAll();
+  for (BlockPool &Cached : Resources.Pools)
+    Cached.trim();
+}
+
+OFFLOAD_HOT Expected<Block> ContextMemory::markFree(void *Address) {
+  std::optional<Block> Found = Addresses.find(Address);
+  uint64_t State = 0;
+  if (LLVM_LIKELY(Found && Found->Start == Address &&
+                  &Found->Pool->Owner == &Owner))
+    State = Found->Home->States[Found->Index].exchange(0);
+  if (LLVM_UNLIKELY(State == 0))
+    return explainBadFree(Found, Owner, Address);
+  if (LLVM_UNLIKELY(State & Region::Watched))
+    Owner.Owner.Owner.Watches.noteFree(Address);
+  return *Found;
+}
+
+OFFLOAD_HOT void ContextMemory::release(const Block &Freed) {
+  if (!Owner.Queues.mayBeBusy() || !defer(Freed))
+    Freed.Pool->giveBack(*Freed.Home, Freed.Index);
   if (PendingBytes.load(std::memory_order_relaxed) != 0)
     reclaimPassed();
+}
+
+void ContextMemory::release(const KeptBlocks::BlockList &Freed) {
+  for (const Block &Each : Freed)
+    release(Each);
+}
+
+OFFLOAD_HOT Error ContextMemory::free(void *Address) {
+  Expected<Block> Freed = markFree(Address);
+  if (LLVM_LIKELY(Freed))
+    release(*Freed);
+  return Freed.takeError();
+}
+
+Expected<void *> ContextMemory::allocateOn(Queue &Line, BlockPool &Pool,
+                                           size_t Size) {
+  if (Error Err = Line.Fault.check())
+    return Err;
+  if (Size <= Region::MaxSize)
+    if (void *Reused = Kept.reuse(Line, Pool, Size))
+      return Reused;
+  return allocate(Pool, Size, 1);
+}
+
+Error ContextMemory::freeOn(Queue &Line, void *Address) {
+  Expected<Block> Freed = markFree(Address);
+  if (!Freed)
+    return Freed.takeError();
+  if (Line.isIdle())
+    Freed->Pool->giveBack(*Freed->Home, Freed->Index);
+  else if (&Freed->Pool->Dev != &Line.Dev || Line.Fault.get())
+    release(*Freed);
+  else
+    release(Kept.keep(Line, *Freed));
   return Error::success();
 }
 
@@ -201,11 +256,13 @@ bool ContextMemory::reclaimOldest(bool Wait) {
 }
 
 void ContextMemory::reclaimAll() {
+  release(Kept.takeAll());
   while (reclaimOldest(true)) {
   }
 }
 
 void ContextMemory::clear() {
+  Kept.takeAll();
   std::deque<Batch> Forgotten;
   std::lock_guard Guard(Lock);
   Forgotten.swap(Batches);

@@ -6,7 +6,7 @@
 #define OFFLOAD_MEMORY_CONTEXTMEMORY_H
 
 #include "core/Fence.h"
-#include "memory/BlockPool.h"
+#include "memory/KeptBlocks.h"
 
 namespace offload {
 
@@ -20,6 +20,13 @@ public:
 
   Expected<void *> allocate(BlockPool &Pool, size_t Size, size_t Alignment);
   Error free(void *Address);
+  /// These two are in the order of \p Line.
+  Expected<void *> allocateOn(Queue &Line, BlockPool &Pool, size_t Size);
+  Error freeOn(Queue &Line, void *Address);
+  void stopKeepingFor(Queue &Line) { release(Kept.takeFrom(Line)); }
+  BlockPool::Usage usage(BlockPool &Pool);
+  /// Empties the caches for a device, but for what held work may use.
+  void trim(DeviceResources &Resources);
   /// Forgets the batches, whose pools are about to be cleared.
   void clear();
 
@@ -37,6 +44,9 @@ private:
   allocateSlowly(BlockPool &Pool, size_t Size, size_t Alignment);
   Expected<void *> allocateUnderPressure(BlockPool &Pool, size_t Size,
                                          size_t Alignment);
+  Expected<Block> markFree(void *Address);
+  void release(const Block &Freed);
+  void release(const KeptBlocks::BlockList &Freed);
   [[gnu::noinline]] bool defer(const Block &Freed);
   bool updateBatch(bool Newest, llvm::function_ref<bool(FenceList &)> Update);
   [[gnu::noinline]] void seal();
@@ -49,6 +59,7 @@ private:
   /// Past this many bytes in batches, an allocation waits instead of growing.
   const size_t PendingLimit;
 
+  KeptBlocks Kept;
   std::mutex Lock;
   std::deque<Batch> Batches;
   uint64_t NumReclaimed = 0;

@@ -4,8 +4,6 @@
 
 #include "core/Runtime.h"
 
-#include <cstring>
-
 namespace offload {
 namespace {
 
@@ -15,18 +13,15 @@ constexpr size_t MinChunkSize = size_t(128) << 10;
 constexpr size_t BytesPerThread = size_t(2) << 20;
 constexpr unsigned DefaultMaxThreads = 12;
 
-CopyEndTy offsetBy(CopyEndTy End, size_t Offset) {
-  return {static_cast<char *>(End.Address) + Offset, End.Device};
-}
-
 } // namespace
 
 struct Staging::Lane {
   struct Buffer {
     /// Has the device copy to or from the buffer.
-    Error issueCopy(Queue &Line, CopyEndTy To, CopyEndTy From, size_t Size) {
+    Error issueCopy(Queue &Line, const StridedEndTy &To,
+                    const StridedEndTy &From, const ExtentTy &Extent) {
       return Line.issue([&](GenericQueueTy &Native) {
-        if (Error Err = Native.copy(To, From, Size))
+        if (Error Err = Native.copyExtent(To, From, Extent))
           return Err;
         InFlight = true;
         return Native.mark(*Done->Native);
@@ -39,7 +34,19 @@ struct Staging::Lane {
                                             : Error::success();
     }
 
-    CopyEndTy asEnd() const { return {Memory, nullptr}; }
+    StridedEndTy asEnd(const ExtentTy &Held) const {
+      return {{Memory, nullptr}, Held.tightPitches()};
+    }
+    void gather(const Copy &Upload, const Pieces::Piece &Part) const {
+      copyRows(Memory, Part.Extent.tightPitches(),
+               Upload.OnHost + Part.offset(Upload.HostPitches),
+               Upload.HostPitches, Part.Extent);
+    }
+    void scatter(const Copy &Download, const Pieces::Piece &Part) const {
+      copyRows(Download.OnHost + Part.offset(Download.HostPitches),
+               Download.HostPitches, Memory, Part.Extent.tightPitches(),
+               Part.Extent);
+    }
 
     char *Memory = nullptr;
     Ref<Marker> Done;
@@ -90,27 +97,20 @@ private:
 /// Hands the chunks of a copy to its threads.
 class Staging::Chunks {
 public:
-  struct Chunk {
-    size_t Offset = 0;
-    /// 0 when none is left.
-    size_t Size = 0;
-  };
-
   /// Each chunk costs three driver calls, for which the threads contend.
-  explicit Chunks(size_t Total)
-      : Total(Total), ChunkSize(std::clamp<size_t>(llvm::bit_floor(Total / 4),
-                                                   MinChunkSize, BufferSize)) {}
+  explicit Chunks(const ExtentTy &Whole)
+      : Parts(Whole, std::clamp<size_t>(llvm::bit_floor(Whole.bytes() / 4),
+                                        MinChunkSize, BufferSize)) {}
 
-  Chunk take() {
-    size_t Offset = Next.fetch_add(ChunkSize, std::memory_order_relaxed);
-    return {Offset, Offset < Total ? std::min(ChunkSize, Total - Offset) : 0};
+  std::optional<Pieces::Piece> take() {
+    size_t Index = Next.fetch_add(1, std::memory_order_relaxed);
+    return Index < Parts.size() ? std::optional(Parts[Index]) : std::nullopt;
   }
-  bool anyLeft() const { return Next < Total; }
-  void abandon() { Next = Total; }
+  bool anyLeft() const { return Next < Parts.size(); }
+  void abandon() { Next = Parts.size(); }
 
 private:
-  const size_t Total;
-  const size_t ChunkSize;
+  const Pieces Parts;
   std::atomic<size_t> Next = 0;
 };
 
@@ -158,10 +158,11 @@ Expected<Staging::Lease> Staging::lease(Queue &Line) {
   return Lease(*this, std::move(Found));
 }
 
-Error Staging::runLanes(Queue &Line, size_t Size,
+Error Staging::runLanes(Queue &Line, const ExtentTy &Extent,
                         llvm::function_ref<Error(Lane &, Chunks &)> Pump) {
-  unsigned Threads = std::clamp<size_t>(Size / BytesPerThread, 1, MaxThreads);
-  Chunks Work(Size);
+  unsigned Threads =
+      std::clamp<size_t>(Extent.bytes() / BytesPerThread, 1, MaxThreads);
+  Chunks Work(Extent);
   std::mutex ErrorLock;
   Error NoLane = Error::success();
   Error Failed = Error::success();
@@ -189,88 +190,92 @@ Error Staging::runLanes(Queue &Line, size_t Size,
   return Failed;
 }
 
-Error Staging::upload(Queue &Line, CopyEndTy To, const char *From,
-                      size_t Size) {
-  return runLanes(Line, Size, [&](Lane &Own, Chunks &Work) -> Error {
-    for (auto Chunk = Work.take(); Chunk.Size != 0; Chunk = Work.take()) {
+Error Staging::upload(Queue &Line, const Copy &Upload) {
+  return runLanes(Line, Upload.Extent, [&](Lane &Own, Chunks &Work) -> Error {
+    while (std::optional<Pieces::Piece> Chunk = Work.take()) {
       Lane::Buffer &Buffer = Own.Buffers[Own.NextBuffer ^= 1];
       if (Error Err = Buffer.wait(Line))
         return Err;
-      std::memcpy(Buffer.Memory, From + Chunk.Offset, Chunk.Size);
-      if (Error Err = Buffer.issueCopy(Line, offsetBy(To, Chunk.Offset),
-                                       Buffer.asEnd(), Chunk.Size))
+      Buffer.gather(Upload, *Chunk);
+      if (Error Err =
+              Buffer.issueCopy(Line, Upload.OnDevice.at(*Chunk),
+                               Buffer.asEnd(Chunk->Extent), Chunk->Extent))
         return Err;
     }
     return Error::success();
   });
 }
 
-Error Staging::download(Queue &Line, char *To, CopyEndTy From, size_t Size) {
+Error Staging::download(Queue &Line, const Copy &Download) {
   // So that one thread, and not all of them, waits for the work before.
-  if (Size >= 2 * BytesPerThread)
+  if (Download.Extent.bytes() >= 2 * BytesPerThread)
     if (Error Err = Line.drain())
       return Err;
-  Error Err = runLanes(Line, Size, [&](Lane &Own, Chunks &Work) -> Error {
-    Chunks::Chunk Arriving;
+  auto Pump = [&](Lane &Own, Chunks &Work) -> Error {
+    std::optional<Pieces::Piece> Arriving;
     do {
       Lane::Buffer &Filled = Own.Buffers[Own.NextBuffer];
       Lane::Buffer &Empty = Own.Buffers[Own.NextBuffer ^= 1];
-      Chunks::Chunk Next = Work.take();
+      std::optional<Pieces::Piece> Next = Work.take();
       if (Error Err = Empty.wait(Line))
         return Err;
-      if (Next.Size != 0)
-        if (Error Err = Empty.issueCopy(Line, Empty.asEnd(),
-                                        offsetBy(From, Next.Offset), Next.Size))
+      if (Next)
+        if (Error Err =
+                Empty.issueCopy(Line, Empty.asEnd(Next->Extent),
+                                Download.OnDevice.at(*Next), Next->Extent))
           return Err;
-      if (Arriving.Size != 0) {
+      if (Arriving) {
         if (Error Err = Filled.wait(Line))
           return Err;
-        std::memcpy(To + Arriving.Offset, Filled.Memory, Arriving.Size);
+        Filled.scatter(Download, *Arriving);
       }
       Arriving = Next;
-    } while (Arriving.Size != 0);
+    } while (Arriving);
     return Error::success();
-  });
-  if (Err)
+  };
+  if (Error Err = runLanes(Line, Download.Extent, Pump))
     return Err;
   return Line.advance(Line.issued());
 }
 
-Error Staging::submitDownload(Queue &Line, char *To, CopyEndTy From,
-                              size_t Size) {
+Error Staging::submitDownload(Queue &Line, const Copy &Download) {
   // A small one starts on this thread, and needs no marker: only emptying the
-  // buffer is left for later.
-  if (Size <= MinChunkSize && Line.hasIssued(Line.submitted())) {
+  // buffer is left for later. On an exposed queue nothing is, since a held step
+  // would let the caller's native work overtake ours.
+  bool RunNow = Line.isExposed();
+  const ExtentTy &Extent = Download.Extent;
+  if (Extent.bytes() <= MinChunkSize && Line.hasIssued(Line.submitted())) {
     Expected<Lease> Leased = lease(Line);
     if (!Leased)
       return Dev.escalate(Leased.takeError());
     Lane::Buffer &Buffer = (*Leased)->Buffers[(*Leased)->NextBuffer ^= 1];
     Expected<bool> Started =
         Line.submitUnlessHolding([&](GenericQueueTy &Native) {
-          return Native.copy(Buffer.asEnd(), From, Size);
+          return Native.copyExtent(Buffer.asEnd(Extent), Download.OnDevice,
+                                   Extent);
         });
     if (Started && *Started)
       return Line.submitCopyStep(
-          [&Buffer, To, Size, Leased = std::move(*Leased)](
+          [&Buffer, Download, Leased = std::move(*Leased)](
               Queue &Self) mutable -> Expected<StepResult> {
             if (Error Err = Self.drain())
               return Err;
-            std::memcpy(To, Buffer.Memory, Size);
+            Buffer.scatter(Download, {.Extent = Download.Extent});
             Leased.handBack();
             return StepResult::Complete;
           },
-          false);
+          RunNow);
     Leased->handBack();
     if (!Started)
       return Started.takeError();
   }
   return Line.submitCopyStep(
-      [this, To, From, Size](Queue &Self) -> Expected<StepResult> {
-        if (Error Err = download(Self, To, From, Size))
+      [this, Download](Queue &Self) -> Expected<StepResult> {
+        if (Error Err = download(Self, Download))
           return Err;
         return StepResult::Complete;
       },
-      false);
+      RunNow);
 }
 
 Error Staging::clear() {

@@ -13,13 +13,20 @@ namespace offload {
 /// that it fills one while the device works on the other.
 class Staging {
 public:
+  struct Copy {
+    StridedEndTy OnDevice;
+    char *OnHost;
+    PitchesTy HostPitches;
+    ExtentTy Extent;
+  };
+
   Staging(Device &Dev, GenericContextTy &Context, MarkerPool &Markers);
   ~Staging();
 
   /// For a running step. The source has been read when it returns.
-  Error upload(Queue &Line, CopyEndTy To, const char *From, size_t Size);
-  /// Submits a download, which never blocks the caller.
-  Error submitDownload(Queue &Line, char *To, CopyEndTy From, size_t Size);
+  Error upload(Queue &Line, const Copy &Upload);
+  /// Submits a download, which blocks the caller only on an exposed queue.
+  Error submitDownload(Queue &Line, const Copy &Download);
 
   /// Gives the buffers back to the driver. No copy may be pending.
   Error clear();
@@ -32,9 +39,9 @@ private:
   Expected<Lease> lease(Queue &Line);
   Expected<std::unique_ptr<Lane>> makeLane();
   Error release(Lane &Unused);
-  Error runLanes(Queue &Line, size_t Size,
+  Error runLanes(Queue &Line, const ExtentTy &Extent,
                  llvm::function_ref<Error(Lane &, Chunks &)> Pump);
-  Error download(Queue &Line, char *To, CopyEndTy From, size_t Size);
+  Error download(Queue &Line, const Copy &Download);
 
   Device &Dev;
   GenericContextTy &Context;

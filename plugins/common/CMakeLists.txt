@@ -2,6 +2,7 @@ offload_add_component(offload_plugin_common
   ELFImage.cpp
   Error.cpp
   ImageContainer.cpp
+  ParamRecords.cpp
   PluginInterface.cpp
   Settings.cpp
   StridedCopyPlan.cpp

@@ -54,7 +54,8 @@ Error readSymbols(const File &Reader, File::Elf_Shdr_Range Headers,
                       Entry.getVisibility() != STV_HIDDEN &&
                       Entry.getVisibility() != STV_INTERNAL;
     Image.Symbols.push_back({*Name, IsFunction, IsExported, Entry.st_other,
-                             Entry.st_size, Bytes.value_or("")});
+                             Entry.st_size, Bytes.value_or(""),
+                             uint32_t(&Entry - Symbols->begin())});
   }
   return Error::success();
 }

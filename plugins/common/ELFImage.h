@@ -30,6 +30,7 @@ struct ELFImage {
     uint8_t Other;   ///< st_other, where vendors keep flags.
     uint64_t Size;
     StringRef Bytes; ///< Empty if the file stores none.
+    uint32_t Index;  ///< In its table.
   };
 
   /// The e_machine of anything that starts like an ELF file.

@@ -43,25 +43,24 @@ Error GenericQueueTy::copyStrided(const StridedEndTy &, const StridedEndTy &,
   return makeError(OL_ERRC_UNSUPPORTED, "the backend has no strided copies");
 }
 
+Error GenericQueueTy::copyExtent(StridedEndTy To, StridedEndTy From,
+                                 ExtentTy Extent) {
+  if (!Extent.isOneRow())
+    simplify(Extent, To.Pitches, From.Pitches);
+  return Extent.isOneRow() ? copy(To, From, Extent.Width)
+                           : copyStrided(To, From, Extent);
+}
+
 Error GenericQueueTy::repeatRow(const StridedEndTy &To,
                                 const ExtentTy &Extent) {
-  auto CopyTo = [&](size_t Offset, ExtentTy Part) {
-    StridedEndTy From = To;
-    StridedEndTy Target = To;
-    Target.Address = static_cast<char *>(To.Address) + Offset;
-    simplify(Part, Target.Pitches, From.Pitches);
-    return Part.isOneRow() ? copy(Target, From, Part.Width)
-                           : copyStrided(Target, From, Part);
-  };
-  for (size_t Done = 1; Done < Extent.Height; Done *= 2)
-    if (Error Err =
-            CopyTo(Done * To.Pitches.Row,
-                   {Extent.Width, std::min(Done, Extent.Height - Done), 1}))
+  auto [Width, Height, Depth] = Extent;
+  for (size_t Done = 1; Done < Height; Done *= 2)
+    if (Error Err = copyExtent(To.at({.Y = Done}), To,
+                               {Width, std::min(Done, Height - Done), 1}))
       return Err;
-  for (size_t Done = 1; Done < Extent.Depth; Done *= 2)
-    if (Error Err = CopyTo(
-            Done * To.Pitches.Slice,
-            {Extent.Width, Extent.Height, std::min(Done, Extent.Depth - Done)}))
+  for (size_t Done = 1; Done < Depth; Done *= 2)
+    if (Error Err = copyExtent(To.at({.Z = Done}), To,
+                               {Width, Height, std::min(Done, Depth - Done)}))
       return Err;
   return Error::success();
 }

@@ -68,6 +68,12 @@ struct CopyEndTy {
 /// One end of a strided copy. Its host memory is pinned, unless the device
 /// shares the host's.
 struct StridedEndTy : CopyEndTy {
+  /// Where \p Part starts.
+  StridedEndTy at(const Pieces::Piece &Part) const {
+    return {{static_cast<char *>(Address) + Part.offset(Pitches), Device},
+            Pitches};
+  }
+
   PitchesTy Pitches;
 };
 
@@ -93,6 +99,8 @@ public:
   /// row. \p Extent has several rows in a slice, and no byte is in both ends.
   virtual Error copyStrided(const StridedEndTy &To, const StridedEndTy &From,
                             const ExtentTy &Extent);
+  /// Whichever of those two copies suits the extent.
+  Error copyExtent(StridedEndTy To, StridedEndTy From, ExtentTy Extent);
   /// Copies the first row at \p To, which the queue's device can fill, to all
   /// the others. The default doubles them with strided copies.
   virtual Error repeatRow(const StridedEndTy &To, const ExtentTy &Extent);

@@ -89,6 +89,7 @@ Error readCommandMode(const char *Name, CommandMode &Mode) {
 Expected<Settings> Settings::fromEnvironment() {
   Settings Read;
   Read.Trace = std::getenv("OFFLOAD_TRACE") != nullptr;
+  Read.TimelinePath = valueOf("OFFLOAD_TIMELINE");
   if (Error Err = readFlag("OFFLOAD_FORCE_BLOCKING", Read.ForceBlocking))
     return Err;
   if (Error Err = readBytes("OFFLOAD_POOL_LIMIT", Read.PoolLimit))

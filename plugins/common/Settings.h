@@ -21,6 +21,8 @@ struct Settings {
 
   bool Trace = false;
   bool ForceBlocking = false;
+  /// Empty if no timeline is wanted.
+  std::string TimelinePath;
   /// The most unused bytes that one memory pool keeps.
   std::optional<uint64_t> PoolLimit;
   /// The most threads that stage one pageable copy.

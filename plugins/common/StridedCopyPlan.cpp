@@ -42,17 +42,13 @@ StridedCopyPlan::StridedCopyPlan(const StridedEndTy &To,
 
 Error repeatRowFromOneSource(GenericQueueTy &Queue, const StridedEndTy &To,
                              const ExtentTy &Extent) {
-  auto CopyTo = [&](size_t Offset, const ExtentTy &Part) {
-    StridedEndTy Target = To;
-    Target.Address = static_cast<char *>(To.Address) + Offset;
-    return Queue.copyStrided(Target, {To, PitchesTy()}, Part);
-  };
-  if (Error Err = CopyTo(To.Pitches.Row, {Extent.Width, Extent.Height - 1, 1}))
+  StridedEndTy Row = {To, PitchesTy()};
+  auto [Width, Height, Depth] = Extent;
+  if (Error Err =
+          Queue.copyExtent(To.at({.Y = 1}), Row, {Width, Height - 1, 1});
+      Err || Depth == 1)
     return Err;
-  if (Extent.Depth == 1)
-    return Error::success();
-  return CopyTo(To.Pitches.Slice,
-                {Extent.Width, Extent.Height, Extent.Depth - 1});
+  return Queue.copyExtent(To.at({.Z = 1}), Row, {Width, Height, Depth - 1});
 }
 
 } // namespace offload

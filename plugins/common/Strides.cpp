@@ -60,6 +60,42 @@ void simplify(ExtentTy &Extent, PitchesTy &To, PitchesTy &From) {
   }
 }
 
+bool overlap(const char *First, PitchesTy FirstPitches, const char *Second,
+             PitchesTy SecondPitches, const ExtentTy &Extent) {
+  if (uintptr_t(First) > uintptr_t(Second))
+    return overlap(Second, SecondPitches, First, FirstPitches, Extent);
+  size_t Distance = uintptr_t(Second) - uintptr_t(First);
+  if (Distance >= Extent.span(FirstPitches))
+    return false;
+  if (Extent.isOneRow())
+    return true;
+
+  if (FirstPitches.Row == SecondPitches.Row &&
+      (Extent.Depth == 1 || FirstPitches.Slice == SecondPitches.Slice)) {
+    // Then only the nearest slices can meet, and in those the nearest rows.
+    auto Meets = [](size_t Gap, size_t Pitch, size_t Count, auto Within) {
+      size_t Steps = Gap / Pitch;
+      return (Steps < Count && Within(Gap % Pitch)) ||
+             (Steps + 1 < Count && Within(Pitch - Gap % Pitch));
+    };
+    return Meets(Distance, FirstPitches.Slice, Extent.Depth, [&](size_t Gap) {
+      return Meets(Gap, FirstPitches.Row, Extent.Height,
+                   [&](size_t Bytes) { return Bytes < Extent.Width; });
+    });
+  }
+
+  Pieces Rows(Extent, Extent.Width);
+  for (size_t Ours = 0, Theirs = 0;
+       Ours < Rows.size() && Theirs < Rows.size();) {
+    size_t Our = Rows[Ours].offset(FirstPitches);
+    size_t Their = Distance + Rows[Theirs].offset(SecondPitches);
+    if (llvm::AbsoluteDifference(Our, Their) < Extent.Width)
+      return true;
+    ++(Our < Their ? Ours : Theirs);
+  }
+  return false;
+}
+
 void copyRows(char *To, PitchesTy ToPitches, const char *From,
               PitchesTy FromPitches, const ExtentTy &Extent) {
   auto *CopySlice = sliceCopierFor(Extent.Width);

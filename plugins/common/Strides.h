@@ -11,16 +11,19 @@ namespace offload {
 
 /// The bytes from one row to the next, and from one slice to the next.
 struct PitchesTy {
+  bool operator==(const PitchesTy &) const = default;
+
   size_t Row = 0;
   size_t Slice = 0;
 };
 
-/// Bytes in a row, rows in a slice, and slices. None is 0.
+/// Bytes in a row, rows in a slice, and slices. Plugins get no empty one.
 struct ExtentTy {
   size_t Width = 1;
   size_t Height = 1;
   size_t Depth = 1;
 
+  bool isEmpty() const { return Width == 0 || Height == 0 || Depth == 0; }
   bool isOneRow() const { return Height == 1 && Depth == 1; }
   size_t bytes() const { return Width * Height * Depth; }
   /// From the first byte to just past the last.
@@ -34,6 +37,10 @@ struct ExtentTy {
 /// Describes the same copy with as few axes as it allows, the first ones. The
 /// pitch of an unused axis becomes the least that fits.
 void simplify(ExtentTy &Extent, PitchesTy &To, PitchesTy &From);
+
+/// Whether a byte lies in both. Neither side's rows overlap each other.
+bool overlap(const char *First, PitchesTy FirstPitches, const char *Second,
+             PitchesTy SecondPitches, const ExtentTy &Extent);
 
 /// Copies on this thread. The source's pitches may be 0.
 void copyRows(char *To, PitchesTy ToPitches, const char *From,
@@ -49,7 +56,7 @@ public:
     }
 
     size_t X = 0, Y = 0, Z = 0;
-    ExtentTy Extent;
+    ExtentTy Extent = {};
   };
 
   Pieces(const ExtentTy &Whole, size_t MaxBytes);

@@ -76,6 +76,19 @@ void PollingPace::sleep() {
       std::clamp<Clock::duration>(waited() / 128, 1us, LongestPollingSleep));
 }
 
+llvm::Expected<bool>
+pollFor(Clock::duration Limit,
+        llvm::function_ref<llvm::Expected<bool>()> IsDone) {
+  Clock::time_point Start = Clock::now();
+  for (PollingPace Pace;; Pace.pause()) {
+    // In this order, so that work that ended in time is never missed.
+    bool Late = Clock::now() - Start >= Limit;
+    llvm::Expected<bool> Done = IsDone();
+    if (!Done || *Done || Late)
+      return Done;
+  }
+}
+
 void Signal::waitUntil(llvm::function_ref<bool()> Done) {
   while (!waitFor(24h, Done)) {
   }

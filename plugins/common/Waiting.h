@@ -6,6 +6,7 @@
 #define OFFLOAD_PLUGINS_COMMON_WAITING_H
 
 #include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Support/Error.h"
 
 #include <atomic>
 #include <chrono>
@@ -38,6 +39,10 @@ private:
   bool Sleeping = false;
   Clock::time_point Start;
 };
+
+/// Gives false if \p Limit passed before \p IsDone came true or failed.
+llvm::Expected<bool> pollFor(Clock::duration Limit,
+                             llvm::function_ref<llvm::Expected<bool>()> IsDone);
 
 /// Lets threads wait for a condition on atomics. Whoever changes those calls
 /// notifyAll, which makes no system call unless a waiter is asleep.

@@ -2,6 +2,7 @@
 
 #include "cuda/CUDADevice.h"
 
+#include "cuda/CUDAGraph.h"
 #include "cuda/CUDAProgram.h"
 #include "cuda/CUDAQueue.h"
 
@@ -13,14 +14,17 @@ namespace {
 constexpr char FillPTX[] = {
 #include "Fill.ptx.inc"
     '\0'};
+constexpr char StridedCopyPTX[] = {
+#include "StridedCopy.ptx.inc"
+    '\0'};
 
 } // namespace
 
 CUDADeviceTy::~CUDADeviceTy() {
   if (!Primary)
     return;
-  if (OwnKernels)
-    releaseInContext([&] { Driver.cuModuleUnload(OwnKernels); });
+  for (CUmodule Each : OwnModules)
+    releaseInContext([&] { Driver.cuModuleUnload(Each); });
   Driver.cuDevicePrimaryCtxRelease(Native);
 }
 
@@ -62,15 +66,24 @@ Error CUDADeviceTy::prepareContext() {
       return withContext(std::move(Err), "applying LIBOMPTARGET_HEAP_SIZE");
 
   // Now, since loading waits for running kernels, which a fill must not. If
-  // the driver compiles no PTX, fills are made of copies.
-  if (llvm::errorToBool(loadModule(FillPTX).moveInto(OwnKernels)))
-    return Error::success();
-  if (Driver.cuModuleGetFunction(&FillKernel, OwnKernels, "fill") !=
-          CUDA_SUCCESS ||
-      Driver.cuModuleGetFunction(&RepeatKernel, OwnKernels, "repeat") !=
-          CUDA_SUCCESS)
-    FillKernel = RepeatKernel = nullptr;
+  // the driver compiles no PTX, copies do the kernels' work.
+  auto Find = [&](CUmodule Module, const char *Name) {
+    CUfunction Found = nullptr;
+    return Module && Driver.cuModuleGetFunction(&Found, Module, Name) ==
+                         CUDA_SUCCESS
+               ? Found
+               : nullptr;
+  };
+  CUmodule Fills = loadOwnModule(FillPTX);
+  FillKernel = Find(Fills, "fill");
+  RepeatKernel = Find(Fills, "repeat");
+  StridedCopyKernel = Find(loadOwnModule(StridedCopyPTX), "copyStrided");
   return Error::success();
+}
+
+CUmodule CUDADeviceTy::loadOwnModule(const char *PTX) {
+  std::optional<CUmodule> Module = llvm::expectedToStdOptional(loadModule(PTX));
+  return Module ? OwnModules.emplace_back(*Module) : nullptr;
 }
 
 Expected<CUmodule> CUDADeviceTy::loadModule(const char *Image) {
@@ -175,6 +188,15 @@ Expected<ForeignMemory> CUDADeviceTy::classify(const void *Address,
              : ForeignMemory::Pageable;
 }
 
+Expected<std::optional<uint64_t>> CUDADeviceTy::freeMemory() {
+  size_t Free = 0;
+  size_t Total = 0;
+  if (Error Err =
+          inContext([&] { return CUDA_CALL(cuMemGetInfo, &Free, &Total); }))
+    return Err;
+  return Free;
+}
+
 Expected<std::unique_ptr<GenericQueueTy>>
 CUDADeviceTy::createQueue(GenericContextTy &) {
   CUstream Stream = nullptr;
@@ -182,7 +204,47 @@ CUDADeviceTy::createQueue(GenericContextTy &) {
         return CUDA_CALL(cuStreamCreate, &Stream, CU_STREAM_NON_BLOCKING);
       }))
     return Err;
-  return std::make_unique<CUDAQueueTy>(*this, Stream);
+  return std::make_unique<CUDAQueueTy>(*this, Stream, true);
+}
+
+Expected<std::unique_ptr<GenericQueueTy>>
+CUDADeviceTy::createQueueWithPriority(GenericContextTy &,
+                                      olx_priority_t Priority) {
+  CUstream Stream = nullptr;
+  if (Error Err = inContext([&] {
+        int Least = 0;
+        int Greatest = 0;
+        if (Error Err =
+                CUDA_CALL(cuCtxGetStreamPriorityRange, &Least, &Greatest))
+          return Err;
+        return CUDA_CALL(cuStreamCreateWithPriority, &Stream,
+                         CU_STREAM_NON_BLOCKING,
+                         Priority == OLX_PRIORITY_HIGH ? Greatest : Least);
+      }))
+    return Err;
+  return std::make_unique<CUDAQueueTy>(*this, Stream, true);
+}
+
+Expected<std::unique_ptr<GenericQueueTy>>
+CUDADeviceTy::wrapQueue(GenericContextTy &, void *NativeHandle) {
+  auto *Stream = static_cast<CUstream>(NativeHandle);
+  if (Stream == CU_STREAM_PER_THREAD)
+    return makeError(OL_ERRC_INVALID_ARGUMENT,
+                     "CU_STREAM_PER_THREAD is another stream on each thread, "
+                     "and so cannot be a queue");
+  CUcontext Theirs = nullptr;
+  if (Error Err =
+          inContext([&] { return CUDA_CALL(cuStreamGetCtx, Stream, &Theirs); }))
+    return Err;
+  if (Theirs != Primary)
+    return makeError(OL_ERRC_INVALID_ARGUMENT,
+                     "the stream is not of the GPU's primary context");
+  return std::make_unique<CUDAQueueTy>(*this, Stream, false);
+}
+
+Expected<std::unique_ptr<GenericGraphTy>>
+CUDADeviceTy::createGraph(GenericContextTy &) {
+  return createCUDAGraph(*this);
 }
 
 Expected<std::unique_ptr<GenericMarkerTy>>

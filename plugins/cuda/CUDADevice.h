@@ -41,13 +41,15 @@ public:
   /// context from that, whichever is current; asking for the current one would
   /// cost 1% of a launch, and switching it makes threads contend. A driver that
   /// refuses such a call gets the context from then on.
-  template <typename CallFn> CUresult onStream(CallFn Call) {
-    CUresult Result =
-        LLVM_UNLIKELY(NeedsContext.load(std::memory_order_relaxed))
-            ? CUDA_ERROR_INVALID_CONTEXT
-            : Call();
-    return LLVM_LIKELY(Result == CUDA_SUCCESS) ? Result
-                                               : retryInContext(Result, Call);
+  /// The default stream always needs it, and so has a flag of its own.
+  template <typename CallFn>
+  CUresult onStream(const std::atomic<bool> &Needed, CallFn Call) {
+    CUresult Result = LLVM_UNLIKELY(Needed.load(std::memory_order_relaxed))
+                          ? CUDA_ERROR_INVALID_CONTEXT
+                          : Call();
+    return LLVM_LIKELY(Result == CUDA_SUCCESS)
+               ? Result
+               : retryInContext(Needed, Result, Call);
   }
   /// For destructors: a failure here is the device's, which others report.
   template <typename BodyFn> void releaseInContext(BodyFn Body) {
@@ -69,8 +71,16 @@ public:
   Expected<void *> pin(void *Address, size_t Size) override;
   Error unpin(void *Address) override;
   Expected<ForeignMemory> classify(const void *Address, size_t Size) override;
+  Expected<std::optional<uint64_t>> freeMemory() override;
   Expected<std::unique_ptr<GenericQueueTy>>
   createQueue(GenericContextTy &Context) override;
+  Expected<std::unique_ptr<GenericQueueTy>>
+  createQueueWithPriority(GenericContextTy &Context,
+                          olx_priority_t Priority) override;
+  Expected<std::unique_ptr<GenericQueueTy>>
+  wrapQueue(GenericContextTy &Context, void *NativeHandle) override;
+  Expected<std::unique_ptr<GenericGraphTy>>
+  createGraph(GenericContextTy &Context) override;
   Expected<std::unique_ptr<GenericMarkerTy>>
   createMarker(GenericContextTy &Context, bool Timed) override;
   Expected<unsigned> rankImage(StringRef Image) override;
@@ -85,6 +95,9 @@ public:
   /// Null if the driver may not compile PTX.
   CUfunction FillKernel = nullptr;
   CUfunction RepeatKernel = nullptr;
+  CUfunction StridedCopyKernel = nullptr;
+  /// See onStream.
+  std::atomic<bool> NeedsContext = false;
   /// The loaded programs that call printf or assert.
   std::atomic<unsigned> NumPrinters = 0;
 
@@ -102,24 +115,25 @@ private:
   }
 
   template <typename CallFn>
-  [[gnu::noinline]] CUresult retryInContext(CUresult Result, CallFn Call) {
+  [[gnu::noinline]] CUresult retryInContext(const std::atomic<bool> &Needed,
+                                            CUresult Result, CallFn Call) {
     if (Result != CUDA_ERROR_INVALID_CONTEXT &&
         Result != CUDA_ERROR_INVALID_HANDLE &&
         Result != CUDA_ERROR_CONTEXT_IS_DESTROYED)
       return Result;
-    if (!NeedsContext)
+    if (!Needed)
       NeedsContext = true;
     return callIn(Primary, Call);
   }
   CUresult callIn(CUcontext Wanted, llvm::function_ref<CUresult()> Call);
   Expected<CUcontext> start();
   Error prepareContext();
+  CUmodule loadOwnModule(const char *PTX);
 
   const Settings &Config;
   std::mutex Lock;
   std::atomic<CUcontext> Primary = nullptr;
-  std::atomic<bool> NeedsContext = false;
-  CUmodule OwnKernels = nullptr;
+  std::vector<CUmodule> OwnModules;
   std::vector<CUDADeviceTy *> Peers;
 };
 

@@ -89,6 +89,11 @@ Error CUDADriver::load() {
 #undef OFFLOAD_QUOTE
   if (Error Err = Library->bind(eventElapsedTime, "cuEventElapsedTime"))
     return Err;
+  if (Error Err = Library->bind(graphAddKernelNode, "cuGraphAddKernelNode"))
+    return Err;
+  if (Error Err = Library->bind(graphExecKernelNodeSetParams,
+                                "cuGraphExecKernelNodeSetParams"))
+    return Err;
   return Library->bind(memPrefetchAsync, "cuMemPrefetchAsync");
 }
 

@@ -27,6 +27,11 @@
   X(cuEventSynchronize) X(cuModuleLoadDataEx) X(cuModuleUnload)                \
   X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuFuncGetAttribute)            \
   X(cuFuncSetAttribute) X(cuLaunchKernelEx) X(cuLaunchCooperativeKernel)       \
+  X(cuMemGetInfo) X(cuMemcpy3DAsync) X(cuStreamCreateWithPriority)             \
+  X(cuCtxGetStreamPriorityRange) X(cuStreamGetCtx) X(cuGraphCreate)            \
+  X(cuGraphDestroy) X(cuGraphAddMemcpyNode) X(cuGraphAddMemsetNode)            \
+  X(cuGraphKernelNodeSetAttribute) X(cuGraphInstantiateWithFlags)              \
+  X(cuGraphLaunch) X(cuGraphExecDestroy)                                       \
   X(cuOccupancyMaxPotentialBlockSize)                                          \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
 // clang-format on
@@ -55,6 +60,11 @@ struct CUDADriver {
   CUresult (*eventElapsedTime)(float *, CUevent, CUevent) = nullptr;
   CUresult (*memPrefetchAsync)(CUdeviceptr, size_t, CUdevice,
                                CUstream) = nullptr;
+  CUresult (*graphAddKernelNode)(CUgraphNode *, CUgraph, const CUgraphNode *,
+                                 size_t,
+                                 const CUDA_KERNEL_NODE_PARAMS_v1 *) = nullptr;
+  CUresult (*graphExecKernelNodeSetParams)(
+      CUgraphExec, CUgraphNode, const CUDA_KERNEL_NODE_PARAMS_v1 *) = nullptr;
   // NOLINTEND(readability-identifier-naming, bugprone-macro-parentheses)
 
 private:

@@ -38,6 +38,10 @@ public:
     return CUDAImage::recognizes(Image);
   }
 
+  Expected<std::vector<ImageInfoTy>> describeImage(StringRef Image) override {
+    return CUDAImage::describe(Image);
+  }
+
   Expected<DeviceList> findDevices() override {
     if (Error Err = Driver.load())
       return Err;

@@ -7,12 +7,6 @@
 namespace offload {
 namespace {
 
-/// What clang adds for constructors and destructors is ours to use.
-bool isCompilersOwn(StringRef Name) {
-  return Name.starts_with("nvptx$device$") ||
-         Name.starts_with("__init_array_") || Name.starts_with("__fini_array_");
-}
-
 template <typename Symbols>
 std::vector<std::string> exportedNames(const Symbols &All) {
   std::vector<std::string> Names;
@@ -74,6 +68,7 @@ CUDAProgramTy::findKernel(StringRef Name) {
   CUfunction Function = nullptr;
   int MaxThreads = 0;
   int StaticBytes = 0;
+  int Registers = 0;
   // With lazy loading, getting the function is what loads it.
   if (Error Err = Device.inContext([&] {
         if (Error Err = CUDA_CALL(cuModuleGetFunction, &Function, Module,
@@ -87,6 +82,9 @@ CUDAProgramTy::findKernel(StringRef Name) {
                 CUDA_CALL(cuFuncGetAttribute, &StaticBytes,
                           CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, Function))
           return Err;
+        if (Error Err = CUDA_CALL(cuFuncGetAttribute, &Registers,
+                                  CU_FUNC_ATTRIBUTE_NUM_REGS, Function))
+          return Err;
         // Once and to the limit, since launches on other threads share it.
         return CUDA_CALL(cuFuncSetAttribute, Function,
                          CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
@@ -98,6 +96,8 @@ CUDAProgramTy::findKernel(StringRef Name) {
   Kernel->Info = Described->second.Info;
   Kernel->Info.MaxGroupSize = MaxThreads;
   Kernel->Info.StaticGroupMemory = StaticBytes;
+  Kernel->Info.KnowsStaticGroupMemory = true;
+  Kernel->Info.Registers = Registers;
   return Kernel;
 }
 

@@ -4,29 +4,15 @@
 
 #include "cuda/CUDAProgram.h"
 
-#include "llvm/Support/MathExtras.h"
-
-#include <cstring>
-#include <numeric>
-
 namespace offload {
 namespace {
 
-// As device_code/Fill.c has them.
-constexpr size_t FillWordSize = 16;
-constexpr size_t FillGroupSize = GenericQueueTy::MaxFillPattern;
-/// How many times the fill kernel has the threads that the GPU holds at once.
-constexpr size_t FillWaves = 4;
-
-template <typename T> T patternAs(ArrayRef<uint8_t> Pattern) {
-  T Value;
-  std::memcpy(&Value, Pattern.data(), sizeof(T));
-  return Value;
-}
+const std::atomic<bool> Always = true;
 
 /// Makes a call about a stream or an event of Device, and gives its CUresult.
 #define ON_STREAM(Function, ...)                                               \
-  Device.onStream([=, this] { return Driver.Function(__VA_ARGS__); })
+  Device.onStream(NeedsContext,                                                \
+                  [=, this] { return Driver.Function(__VA_ARGS__); })
 #define STREAM_CALL(Function, ...)                                             \
   Driver.check(ON_STREAM(Function, __VA_ARGS__), #Function)
 
@@ -66,8 +52,15 @@ Expected<float> CUDAMarkerTy::millisecondsSince(GenericMarkerTy &Start) {
   return Elapsed;
 }
 
+CUDAQueueTy::CUDAQueueTy(CUDADeviceTy &Device, CUstream Stream, bool Owned)
+    : CUDAWorkTy(Device), Stream(Stream), Owned(Owned),
+      NeedsContext(!Stream || Stream == CU_STREAM_LEGACY
+                       ? Always
+                       : Device.NeedsContext) {}
+
 CUDAQueueTy::~CUDAQueueTy() {
-  Device.releaseInContext([&] { Driver.cuStreamDestroy(Stream); });
+  if (Owned)
+    Device.releaseInContext([&] { Driver.cuStreamDestroy(Stream); });
 }
 
 Error CUDAQueueTy::launchCooperatively(CUfunction Function,
@@ -114,65 +107,39 @@ Error CUDAQueueTy::copy(CopyEndTy To, CopyEndTy From, size_t Size) {
     return STREAM_CALL(cuMemcpyDtoHAsync, To.Address, Source, Size, Stream);
   if (From.Device == &Device && To.Device == &Device)
     return STREAM_CALL(cuMemcpyDtoDAsync, Target, Source, Size, Stream);
-  for (GenericDeviceTy *Other : {To.Device, From.Device})
-    if (Other && Other != &Device)
-      if (Error Err = Device.connectTo(static_cast<CUDADeviceTy &>(*Other)))
-        return Err;
+  if (Error Err = connectTo(To, From))
+    return Err;
   return Device.inContext(
       [&] { return CUDA_CALL(cuMemcpyAsync, Target, Source, Size, Stream); });
 }
 
-Error CUDAQueueTy::launchFill(CUfunction Kernel, void *To, size_t Size,
-                              size_t Period, void *Pattern) {
-  // Whole warps, so that each stores whole cache lines.
-  size_t WordsPerPeriod = Period / std::gcd(Period, FillWordSize);
-  size_t Step = std::lcm(WordsPerPeriod, size_t(Device.Info.Lanes));
-  size_t Threads = FillWaves * Device.Info.ResidentWarps * Device.Info.Lanes;
-  size_t Stride = std::min(Size / FillWordSize,
-                           Step <= Threads ? llvm::alignDown(Threads, Step)
-                                           : WordsPerPeriod);
-  uint32_t Groups =
-      llvm::divideCeil(std::max<size_t>(Stride, 1), FillGroupSize);
-  void *Args[] = {static_cast<void *>(&To), &Size, &Period, &Stride, Pattern};
-  return launchFunction(Kernel, {.GroupCounts = {Groups, 1, 1},
-                                 .GroupShape = {FillGroupSize, 1, 1},
-                                 .Args = Args});
+Error CUDAQueueTy::launchOwn(CUfunction Function, const LaunchTy &Launch) {
+  return launchFunction(Function, Launch);
 }
 
-Error CUDAQueueTy::fillWithCopies(CopyEndTy To, ArrayRef<uint8_t> Pattern,
-                                  size_t Size) {
-  for (size_t Offset = 0; Offset < Pattern.size(); ++Offset)
-    if (Error Err =
-            STREAM_CALL(cuMemsetD8Async, toDevicePointer(To.Address) + Offset,
-                        Pattern[Offset], 1, Stream))
-      return Err;
-  return GenericQueueTy::repeat(To, Pattern.size(), Size);
+Error CUDAQueueTy::setElements(CUdeviceptr To, uint32_t Value,
+                               size_t ElementSize, size_t Count) {
+  if (ElementSize == 1)
+    return STREAM_CALL(cuMemsetD8Async, To, Value, Count, Stream);
+  if (ElementSize == 2)
+    return STREAM_CALL(cuMemsetD16Async, To, Value, Count, Stream);
+  return STREAM_CALL(cuMemsetD32Async, To, Value, Count, Stream);
 }
 
-Error CUDAQueueTy::fill(CopyEndTy To, ArrayRef<uint8_t> Pattern, size_t Size) {
-  CUdeviceptr Target = toDevicePointer(To.Address);
-  size_t Period = Pattern.size();
-  if (Period == 1)
-    return STREAM_CALL(cuMemsetD8Async, Target, Pattern[0], Size, Stream);
-  if (Period == 2 && Target % 2 == 0)
-    return STREAM_CALL(cuMemsetD16Async, Target, patternAs<uint16_t>(Pattern),
-                       Size / 2, Stream);
-  if (Period == 4 && Target % 4 == 0)
-    return STREAM_CALL(cuMemsetD32Async, Target, patternAs<uint32_t>(Pattern),
-                       Size / 4, Stream);
-  if (!Device.FillKernel)
-    return fillWithCopies(To, Pattern, Size);
-  uint8_t Padded[MaxFillPattern] = {};
-  llvm::copy(Pattern, Padded);
-  return launchFill(Device.FillKernel, To.Address, Size, Period, Padded);
+Error CUDAQueueTy::copyBox(const CUDA_MEMCPY3D &Box) {
+  return Device.inContext(
+      [&] { return CUDA_CALL(cuMemcpy3DAsync, &Box, Stream); });
 }
 
-Error CUDAQueueTy::repeat(CopyEndTy To, size_t Period, size_t Size) {
-  if (!Device.RepeatKernel)
-    return GenericQueueTy::repeat(To, Period, Size);
-  return launchFill(Device.RepeatKernel,
-                    static_cast<char *>(To.Address) + Period, Size - Period,
-                    Period, nullptr);
+Error CUDAQueueTy::launchGraph(CUgraphExec Graph) {
+  return STREAM_CALL(cuGraphLaunch, Graph, Stream);
+}
+
+Error CUDAQueueTy::runNative(llvm::function_ref<void(void *)> Enqueue) {
+  return Device.inContext([&]() -> Error {
+    Enqueue(Stream);
+    return Error::success();
+  });
 }
 
 Error CUDAQueueTy::prefetch(const void *Address, size_t Size, bool ToHost) {

@@ -131,6 +131,18 @@ Expected<CUDAImage> readEntry(const Entry &Chosen, unsigned Capability) {
 
 bool isFatbin(StringRef Bytes) { return readAt<uint32_t>(Bytes, 0) == Magic; }
 
+Expected<std::vector<CUDAImage>> readWholeFatbin(StringRef Bytes) {
+  Expected<std::vector<Entry>> Entries = readEntries(Bytes);
+  if (!Entries)
+    return Entries.takeError();
+  std::vector<CUDAImage> Images;
+  for (const Entry &Each : *Entries)
+    if (Error Err =
+            readEntry(Each, CUDAImage::AnyGPU).moveInto(Images.emplace_back()))
+      return Err;
+  return Images;
+}
+
 Expected<CUDAImage> readFatbin(StringRef Bytes, unsigned Capability) {
   Expected<std::vector<Entry>> Entries = readEntries(Bytes);
   if (!Entries)

@@ -68,21 +68,22 @@ struct Declaration {
   uint64_t ElementSize = 0;
   uint64_t Size = 0;
   uint64_t Alignment = 0;
+  bool IsPointer = false;
+  bool IsFloat = false;
 };
 
 Declaration readDeclaration(Tokens &Text) {
   Declaration Read;
   uint64_t Count = 1;
-  bool IsPointer = false;
   while (Text.peek().starts_with(".")) {
     StringRef Word = Text.next().drop_front();
     unsigned Number = 0;
     bool HasNumber = !Word.substr(1).getAsInteger(10, Number);
-    IsPointer |= Word == "ptr";
+    Read.IsPointer |= Word == "ptr";
     if (Word == "align") {
       // After .ptr, it is that of what the pointer points at.
       uint64_t Alignment = Text.number().value_or(0);
-      Read.Alignment = IsPointer ? Read.Alignment : Alignment;
+      Read.Alignment = Read.IsPointer ? Read.Alignment : Alignment;
     } else if (Word == "attribute") {
       while (!Text.peek().empty() && Text.next() != ")") {
       }
@@ -90,6 +91,7 @@ Declaration readDeclaration(Tokens &Text) {
       Count = Number;
     } else if (HasNumber && StringRef("bfsu").contains(Word[0])) {
       Read.ElementSize = Number / 8;
+      Read.IsFloat = Word[0] == 'f';
     }
   }
   Read.Size = Read.ElementSize * Count;
@@ -138,9 +140,11 @@ private:
     StringRef Suffix = Name.split('_').second;
     unsigned Target = 0;
     // An "a" target runs on one GPU, and an "f" target within its family.
+    Image.Target = ("compute_" + Suffix).str();
     if (Suffix.consumeInteger(10, Target) ||
-        !runsOn(Suffix == "f", Target, Capability) ||
-        (Suffix == "a" && Target != Capability))
+        (Capability != CUDAImage::AnyGPU &&
+         (!runsOn(Suffix == "f", Target, Capability) ||
+          (Suffix == "a" && Target != Capability))))
       return makeError(OL_ERRC_INVALID_BINARY,
                        "the PTX text is for {0}, but the GPU is sm_{1}",
                        Name.take_front(32), Capability);
@@ -170,7 +174,10 @@ private:
       if (!Understood)
         continue;
       uint64_t Offset = llvm::alignTo(End, Param.Alignment);
-      Params.push_back({uint32_t(Offset), uint32_t(Param.Size)});
+      Params.push_back({uint32_t(Offset), uint32_t(Param.Size),
+                        Param.IsFloat
+                            ? OLX_PARAM_KIND_VALUE
+                            : paramKindOf(Param.IsPointer, Param.ElementSize)});
       End = Offset + Param.Size;
     }
     Understood &= Text.peek() == ")";
@@ -186,13 +193,18 @@ private:
       if (Word == ".pragma") {
         while (!Text.peek().empty() && Text.next() != ";") {
         }
-      } else if (Word == ".reqntid") {
-        ol_dimensions_t &Shape = Kernel.Info.RequiredGroupShape.emplace();
+      } else if (Word == ".reqntid" || Word == ".maxntid") {
+        ol_dimensions_t Shape = {};
         Shape.x = Text.number().value_or(1);
         Shape.y = Text.consume(",") ? Text.number().value_or(1) : 1;
         Shape.z = Text.consume(",") ? Text.number().value_or(1) : 1;
+        Kernel.Info.MaxGroupSize = Shape.x * Shape.y * Shape.z;
+        if (Word == ".reqntid")
+          Kernel.Info.RequiredGroupShape = Shape;
       }
     }
+    // It depends on what the driver's compiler keeps.
+    Kernel.Info.KnowsStaticGroupMemory = false;
     CutOff |= Text.peek().empty();
     if (!IsExternal && Text.peek() == "{")
       Image.Kernels[Name.str()] = std::move(Kernel);
@@ -297,7 +309,7 @@ Error readPTX(StringRef Bytes, unsigned Capability, CUDAImage &Image) {
   Clean->back() = '\n';
   Image.Code = Clean->data();
   Image.Prints = mentionsPrinting(Source);
-  return Error::success();
+  return Image.applyParamRecords();
 }
 
 } // namespace offload

@@ -3,6 +3,7 @@
 #include "host/HostImage.h"
 
 #include "common/ByteRange.h"
+#include "common/ParamRecords.h"
 #include "host/Machine.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -112,18 +113,29 @@ Expected<HostImage> HostImage::read(StringRef Bytes) {
                      "the ELF image is not a shared object with symbols");
 
   HostImage Image;
+  StringRef ParamRecords;
   for (const ELFImage::Symbol &Symbol : File->Symbols) {
     if (!Symbol.IsExported || Symbol.Name == "_init" || Symbol.Name == "_fini")
       continue;
     if (Symbol.IsFunction)
       Image.Kernels.emplace_back(Kernel{Symbol.Name, Symbol.Name})
           .Info.MaxGroupSize = host_abi::MaxGroupSize;
+    else if (Symbol.Name == ParamRecordsVariable)
+      ParamRecords = Symbol.Bytes;
     else
       Image.Variables.push_back(Symbol);
   }
   if (const auto *Section = File->findSection(host_abi::DescriptorSection))
     if (Error Err = readDescriptor(Section->Bytes, Image))
       return Err;
+  if (ParamRecords.empty())
+    return Image;
+  llvm::DenseMap<StringRef, KernelInfoTy *> ByName;
+  for (Kernel &Each : Image.Kernels)
+    ByName[Each.Name] = &Each.Info;
+  if (Error Err = readParamRecords(
+          ParamRecords, [&](StringRef Name) { return ByName.lookup(Name); }))
+    return Err;
   return Image;
 }
 

@@ -28,10 +28,18 @@ public:
   // A CPU reaches pageable memory as it is.
   Expected<void *> pin(void *Address, size_t) override { return Address; }
   Error unpin(void *) override { return Error::success(); }
+  Expected<std::optional<uint64_t>> freeMemory() override {
+    return availableMemory();
+  }
 
   Expected<std::unique_ptr<GenericQueueTy>>
   createQueue(GenericContextTy &) override {
-    return createHostQueue(Workers);
+    return createHostQueue(Workers, OLX_PRIORITY_NORMAL);
+  }
+  Expected<std::unique_ptr<GenericQueueTy>>
+  createQueueWithPriority(GenericContextTy &,
+                          olx_priority_t Priority) override {
+    return createHostQueue(Workers, Priority);
   }
   Expected<std::unique_ptr<GenericMarkerTy>> createMarker(GenericContextTy &,
                                                           bool Timed) override {
@@ -64,6 +72,17 @@ public:
   StringRef vendor() const override { return "liboffload"; }
   bool recognizes(StringRef Image) const override {
     return ELFImage::machineOf(Image) == ELFMachine;
+  }
+
+  Expected<std::vector<ImageInfoTy>> describeImage(StringRef Bytes) override {
+    Expected<HostImage> Image = HostImage::read(Bytes);
+    if (!Image)
+      return Image.takeError();
+    ImageInfoTy Described = {"host"};
+    for (const HostImage::Kernel &Each : Image->Kernels)
+      if (Each.Role == host_abi::KernelRole::Ordinary)
+        Described.Kernels.emplace_back(Each.Name, Each.Info);
+    return std::vector{std::move(Described)};
   }
 
   Expected<DeviceList> findDevices() override {

@@ -2,6 +2,7 @@
 
 #include "host/HostQueue.h"
 
+#include "common/StridedCopyPlan.h"
 #include "host/HostProgram.h"
 #include "host/Timeline.h"
 
@@ -36,8 +37,8 @@ public:
 
 class HostQueueTy final : public GenericQueueTy {
 public:
-  explicit HostQueueTy(Scheduler &Workers)
-      : Line(std::make_shared<Timeline>(Workers)) {}
+  HostQueueTy(Scheduler &Workers, olx_priority_t Priority)
+      : Line(std::make_shared<Timeline>(Workers, Priority)) {}
 
   Error launch(GenericKernelTy &Kernel, const LaunchTy &Launch) override {
     return Line->add(makeLaunch(static_cast<HostKernelTy &>(Kernel), Launch));
@@ -55,6 +56,15 @@ public:
       return Line->add(makeFill(To.Address, Pattern, Size));
     fillMemory(To.Address, Pattern, Size);
     return Error::success();
+  }
+
+  Error copyStrided(const StridedEndTy &To, const StridedEndTy &From,
+                    const ExtentTy &Extent) override {
+    return Line->add(makeStridedCopy(To, From, Extent));
+  }
+
+  Error repeatRow(const StridedEndTy &To, const ExtentTy &Extent) override {
+    return repeatRowFromOneSource(*this, To, Extent);
   }
 
   Error mark(GenericMarkerTy &Generic) override {
@@ -93,8 +103,9 @@ private:
 
 } // namespace
 
-std::unique_ptr<GenericQueueTy> createHostQueue(Scheduler &Workers) {
-  return std::make_unique<HostQueueTy>(Workers);
+std::unique_ptr<GenericQueueTy> createHostQueue(Scheduler &Workers,
+                                                olx_priority_t Priority) {
+  return std::make_unique<HostQueueTy>(Workers, Priority);
 }
 
 std::unique_ptr<GenericMarkerTy> createHostMarker(bool Timed) {

@@ -10,7 +10,8 @@
 
 namespace offload::host {
 
-std::unique_ptr<GenericQueueTy> createHostQueue(Scheduler &Workers);
+std::unique_ptr<GenericQueueTy> createHostQueue(Scheduler &Workers,
+                                                olx_priority_t Priority);
 std::unique_ptr<GenericMarkerTy> createHostMarker(bool Timed);
 
 } // namespace offload::host

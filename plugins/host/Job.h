@@ -45,6 +45,9 @@ private:
 std::shared_ptr<Job> makeLaunch(const HostKernelTy &Kernel,
                                 const LaunchTy &Launch);
 std::shared_ptr<Job> makeCopy(void *To, const void *From, size_t Size);
+std::shared_ptr<Job> makeStridedCopy(const StridedEndTy &To,
+                                     const StridedEndTy &From,
+                                     const ExtentTy &Extent);
 std::shared_ptr<Job> makeFill(void *To, ArrayRef<uint8_t> Pattern, size_t Size);
 
 /// What a fill does, on this thread.

@@ -114,4 +114,13 @@ DeviceInfoTy describeMachine(unsigned Threads) {
   return Info;
 }
 
+std::optional<uint64_t> availableMemory() {
+  std::string Text = readStartOf("/proc/meminfo");
+  StringRef Field = fieldOf(Text, "MemAvailable");
+  uint64_t KiB = 0;
+  if (Field.consumeInteger(10, KiB))
+    return std::nullopt;
+  return KiB << 10;
+}
+
 } // namespace offload::host

@@ -25,6 +25,9 @@ constexpr uint16_t ELFMachine = llvm::ELF::EM_AARCH64;
 /// \p Threads run its kernels.
 DeviceInfoTy describeMachine(unsigned Threads);
 
+/// What can be allocated without swapping, if the system tells.
+std::optional<uint64_t> availableMemory();
+
 } // namespace offload::host
 
 #endif // OFFLOAD_PLUGINS_HOST_MACHINE_H

@@ -65,6 +65,28 @@ private:
   const llvm::SmallVector<uint8_t, 16> Pattern;
 };
 
+class StridedCopy final : public Job {
+public:
+  StridedCopy(const StridedEndTy &To, const StridedEndTy &From,
+              const Pieces &Parts)
+      : Job(Parts.size()), To(To), From(From), Parts(Parts) {}
+
+private:
+  Error run(uint64_t First, uint64_t End, Scratch &) override {
+    for (uint64_t Index = First; Index < End; ++Index) {
+      Pieces::Piece Part = Parts[Index];
+      copyRows(static_cast<char *>(To.at(Part).Address), To.Pitches,
+               static_cast<char *>(From.at(Part).Address), From.Pitches,
+               Part.Extent);
+    }
+    return Error::success();
+  }
+
+  const StridedEndTy To;
+  const StridedEndTy From;
+  const Pieces Parts;
+};
+
 } // namespace
 
 void fillMemory(void *To, ArrayRef<uint8_t> Pattern, size_t Size) {
@@ -88,6 +110,15 @@ std::shared_ptr<Job> makeCopy(void *To, const void *From, size_t Size) {
   bool Overlaps =
       llvm::AbsoluteDifference(uintptr_t(To), uintptr_t(From)) < Size;
   return std::make_shared<Copy>(To, From, Size, Overlaps ? Size : StretchSize);
+}
+
+std::shared_ptr<Job> makeStridedCopy(const StridedEndTy &To,
+                                     const StridedEndTy &From,
+                                     const ExtentTy &Extent) {
+  // A narrow row costs a whole cache line.
+  constexpr size_t CacheLine = 64;
+  size_t Stretch = StretchSize / CacheLine * std::min(Extent.Width, CacheLine);
+  return std::make_shared<StridedCopy>(To, From, Pieces(Extent, Stretch));
 }
 
 std::shared_ptr<Job> makeFill(void *To, ArrayRef<uint8_t> Pattern,

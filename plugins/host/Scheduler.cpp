@@ -33,9 +33,11 @@ Error Scheduler::reserve(unsigned Count) {
   return startThreads(Count);
 }
 
-void Scheduler::post(const Task &Work, unsigned Copies) {
+void Scheduler::post(const Task &Work, int Urgency, unsigned Copies) {
   std::unique_lock Guard(Lock);
-  Tasks.insert(Tasks.end(), Copies, Work);
+  auto Place = llvm::partition_point(
+      Tasks, [&](const auto &Each) { return Each.first >= Urgency; });
+  Tasks.insert(Place, Copies, {Urgency, Work});
   NumTasks.store(Tasks.size(), std::memory_order_relaxed);
   // With fewer threads, the work only takes longer.
   llvm::consumeError(startThreads(NumBusy + Tasks.size()));
@@ -63,7 +65,7 @@ void Scheduler::serve() {
   Scratch Memory;
   std::unique_lock Guard(Lock);
   while (awaitTask(Guard)) {
-    Task Work = std::move(Tasks.front());
+    Task Work = std::move(Tasks.front().second);
     Tasks.pop_front();
     NumTasks.store(Tasks.size(), std::memory_order_relaxed);
     ++NumBusy;

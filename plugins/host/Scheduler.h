@@ -5,6 +5,7 @@
 #ifndef OFFLOAD_PLUGINS_HOST_SCHEDULER_H
 #define OFFLOAD_PLUGINS_HOST_SCHEDULER_H
 
+#include "OffloadExt.h"
 #include "common/WorkerPool.h"
 #include "host/Pages.h"
 
@@ -12,11 +13,19 @@
 
 namespace offload::host {
 
-/// Starts tasks in the order of their posting, on a bounded number of threads.
-/// So unlike those of a WorkerPool, tasks must not wait for later ones.
+/// Starts tasks by urgency and then in the order of their posting, on a bounded
+/// number of threads. So unlike those of a WorkerPool, tasks must not wait for
+/// later ones.
 class Scheduler {
 public:
   using Task = std::function<void(Scratch &)>;
+
+  /// Above every queue's, so that no task comes between such copies.
+  static constexpr int Cooperative = 2;
+  static int urgencyOf(olx_priority_t Priority) {
+    return int(Priority == OLX_PRIORITY_HIGH) -
+           int(Priority == OLX_PRIORITY_LOW);
+  }
 
   explicit Scheduler(unsigned MaxThreads) : MaxThreads(MaxThreads) {}
   /// Waits for every task.
@@ -25,7 +34,7 @@ public:
   /// Makes sure that this many threads exist from now on.
   Error reserve(unsigned Count);
   /// Posts copies with no other task between them. A thread has been reserved.
-  void post(const Task &Work, unsigned Copies = 1);
+  void post(const Task &Work, int Urgency, unsigned Copies = 1);
   bool hasBacklog() const {
     return NumTasks.load(std::memory_order_relaxed) != 0;
   }
@@ -39,7 +48,7 @@ private:
 
   std::mutex Lock;
   std::condition_variable TaskPosted;
-  std::deque<Task> Tasks;
+  std::deque<std::pair<int, Task>> Tasks;
   std::vector<pthread_t> Threads;
   // The sizes of those two, for use without the lock.
   std::atomic<size_t> NumTasks = 0;

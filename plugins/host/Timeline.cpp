@@ -63,7 +63,8 @@ Error Timeline::addStep(Step Next, unsigned Threads) {
 
 void Timeline::schedule() {
   Workers.post(
-      [Self = shared_from_this()](Scratch &Memory) { Self->advance(Memory); });
+      [Self = shared_from_this()](Scratch &Memory) { Self->advance(Memory); },
+      Urgency);
 }
 
 void Timeline::advance(Scratch &Memory) {
@@ -103,10 +104,10 @@ bool Timeline::start(const std::shared_ptr<Job> &Work, Scratch &Memory) {
   // If it took a unit out of turn, two cooperative jobs could each hold a part
   // of the threads for ever.
   if (Work->Cooperative) {
-    Workers.post(Help, Threads);
+    Workers.post(Help, Scheduler::Cooperative, Threads);
     return false;
   }
-  Workers.post(Help, Threads - 1);
+  Workers.post(Help, Urgency, Threads - 1);
   return Work->work(Memory, Threads);
 }
 

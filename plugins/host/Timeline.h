@@ -28,7 +28,8 @@ struct Point {
 /// Holds a thread only while it has a step that can run.
 class Timeline : public std::enable_shared_from_this<Timeline> {
 public:
-  explicit Timeline(Scheduler &Workers) : Workers(Workers) {}
+  Timeline(Scheduler &Workers, olx_priority_t Priority)
+      : Workers(Workers), Urgency(Scheduler::urgencyOf(Priority)) {}
 
   /// After a failure, steps are dropped.
   Error add(std::shared_ptr<Job> Work);
@@ -56,6 +57,7 @@ private:
   bool isSettled(uint64_t Steps) const { return Finished >= Steps || Failed; }
 
   Scheduler &Workers;
+  const int Urgency;
   std::atomic<uint64_t> Submitted = 0;
   std::atomic<uint64_t> Finished = 0;
   std::atomic<bool> Failed = false;

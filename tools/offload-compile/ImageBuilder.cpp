@@ -4,10 +4,12 @@
 
 #include "AMDGPU.h"
 #include "Compiler.h"
+#include "KernelMetadata.h"
 #include "SPIRV.h"
 #include "common/ImageContainer.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"
@@ -88,6 +90,7 @@ Expected<Target> Target::parse(StringRef Name) {
 }
 
 Expected<std::unique_ptr<Module>> ImageBuilder::runClang(const Target &For,
+                                                         DebugInfo Wanted,
                                                          LLVMContext &Context) {
   std::string Bitcode = Scratch.file("source.bc");
   std::string Rules = Scratch.file("source.d");
@@ -105,17 +108,15 @@ Expected<std::unique_ptr<Module>> ImageBuilder::runClang(const Target &For,
   else
     append_values(Command, "-xc++", "-std=gnu++20", "-fno-rtti",
                   "-fno-threadsafe-statics");
-  // ptxas takes no more than line numbers with optimised code, and that is all
-  // that clang's -g gives for this triple.
-  if (Options.Debug && For.Product == Format::Host)
+  Command.push_back("-D" + RequiredGroupMacro.str());
+  // clang's -g gives only line numbers for some of these triples.
+  if (Wanted == DebugInfo::Full)
     append_values(Command, "-Xclang", "-debug-info-kind=constructor", "-Xclang",
                   "-dwarf-version=5");
-  else if (Options.Debug && For.Product == Format::CodeObject)
-    Command.emplace_back("-g");
-  else if (Options.Debug && For.Product != Format::SPIRV)
+  else
     Command.emplace_back("-gline-directives-only");
   // Say each warning once, and not for each target.
-  if (!Images.empty())
+  if (std::exchange(HasWarned, true))
     Command.emplace_back("-w");
   append_range(Command, Options.SourceFlags);
   Command.push_back(sys::path::is_absolute(Options.Source) ||
@@ -138,6 +139,25 @@ Expected<std::unique_ptr<Module>> ImageBuilder::runClang(const Target &For,
   // Names of symbols derive from it, and builds should repeat.
   M->setModuleIdentifier(sys::path::filename(Options.Source));
   return M;
+}
+
+/// Only debug information tells the parameters' names and types.
+Expected<std::unique_ptr<Module>>
+ImageBuilder::compileSource(const Target &For, LLVMContext &Context) {
+  auto Source = runClang(For, DebugInfo::Full, Context);
+  if (!Source)
+    return Source;
+  // ptxas takes no more than line numbers with optimised code.
+  std::unique_ptr<Module> Lines;
+  if (Options.Debug &&
+      (For.Product == Format::PTX || For.Product == Format::Cubin))
+    if (Error Err = runClang(For, DebugInfo::Lines, Context).moveInto(Lines))
+      return Err;
+  if (Error Err = attachKernelMetadata(Lines ? *Lines : **Source, **Source))
+    return Err;
+  if (!Options.Debug)
+    StripDebugInfo(**Source);
+  return std::move(Lines ? Lines : *Source);
 }
 
 Error ImageBuilder::addFile(Format Kind, StringRef Architecture,
@@ -222,7 +242,7 @@ Error ImageBuilder::addCubin(const Target &For, StringRef PTX) {
 
 Error ImageBuilder::add(const Target &For) {
   LLVMContext Context;
-  Expected<std::unique_ptr<Module>> M = runClang(For, Context);
+  Expected<std::unique_ptr<Module>> M = compileSource(For, Context);
   if (!M)
     return M.takeError();
   if (For.Product == Format::Host)

@@ -58,8 +58,12 @@ public:
   const std::string &dependencies() const { return Dependencies; }
 
 private:
+  enum class DebugInfo { Lines, Full };
+
   llvm::Expected<std::unique_ptr<llvm::Module>>
-  runClang(const Target &For, llvm::LLVMContext &Context);
+  runClang(const Target &For, DebugInfo Wanted, llvm::LLVMContext &Context);
+  llvm::Expected<std::unique_ptr<llvm::Module>>
+  compileSource(const Target &For, llvm::LLVMContext &Context);
   llvm::Error addHostImage(llvm::Module &M);
   llvm::Error addCodeObject(const Target &For, llvm::Module &M);
   llvm::Error addCubin(const Target &For, llvm::StringRef PTX);
@@ -71,6 +75,7 @@ private:
   const ScratchFolder &Scratch;
   std::vector<Image> Images;
   std::string Dependencies;
+  bool HasWarned = false;
 };
 
 } // namespace offload::compiler

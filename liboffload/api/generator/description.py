@@ -49,7 +49,7 @@ class Function:
 
     @property
     def params_struct(self) -> str:
-        words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", self.name)
+        words = re.findall(r"\d?[A-Z]+(?![a-z])|[A-Z]?[a-z]+", self.name)
         return "_".join(word.lower() for word in words) + "_params_t"
 
     @property

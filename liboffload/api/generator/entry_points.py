@@ -3,7 +3,7 @@
 
 import re
 
-from description import Check, Function
+from description import Check, Enum, Function, Item
 from headers import NOTICE
 
 EXPORT = '[[gnu::visibility("default")]]'
@@ -83,6 +83,14 @@ def entry_point(function: Function) -> str:
 
 def entry_points(functions: list[Function]) -> str:
     return NOTICE + "".join(map(entry_point, functions))
+
+
+def error_names(items: list[Item]) -> str:
+    """The cases of a switch that returns each code's name."""
+    (codes,) = (item for item in items if isinstance(item, Enum) and item.name == "ol_errc_t")
+    return NOTICE + "".join(
+        f'case {code.name}:\n  return "{code.name}";\n' for code in codes.values if code.doc
+    )
 
 
 def version_script(functions: list[Function]) -> str:

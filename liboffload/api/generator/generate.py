@@ -20,10 +20,12 @@ def main(header_folder: Path, output: Path) -> None:
     functions = [item for item in everything if isinstance(item, Function)]
     files = {
         "include/offload/OffloadAPIDerived.h": headers.derived_declarations(standard),
+        "include/offload/OffloadExtDerived.h": headers.derived_declarations(extensions),
         "include/offload/OffloadPrintDeclarations.inc": headers.printer_declarations(everything),
         "include/offload/OffloadPrintDefinitions.inc": headers.printer_definitions(everything),
         "api/Implementations.inc": entry_points.implementation_declarations(functions),
         "api/EntryPoints.inc": entry_points.entry_points(functions),
+        "api/ErrorNames.inc": entry_points.error_names(standard),
         "api/exports.map": entry_points.version_script(functions),
         "api/api.md": reference(everything),
     }

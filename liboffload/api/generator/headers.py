@@ -72,7 +72,9 @@ def struct_printer(struct: Struct) -> str:
 
 
 # These point at arrays that may be empty, so not even one element can be read.
-ARRAYS = {"Devices", "Events", "Mems", "Sizes", "ArgPtrs", "ArgSizes"}
+ARRAYS = {"Devices", "Events", "Queues", "Mems", "Sizes", "ArgPtrs", "ArgSizes"}
+# These point at structs that may be shorter than ours.
+SIZED_STRUCTS = {"Dst", "Src", "Usage"}
 
 
 def params_printer(function: Function) -> str:
@@ -83,7 +85,9 @@ def params_printer(function: Function) -> str:
                 f"Unwritten ? offload_print::address(OS, {value})\n"
                 f"            : printTagged(OS, {value}, *Params->pPropName, *Params->pPropSize)"
             )
-        if param.name in ARRAYS or function.anytime:
+        if param.name in SIZED_STRUCTS:
+            return f"offload_print::sized(OS, {value}, Unwritten)"
+        if param.name in ARRAYS or (function.anytime and param.is_pointer):
             return f"offload_print::address(OS, {value})"
         return f"offload_print::parameter(OS, {value}, Unwritten)"
 

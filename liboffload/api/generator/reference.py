@@ -17,7 +17,7 @@ The first of these checks that fails decides the error:
 1. `UNINITIALIZED` if no `olInit` is in effect.
 2. The checks of values, then of null handles, then of null pointers, as each function lists them.
 3. A handle that is destroyed, invented or of another kind gives `INVALID_PLATFORM`, `INVALID_DEVICE`,
-   `INVALID_CONTEXT`, `INVALID_QUEUE` or `INVALID_EVENT`; for a program or a symbol, `INVALID_ARGUMENT`.
+   `INVALID_CONTEXT`, `INVALID_QUEUE` or `INVALID_EVENT`; for a program, symbol or graph, `INVALID_ARGUMENT`.
 4. The function's other errors, the driver's, and an earlier failure of the queue or device.
 
 Error codes are written here without their `OL_ERRC_` prefix. Each function has a twin named `<name>WithCodeLoc`,

@@ -23,6 +23,7 @@ add_library(fake_cuda SHARED
   api/Control.cpp
   api/Copies.cpp
   api/Devices.cpp
+  api/Graphs.cpp
   api/Launches.cpp
   api/Memory.cpp
   api/Modules.cpp

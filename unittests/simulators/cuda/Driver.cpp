@@ -114,6 +114,8 @@ void Driver::destroyContext(Lock &Held, Gpu &Owner) {
   });
   CountLeaks(Streams.removeAllOf(Owner), "streams");
   CountLeaks(Events.removeAllOf(Owner), "events");
+  CountLeaks(Graphs.removeAllOf(Owner) + ReadyGraphs.removeAllOf(Owner),
+             "graphs");
   CountLeaks(Modules.removeAllOf(Owner), "modules");
   CountLeaks(Memory.removeIf(
                  [&](const Allocation &Each) { return &Each.Owner == &Owner; }),

@@ -6,6 +6,7 @@
 #define OFFLOAD_UNITTESTS_SIMULATORS_CUDA_DRIVER_H
 
 #include "Gpu.h"
+#include "ptx/Interpreter.h"
 
 #include <optional>
 
@@ -31,6 +32,21 @@ struct Kernel {
   std::shared_ptr<Module> Home;
   const ptx::Function &Code;
   int MaxDynamicShared;
+};
+
+/// Its nodes run one after another, in an order that their edges allow.
+struct Graph {
+  struct Node {
+    CUgraphNode Handle;
+    std::vector<CUgraphNode> After;
+    std::function<CUresult()> Run;
+    /// Null unless it is a kernel's.
+    CUfunction Function = nullptr;
+    ptx::Launch Work = {};
+  };
+
+  Gpu &Owner;
+  std::vector<Node> Nodes = {};
 };
 
 /// Handles are never used twice, so that stale ones are always caught.
@@ -77,6 +93,8 @@ struct Driver {
   HandleTable<CUevent, Event> Events;
   HandleTable<CUmodule, Module> Modules;
   HandleTable<CUfunction, Kernel> Kernels;
+  HandleTable<CUgraph, Graph> Graphs;
+  HandleTable<CUgraphExec, Graph> ReadyGraphs;
 
   std::map<std::string_view, uint64_t> CallCounts;
   PlannedFailure Plan;

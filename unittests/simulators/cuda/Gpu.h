@@ -47,6 +47,8 @@ struct Stream : std::enable_shared_from_this<Stream> {
   Gpu &Owner;
   /// Whether it is ordered with the default stream.
   const bool Blocking;
+  /// Only remembered.
+  int Priority = 0;
   std::deque<Work> Pending;
   uint64_t Completed = 0;
   bool Running = false;

@@ -3,7 +3,7 @@
 // Copies and fills, which wait wherever "API synchronization behavior" in the
 // driver's manual lets them.
 
-#include "api/Call.h"
+#include "api/Work.h"
 
 #include <cstring>
 
@@ -96,29 +96,100 @@ CUresult fill(const char *Symbol, CUdeviceptr Address, size_t Pitch, T Value,
               size_t Width, size_t Height, CUstream Handle) {
   return workCall(Symbol, [&](Call &C) {
     const auto Line = C.stream(Handle);
-    if (Width == 0 || Height == 0)
-      return;
-    const size_t RowSize = Width * sizeof(T);
-    C.requireValue((Address | Pitch) % sizeof(T) == 0,
-                   "the address or the pitch is misaligned");
-    C.requireValue(Height == 1 || Pitch >= RowSize, "the rows overlap");
-    const Span Target =
-        resolve(C, device(Address), (Height - 1) * Pitch + RowSize);
-    C.requireValue(Line->Owner.canReach(*Target.Memory),
-                   "the memory is another device's");
-    C.submit(*Line, {[=] {
-      for (size_t Row = 0; Row < Height; ++Row) {
-        uint8_t *Bytes = Target.Bytes + Row * Pitch;
-        std::memcpy(Bytes, &Value, sizeof(T));
-        for (size_t Done = sizeof(T); Done < RowSize; Done *= 2)
-          std::memcpy(Bytes + Done, Bytes, std::min(Done, RowSize - Done));
-      }
-      return CUDA_SUCCESS;
-    }});
+    if (Width != 0 && Height != 0)
+      C.submit(*Line, {prepareFill(
+                          C, Line->Owner,
+                          {Address, Pitch, Value, sizeof(T), Width, Height})});
   });
 }
 
 } // namespace
+
+Runner fakecuda::prepareFill(Call &C, Gpu &Owner,
+                             const CUDA_MEMSET_NODE_PARAMS &Fill) {
+  const size_t Element = Fill.elementSize, RowSize = Fill.width * Element;
+  C.requireValue(Element == 1 || Element == 2 || Element == 4,
+                 "an element cannot have ", Element, " bytes");
+  C.requireValue((Fill.dst | Fill.pitch) % Element == 0,
+                 "the address or the pitch is misaligned");
+  C.requireValue(Fill.height == 1 || Fill.pitch >= RowSize, "the rows overlap");
+  const Span Target =
+      resolve(C, device(Fill.dst), (Fill.height - 1) * Fill.pitch + RowSize);
+  C.requireValue(Owner.canReach(*Target.Memory),
+                 "the memory is another device's");
+  return [=] {
+    for (size_t Row = 0; Row < Fill.height; ++Row) {
+      uint8_t *Bytes = Target.Bytes + Row * Fill.pitch;
+      std::memcpy(Bytes, &Fill.value, Element);
+      for (size_t Done = Element; Done < RowSize; Done *= 2)
+        std::memcpy(Bytes + Done, Bytes, std::min(Done, RowSize - Done));
+    }
+    return CUDA_SUCCESS;
+  };
+}
+
+Runner fakecuda::prepareBoxCopy(Call &C, const CUDA_MEMCPY3D *Given) {
+  C.requireValue(Given != nullptr, "the description is null");
+  const CUDA_MEMCPY3D Box = *Given;
+  C.requireValue(Box.WidthInBytes != 0 && Box.Height != 0 && Box.Depth != 0,
+                 "the box is empty");
+  C.requireValue((Box.srcXInBytes | Box.srcY | Box.srcZ | Box.dstXInBytes |
+                  Box.dstY | Box.dstZ) == 0,
+                 "the simulator takes no offsets");
+  const auto Resolve = [&](CUmemorytype Type, const void *Host,
+                           CUdeviceptr Address, size_t Pitch, size_t Height) {
+    C.requireValue(Pitch >= Box.WidthInBytes && Height >= Box.Height &&
+                       (Box.Height == 1 || Pitch <= INT32_MAX),
+                   "a pitch or a height is out of range");
+    return resolve(C,
+                   Type == CU_MEMORYTYPE_HOST ? device(host(Host).Address)
+                                              : device(Address),
+                   ((Box.Depth - 1) * Height + Box.Height - 1) * Pitch +
+                       Box.WidthInBytes);
+  };
+  const Span Source = Resolve(Box.srcMemoryType, Box.srcHost, Box.srcDevice,
+                              Box.srcPitch, Box.srcHeight);
+  const Span Target = Resolve(Box.dstMemoryType, Box.dstHost, Box.dstDevice,
+                              Box.dstPitch, Box.dstHeight);
+  return [=] {
+    for (size_t Z = 0; Z < Box.Depth; ++Z)
+      for (size_t Y = 0; Y < Box.Height; ++Y)
+        std::memcpy(Target.Bytes + (Z * Box.dstHeight + Y) * Box.dstPitch,
+                    Source.Bytes + (Z * Box.srcHeight + Y) * Box.srcPitch,
+                    Box.WidthInBytes);
+    return CUDA_SUCCESS;
+  };
+}
+
+CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D *Box, CUstream Handle) {
+  return workCall(__func__, [&](Call &C) {
+    C.submit(*C.stream(Handle), {prepareBoxCopy(C, Box)});
+  });
+}
+
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *Rows, CUstream Handle) {
+  return workCall(__func__, [&](Call &C) {
+    C.requireValue(Rows != nullptr, "the description is null");
+    const CUDA_MEMCPY3D Box = {.srcXInBytes = Rows->srcXInBytes,
+                               .srcY = Rows->srcY,
+                               .srcMemoryType = Rows->srcMemoryType,
+                               .srcHost = Rows->srcHost,
+                               .srcDevice = Rows->srcDevice,
+                               .srcPitch = Rows->srcPitch,
+                               .srcHeight = Rows->Height,
+                               .dstXInBytes = Rows->dstXInBytes,
+                               .dstY = Rows->dstY,
+                               .dstMemoryType = Rows->dstMemoryType,
+                               .dstHost = Rows->dstHost,
+                               .dstDevice = Rows->dstDevice,
+                               .dstPitch = Rows->dstPitch,
+                               .dstHeight = Rows->Height,
+                               .WidthInBytes = Rows->WidthInBytes,
+                               .Height = Rows->Height,
+                               .Depth = 1};
+    C.submit(*C.stream(Handle), {prepareBoxCopy(C, &Box)});
+  });
+}
 
 CUresult cuMemcpy(CUdeviceptr To, CUdeviceptr From, size_t Size) {
   return copyNow(__func__, either(To), either(From), Size);

@@ -2,8 +2,7 @@
 //
 // Launching kernels, and how many blocks of them fit.
 
-#include "api/Call.h"
-#include "ptx/Interpreter.h"
+#include "api/Work.h"
 
 #include <algorithm>
 #include <cstring>
@@ -119,20 +118,30 @@ std::vector<uint8_t> readArguments(Call &C, const ptx::Function &Code,
 
 void launch(Call &C, CUfunction Function, ptx::Launch Work, CUstream Handle,
             void **Values, void **Extra) {
-  const auto Launched = C.find(C.State.Kernels, Function);
   const auto Line = C.stream(Handle);
-  C.require(&Launched->Owner == &Line->Owner, CUDA_ERROR_INVALID_HANDLE,
-            "the kernel and the stream are of different contexts");
+  prepareLaunch(C, Line->Owner, Function, Work, Values, Extra);
+  C.submit(*Line, {runnerOf(C, Function, std::move(Work))});
+}
+
+} // namespace
+
+void fakecuda::prepareLaunch(Call &C, Gpu &Owner, CUfunction Function,
+                             ptx::Launch &Work, void **Values, void **Extra) {
+  const auto Launched = C.find(C.State.Kernels, Function);
+  C.require(&Launched->Owner == &Owner, CUDA_ERROR_INVALID_HANDLE,
+            "the kernel is of another context than the stream or graph");
   checkShape(C, *Launched, Work);
   Work.Module = &Launched->Home->Code;
   Work.Kernel = &Launched->Code;
   Work.Arguments = readArguments(C, Launched->Code, Values, Extra);
-  C.submit(*Line, {[Launched, Work = std::move(Work)]() mutable {
-    return runKernel(Launched->Owner, Work);
-  }});
 }
 
-} // namespace
+Runner fakecuda::runnerOf(Call &C, CUfunction Function, ptx::Launch Work) {
+  return [Launched = C.find(C.State.Kernels, Function),
+          Work = std::move(Work)]() mutable {
+    return runKernel(Launched->Owner, Work);
+  };
+}
 
 CUresult cuLaunchKernel(CUfunction Function, unsigned GridX, unsigned GridY,
                         unsigned GridZ, unsigned BlockX, unsigned BlockY,

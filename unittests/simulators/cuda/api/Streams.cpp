@@ -5,6 +5,8 @@
 
 #include "api/Call.h"
 
+#include <algorithm>
+
 using namespace fakecuda;
 using Clock = std::chrono::steady_clock;
 
@@ -13,6 +15,39 @@ CUresult cuStreamCreate(CUstream *Handle, unsigned Flags) {
     C.requireValue(Flags <= CU_STREAM_NON_BLOCKING, "unknown flags");
     C.output(Handle) =
         C.State.Streams.add(C.currentContext(), Flags == CU_STREAM_DEFAULT);
+  });
+}
+
+constexpr int GreatestPriority = -5;
+
+CUresult cuCtxGetStreamPriorityRange(int *Least, int *Greatest) {
+  return call(__func__, [&](Call &C) {
+    C.currentContext();
+    C.output(Least) = 0;
+    C.output(Greatest) = GreatestPriority;
+  });
+}
+
+CUresult cuStreamCreateWithPriority(CUstream *Handle, unsigned Flags,
+                                    int Priority) {
+  return call(__func__, [&](Call &C) {
+    C.requireValue(Flags <= CU_STREAM_NON_BLOCKING, "unknown flags");
+    C.output(Handle) =
+        C.State.Streams.add(C.currentContext(), Flags == CU_STREAM_DEFAULT);
+    C.State.Streams[*Handle]->Priority =
+        std::clamp(Priority, GreatestPriority, 0);
+  });
+}
+
+CUresult cuStreamGetPriority(CUstream Handle, int *Priority) {
+  return call(__func__, [&](Call &C) {
+    C.output(Priority) = C.stream(Handle)->Priority;
+  });
+}
+
+CUresult cuStreamGetCtx(CUstream Handle, CUcontext *Context) {
+  return call(__func__, [&](Call &C) {
+    C.output(Context) = C.stream(Handle)->Owner.handle();
   });
 }
 

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Keeps a context's failures until somebody has seen them.
+
+#ifndef OFFLOAD_CORE_FAILUREINBOX_H
+#define OFFLOAD_CORE_FAILUREINBOX_H
+
+#include "OffloadExt.h"
+#include "core/Failure.h"
+
+#include <condition_variable>
+#include <deque>
+
+namespace offload {
+
+class Context;
+
+/// Drivers tell of a failure only when asked. So while there is a handler and a
+/// queue is busy, a worker asks now and then, and submissions need not.
+class FailureInbox {
+public:
+  explicit FailureInbox(Context &Owner);
+
+  /// Takes each failure once, however many queues it spoils.
+  void note(const Ref<Failure> &Cause, ol_queue_handle_t Spoilt = nullptr);
+  /// The same for an error that no call is there to return.
+  void noteUnreturned(Error Err);
+  void noteBusyQueue() {
+    if (HasHandler)
+      watch();
+  }
+
+  Error setHandler(olx_error_handler_cb_t Callback, void *UserData);
+  /// Whether this thread is in the handler.
+  bool isDelivering() const;
+  /// Asks the drivers, without waiting for their work.
+  void pollQueues();
+  /// Returns once the handler, if there is one, has had all that was noted.
+  void deliver();
+  /// Without a handler, the oldest failure that nobody has seen.
+  Error unseen();
+
+private:
+  struct Entry {
+    Ref<Failure> Cause;
+    ol_queue_handle_t Spoilt;
+  };
+
+  Error startWatching();
+  void watch();
+  void runWatcher();
+  void forgetSeen();
+
+  Context &Owner;
+  const uint64_t Number;
+  /// Held while the handler runs.
+  std::mutex DeliveryLock;
+  std::mutex Lock;
+  std::condition_variable Changed;
+  std::deque<Entry> Pending;
+  olx_error_handler_cb_t Handler = nullptr;
+  void *HandlerData = nullptr;
+  std::atomic<bool> HasHandler = false;
+  bool Watching = false;
+};
+
+} // namespace offload
+
+#endif // OFFLOAD_CORE_FAILUREINBOX_H
