@@ -13,7 +13,7 @@ function(offload_add_test_image file)
 endfunction()
 
 foreach(name Arguments Basic Cooperation Doomed DynamicMemory Globals LargeArguments Lifetime Namesake
-    Reflected RemoteCalls)
+    Reflected RemoteCalls Sequence)
   offload_add_test_image(${name}.bin SOURCE ${name}.cpp TARGETS host sm_90 ${OFFLOAD_TEST_AMDGPU} spirv64)
 endforeach()
 
@@ -24,3 +24,5 @@ foreach(name Globals Lifetime)
   offload_add_test_image(${name}.spv SOURCE ${name}.cpp TARGETS spirv64 FORMAT spirv)
   offload_add_test_image(${name}.hsaco SOURCE ${name}.cpp TARGETS ${OFFLOAD_TEST_AMDGPU} FORMAT hsaco)
 endforeach()
+
+offload_add_test_image(OddName.bin SOURCE OddName.cpp TARGETS host)

@@ -2,6 +2,7 @@
 
 #include "ApiCalls.h"
 
+#include "support/Backends.h"
 #include "support/Images.h"
 
 namespace offload::test {
@@ -23,6 +24,7 @@ template <typename T> Argument argument(T Given) {
                             std::is_same_v<T, ol_event_handle_t>,
                             std::is_same_v<T, ol_program_handle_t>,
                             std::is_same_v<T, ol_symbol_handle_t>,
+                            std::is_same_v<T, olx_graph_handle_t>,
                             true};
     return {static_cast<Argument::RoleTy>(std::ranges::find(HasRole, true) -
                                           HasRole),
@@ -64,6 +66,8 @@ ApiCall checking(ApiCall Call, std::vector<ValueCheck> Checks) {
 
 template <typename Handle> bool ignore(Handle, void *) { return true; }
 void doNothing(void *) {}
+void ignoreError(ol_result_t, ol_queue_handle_t, void *) {}
+ol_errc_t enqueueNothing(void *, void *) { return OL_ERRC_SUCCESS; }
 unsigned handleNoCall(void *, unsigned) { return 0; }
 
 } // namespace
@@ -73,13 +77,23 @@ CallObjects::CallObjects(ol_device_handle_t Device)
       Platform(deviceInfo<ol_platform_handle_t>(OL_DEVICE_INFO_PLATFORM)),
       Event(newEvent(Queue, OL_EVENT_FLAGS_ENABLE_PROFILING)),
       Program(program("Basic")), Kernel(kernel("doNothing")),
-      Memory(allocate<uint8_t>(64)), Image(readImage("Namesake.bin")),
-      Output(noise(OutputSize)), Pageable(64) {
+      Memory(allocate<uint8_t>(64)),
+      Graph(record({Queue}, [&] { must(launch(Queue, Kernel, OneItem)); })),
+      Spare(newQueue()), Rows{{sizeof(Rows[0]), Memory, Device, 8},
+                              {sizeof(Rows[0]), Memory + 32, Device, 8}},
+      Image(readImage("Namesake.bin")), Output(noise(OutputSize)),
+      Pageable(64) {
   must(olSyncEvent(Event));
+  ol_queue_handle_t Recording = newQueue();
+  must(olxBeginGraph(1, &Recording, &Unfinished));
+  if (testedBackend().can(Ability::NativeHandles))
+    NativeQueue =
+        ask<void *>(olGetQueueInfo, newQueue(), OL_QUEUE_INFO_NATIVE_HANDLE);
 }
 
 Arguments CallObjects::handles() const {
-  return arguments(Platform, Device, Context, Queue, Event, Program, Kernel);
+  return arguments(Platform, Device, Context, Queue, Event, Program, Kernel,
+                   Graph);
 }
 
 bool CallObjects::outputsAreUntouched() const {
@@ -173,6 +187,33 @@ std::vector<ApiCall> CallObjects::calls() {
                 {7, argument(Out).Bits, BadArgument}}),
       CALL(olCalculateOptimalOccupancy, Device, Kernel, 0, Out),
       CALL(olGetKernelMaxCooperativeGroupCount, Device, Kernel, &OneGroup, Out),
+
+      CALL(olxGetKernelInfo, Kernel, Out),
+      CALL(olxIterateImageKernels, Bytes, ImageSize,
+           &ignore<const olx_kernel_info_t *>, Null),
+      CALL(olxSetErrorHandler, Context, optional(&ignoreError), Null),
+      CALL(olxDeliverErrors, Context),
+      CALL(olxSyncQueueFor, Queue, 1, Out),
+      CALL(olxSyncEventFor, Event, 1, Out),
+      checking(CALL(olxBeginGraph, 1, &Spare, Out), {{0, 0, BadSize}}),
+      CALL(olxEndGraph, Unfinished),
+      CALL(olxLaunchGraph, Queue, Graph),
+      checking(CALL(olxSetGraphArguments, Graph, 0, 0, Null, Null),
+               {{2, 1, BadArgument}}),
+      CALL(olxDestroyGraph, Graph),
+      CALL(olxMemcpy3D, optional(Queue), &Rows[0], &Rows[1], 4, 2, 1),
+      checking(CALL(olxMemFill3D, optional(Queue), &Rows[0], 4, Bytes, 4, 2, 1),
+               {{2, 0, BadSize}, {4, 3, BadSize}}),
+      checking(CALL(olxCreateQueue, Context, Device, OLX_PRIORITY_HIGH, Out),
+               {{2, Unknown, BadEnum}}),
+      CALL(olxWrapQueue, Context, Device, optional(NativeQueue), Out),
+      CALL(olxEnqueueNative, Queue, &enqueueNothing, Null),
+      checking(CALL(olxMemAllocOnQueue, Queue, OnDevice, 8, Out),
+               {{2, 0, BadSize}, {1, Unknown, BadEnum}}),
+      CALL(olxMemFreeOnQueue, Queue, Memory),
+      checking(CALL(olxGetMemoryUsage, Context, Device, OnDevice, &Usage),
+               {{2, Unknown, BadEnum}}),
+      CALL(olxTrimMemory, Context, Device),
   };
 }
 

@@ -18,6 +18,7 @@ struct Argument {
     Event,
     Program,
     Symbol,
+    Graph,
     Pointer,
     Value
   } Role;
@@ -48,7 +49,7 @@ class CallObjects : public Workspace {
 public:
   explicit CallObjects(ol_device_handle_t Device);
 
-  /// Of every function but olInit and olShutDown.
+  /// Of every function but olInit, olShutDown and olxGetErrorName.
   std::vector<ApiCall> calls();
   /// One for each role of handle, in the roles' order.
   Arguments handles() const;
@@ -60,6 +61,12 @@ private:
   ol_program_handle_t Program;
   ol_symbol_handle_t Kernel;
   uint8_t *Memory;
+  olx_graph_handle_t Graph;
+  ol_queue_handle_t Spare;
+  olx_graph_handle_t Unfinished = nullptr;
+  olx_strided_memory_t Rows[2];
+  void *NativeQueue = nullptr;
+  olx_memory_usage_t Usage = {sizeof(Usage)};
   std::string Image;
   std::vector<uint8_t> Output, Pageable;
 };

@@ -9,9 +9,9 @@ namespace offload::test {
 namespace {
 
 constexpr ol_errc_t CodeForBadHandle[] = {
-    OL_ERRC_INVALID_PLATFORM, OL_ERRC_INVALID_DEVICE, OL_ERRC_INVALID_CONTEXT,
-    OL_ERRC_INVALID_QUEUE,    OL_ERRC_INVALID_EVENT,  OL_ERRC_INVALID_ARGUMENT,
-    OL_ERRC_INVALID_ARGUMENT};
+    OL_ERRC_INVALID_PLATFORM, OL_ERRC_INVALID_DEVICE,  OL_ERRC_INVALID_CONTEXT,
+    OL_ERRC_INVALID_QUEUE,    OL_ERRC_INVALID_EVENT,   OL_ERRC_INVALID_ARGUMENT,
+    OL_ERRC_INVALID_ARGUMENT, OL_ERRC_INVALID_ARGUMENT};
 
 bool isRequiredHandle(const Argument &Each) {
   return Each.isHandle() && !Each.Optional;
@@ -105,21 +105,26 @@ protected:
 };
 
 TEST_F(Validation, EveryFunctionAndItsTwinAcceptAValidCall) {
-  EXPECT_EQ(Calls.size() + 2, 53U);
+  EXPECT_EQ(Calls.size() + 3, 74U);
   for (size_t Index = 0; Index < Calls.size(); ++Index) {
     for (auto Form : {&ApiCall::Plain, &ApiCall::WithCodeLoc}) {
-      const bool Destroys = Calls[Index].Name.starts_with("olDestroy") ||
-                            Calls[Index].Name == "olMemFree";
       const ApiCall &Call = Calls[Index];
+      const bool WorksOnce = std::ranges::any_of(
+          std::array{"Destroy", "MemFree", "BeginGraph", "EndGraph"},
+          [&](const char *Word) {
+            return Call.Name.find(Word) != std::string::npos;
+          });
       ol_result_t Result = (Call.*Form)(Call.Valid);
-      if (Call.Name == "olGetKernelMaxCooperativeGroupCount" &&
-          !testedBackend().can(Ability::CooperativeLaunch))
+      if ((Call.Name == "olGetKernelMaxCooperativeGroupCount" &&
+           !testedBackend().can(Ability::CooperativeLaunch)) ||
+          (Call.Name == "olxWrapQueue" &&
+           !testedBackend().can(Ability::NativeHandles)))
         EXPECT_FAILS(Result, UNSUPPORTED);
       else
         EXPECT_OK(Result) << Call.Name;
       if (Call.Name == "olDestroyContext")
         Objects->Context = nullptr;
-      if (Destroys)
+      if (WorksOnce)
         restart();
     }
   }
@@ -182,7 +187,8 @@ TEST_F(Validation, HandlesOfAnotherKindAreRefused) {
 TEST_F(Validation, DestroyedHandlesAreRefusedAlthoughTheirPlaceIsReused) {
   CallObjects Destroyed(Objects->Device);
   for (const ApiCall &Call : Destroyed.calls())
-    if (Call.Name.starts_with("olDestroy") && Call.Name != "olDestroyContext")
+    if (Call.Name.find("Destroy") != std::string::npos &&
+        Call.Name != "olDestroyContext")
       ASSERT_OK(Call.Plain(Call.Valid));
   expectHandlesRefused(Destroyed.handles(), Argument::Queue);
   restart();

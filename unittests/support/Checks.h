@@ -5,7 +5,7 @@
 #ifndef OFFLOAD_UNITTESTS_SUPPORT_CHECKS_H
 #define OFFLOAD_UNITTESTS_SUPPORT_CHECKS_H
 
-#include <OffloadAPI.h>
+#include <OffloadExt.h>
 #include <gtest/gtest.h>
 
 #include <functional>

@@ -60,6 +60,16 @@ void Workspace::onHost(ol_queue_handle_t On, std::function<void()> Body) {
   must(olLaunchHostFunction(On, Run, &Kept));
 }
 
+olx_graph_handle_t
+Workspace::record(const std::vector<ol_queue_handle_t> &Queues,
+                  const std::function<void()> &Body) {
+  olx_graph_handle_t Graph = nullptr;
+  must(olxBeginGraph(Queues.size(), Queues.data(), &Graph));
+  Body();
+  must(olxEndGraph(Graph));
+  return Graph;
+}
+
 void Workspace::runElsewhere() {
   ol_queue_handle_t Other = newQueue();
   for (int Round = 0; Round < 20; ++Round) {

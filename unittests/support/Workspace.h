@@ -43,6 +43,9 @@ public:
   static void chain(ol_queue_handle_t Source, ol_queue_handle_t Waiter);
   /// \p Body lives as long as the workspace.
   void onHost(ol_queue_handle_t On, std::function<void()> Body);
+  /// What \p Body submits to the queues, as a graph.
+  static olx_graph_handle_t record(const std::vector<ol_queue_handle_t> &Queues,
+                                   const std::function<void()> &Body);
   /// Runs a kernel on another queue, as a chance for wrongly released work.
   void runElsewhere();
 

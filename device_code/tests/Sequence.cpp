@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Kernels that show in which order they ran.
+
+#include "Kernel.h"
+
+KERNEL appendDigit(uint32_t *Word, uint32_t Digit) {
+  *Word = *Word * 10 + Digit;
+}
+
+KERNEL signalAndWait(uint32_t *Started, const uint32_t *Flag) {
+  __atomic_store_n(Started, 1, __ATOMIC_RELEASE);
+  while (!__atomic_load_n(Flag, __ATOMIC_ACQUIRE))
+    __gpu_thread_suspend();
+}
