@@ -19,7 +19,7 @@ class Programs(CommandTest):
         self.assertRegex(output, r"no devices reason +the driver cannot be loaded: .*libze_loader\.so\.1")
 
     def test_info_says_that_there_is_no_driver(self) -> None:
-        output = self.execute(setting("LAUNCHER"), "env", "ZE_ENABLE_ALT_DRIVERS=absent.so", setting("INFO")).stdout
+        output = self.execute(setting("LAUNCHER"), setting("INFO"), FAKE_ZE_DRIVERS="0").stdout
         self.assertRegex(output, "no devices reason +the loader found no working GPU driver: zeInit")
 
 
