@@ -29,15 +29,19 @@ size_t cacheLimitOf(const Device &Dev) {
 
 /// Four classes to each doubling, but no step above 16 MiB: at that size the
 /// waste would matter more than the reuse.
-size_t BlockPool::blockSizeFor(size_t Size, size_t Alignment) {
+size_t BlockPool::blockSizeFor(size_t Size, size_t Alignment) const {
   size_t Padded = Size + std::max(Alignment, MinAlignment) - MinAlignment;
+  if (LLVM_UNLIKELY(!SharesSlabs))
+    Padded = std::max(Padded, AddressMap::MinRegionSize);
   size_t Step =
       std::clamp<size_t>(llvm::bit_floor(Padded) / 4, MinAlignment, 16 * MiB);
   return llvm::alignToPowerOf2(Padded, Step);
 }
 
 BlockPool::BlockPool(Context &Owner, Device &Dev, ol_alloc_type_t Kind)
-    : Owner(Owner), Dev(Dev), Kind(Kind), CacheLimit(cacheLimitOf(Dev)) {}
+    : Owner(Owner), Dev(Dev), Kind(Kind), CacheLimit(cacheLimitOf(Dev)),
+      SharesSlabs(Kind != OL_ALLOC_TYPE_MANAGED ||
+                  !Dev.Info.MovesManagedMemoryWhole) {}
 
 OFFLOAD_HOT void *BlockPool::takeBlock(Region &Home, size_t Size,
                                        size_t Alignment) {
@@ -70,7 +74,7 @@ void *BlockPool::tryAllocate(size_t Size, size_t Alignment) {
 
 Expected<void *> BlockPool::grow(size_t Size, size_t Alignment) {
   size_t BlockSize = blockSizeFor(Size, Alignment);
-  uint32_t NumBlocks = blocksPerRegion(BlockSize);
+  uint32_t NumBlocks = SharesSlabs ? blocksPerRegion(BlockSize) : 1;
   size_t RegionSize = BlockSize * NumBlocks;
   Expected<void *> Base =
       Dev.escalate(Dev.Native->allocate(*Owner.Native, Kind, RegionSize));

@@ -30,9 +30,9 @@ public:
     uint64_t Used = 0;
   };
 
-  static size_t blockSizeFor(size_t Size, size_t Alignment);
-
   BlockPool(Context &Owner, Device &Dev, ol_alloc_type_t Kind);
+
+  size_t blockSizeFor(size_t Size, size_t Alignment) const;
 
   /// Gives null if that would take the driver.
   void *tryAllocate(size_t Size, size_t Alignment);
@@ -64,6 +64,7 @@ private:
   void evictDownTo(size_t Limit);
   void releaseEvicted();
 
+  const bool SharesSlabs;
   SpinLock Lock;
   /// By block size.
   llvm::DenseMap<size_t, std::unique_ptr<SizeClass>> Classes;

@@ -12,7 +12,7 @@ void KeptBlocks::Shelf::emptyInto(BlockList &Taken) {
 }
 
 void *KeptBlocks::reuse(Queue &Line, BlockPool &Pool, size_t Size) {
-  size_t BlockSize = BlockPool::blockSizeFor(Size, 1);
+  size_t BlockSize = Pool.blockSizeFor(Size, 1);
   std::lock_guard Guard(Lock);
   auto Own = Shelves.find(&Line);
   if (Own == Shelves.end())

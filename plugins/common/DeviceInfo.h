@@ -66,6 +66,9 @@ struct DeviceInfoTy {
   bool TakesGroupLocalArguments = false;
   /// A queue can use only the memory and the kernels of its own context.
   bool IsolatesContexts = false;
+  /// The host may not touch any of a managed allocation while a kernel uses a
+  /// part of it, so the caller's blocks must not share one.
+  bool MovesManagedMemoryWhole = false;
 };
 
 struct KernelParamTy {

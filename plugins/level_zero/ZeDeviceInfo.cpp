@@ -100,6 +100,8 @@ Error ZeDeviceTy::describeMemory() {
     return Err;
   ReachesSystemMemory = (Access.sharedSystemAllocCapabilities &
                          ZE_MEMORY_ACCESS_CAP_FLAG_RW) != 0;
+  Info.MovesManagedMemoryWhole = (Access.sharedSingleDeviceAllocCapabilities &
+                                  ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT) == 0;
   auto Banks = listOf(
       ze_device_memory_properties_t{ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES},
       [&](uint32_t *Count, ze_device_memory_properties_t *Items) {
