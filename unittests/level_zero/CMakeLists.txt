@@ -53,3 +53,10 @@ if(TARGET heat)
     SETTINGS "INFO=$<TARGET_FILE:offload-info>" "HEAT=$<TARGET_FILE:heat>"
       "LAUNCHER=${PROJECT_BINARY_DIR}/simulators/level_zero/run")
 endif()
+
+add_level_zero_test(extensions-level-zero-inorder offload-extension-tests level_zero)
+set_property(TEST extensions-level-zero-inorder APPEND PROPERTY LABELS extensions)
+if(NOT OFFLOAD_SANITIZE)
+  add_level_zero_test(extensions-level-zero-async offload-extension-tests level_zero:1 ${mode}=async)
+  set_property(TEST extensions-level-zero-async APPEND PROPERTY LABELS extensions)
+endif()

@@ -27,6 +27,9 @@ TEST_F(Refusals, OfABuildCarryTheLog) {
 TEST_F(Refusals, OfMemoryComeFromTheAllocationEvenIfTheDriverIsLate) {
   const size_t Before = FAKE(fakeZeSetMemorySize, 0, 100 * MiB);
   uint8_t *First = allocate<uint8_t>(60 * MiB);
+  olx_memory_usage_t Usage = {sizeof(Usage)};
+  EXPECT_OK(olxGetMemoryUsage(Context, Device, OL_ALLOC_TYPE_DEVICE, &Usage));
+  EXPECT_EQ(Usage.FreeBytes + Usage.PooledBytes, 100 * MiB);
   const size_t Live = FAKE(fakeZeLive, "allocation");
   void *Second = nullptr;
   EXPECT_FAILS(tryAllocate(OL_ALLOC_TYPE_DEVICE, 70 * MiB, &Second),

@@ -61,6 +61,18 @@ TEST_F(IndirectAccess, ReachesMemoryOfTheContextsOtherDevice) {
   EXPECT_EQ(Both.read(Words, 64), sequence(64));
 }
 
+/// A launch moves whole shared allocations, and the host's next touch moves one
+/// back, from under a kernel that uses another part of it.
+TEST_F(IndirectAccess, CannotTakeAManagedBlockAlongWithItsNeighbour) {
+  const Calls Allocations("zeMemAllocShared");
+  uint32_t *First = allocate(1, OL_ALLOC_TYPE_MANAGED);
+  allocate(1, OL_ALLOC_TYPE_MANAGED);
+  EXPECT_EQ(Allocations(), 2U);
+  ASSERT_OK(olMemFree(Context, First));
+  allocate(1, OL_ALLOC_TYPE_MANAGED);
+  EXPECT_EQ(Allocations(), 2U);
+}
+
 /// What the tests of pointers in structs would meet without the flags.
 class WithoutFlags : public UninitializedTest,
                      public testing::WithParamInterface<int> {};

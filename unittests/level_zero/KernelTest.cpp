@@ -98,6 +98,20 @@ TEST_F(GroupLocalArgument, StaysWithItsLaunchWhenThreadsShareTheKernel) {
   });
 }
 
+using RequiredGroup = DeviceTest;
+
+TEST_F(RequiredGroup, IsEnforcedAndSuggested) {
+  ol_symbol_handle_t Kernel = kernel("needsItsShape", "Parameters");
+  uint32_t *Out = shared(8);
+  EXPECT_FAILS(launch(Queue, Kernel, line(1, 8), Out), INVALID_ARGUMENT,
+               "needsItsShape", "4x2x1");
+  ASSERT_OK(launch(Queue, Kernel, {2, {1, 1, 1}, {4, 2, 1}}, Out));
+  EXPECT_EQ(read(Out, 8), sequence(8, 1, 0));
+  size_t Size = 0;
+  ASSERT_OK(olCalculateOptimalOccupancy(Device, Kernel, 0, &Size));
+  EXPECT_EQ(Size, 8U);
+}
+
 using LargeMemory = DeviceTest;
 
 TEST_F(LargeMemory, IsReachedBeyond4GiB) {

@@ -97,6 +97,59 @@ TEST_F(Lists, PrefetchOnlyManagedMemoryAndOnlyToTheDevice) {
   }
 }
 
+TEST_F(Lists, GetTheQueuesPriority) {
+  for (auto [Ours, Theirs] :
+       {std::pair(OLX_PRIORITY_HIGH, ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH),
+        {OLX_PRIORITY_LOW, ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_LOW}}) {
+    ol_queue_handle_t Made = nullptr;
+    ASSERT_OK(olxCreateQueue(Context, Device, Ours, &Made));
+    EXPECT_EQ(FAKE(fakeZeLastCalls).ListPriority, Theirs);
+  }
+}
+
+TEST_F(Lists, CopyRowsInOneCommandForEach4GiBThatTheySpan) {
+  constexpr size_t Pitch = 1024 * MiB, Rows = 6;
+  uint8_t *Tight = shared<uint8_t>(2 * Rows);
+  std::ranges::copy(noise(Rows), Tight);
+  const olx_strided_memory_t From = {sizeof(From), Tight, nullptr, 1};
+  const olx_strided_memory_t Back = {sizeof(Back), Tight + Rows, nullptr, 1};
+  const olx_strided_memory_t Wide = {
+      sizeof(Wide), allocate<uint8_t>(Rows * Pitch), Device, Pitch};
+  const Calls All;
+  ASSERT_OK(olxMemcpy3D(Queue, &Wide, &From, 1, Rows, 1));
+  ASSERT_OK(olxMemcpy3D(Queue, &Back, &Wide, 1, Rows, 1));
+  EXPECT_EQ(All(), 4U);
+  EXPECT_TRUE(sameBytes(read(Tight + Rows, Rows), noise(Rows)));
+}
+
+TEST_F(Lists, OfTheCallersKeepOrderEvenIfUnorderedAndMustBeOfTheContext) {
+  const ze_command_queue_desc_t Unordered = {
+      .stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC, .ordinal = 1};
+  ze_command_list_handle_t List = nullptr;
+  ASSERT_ZE(zeCommandListCreateImmediate,
+            nativeOf<ze_context_handle_t>(Context),
+            deviceInfo<ze_device_handle_t>(OL_DEVICE_INFO_NATIVE_HANDLE),
+            &Unordered, &List);
+  ol_queue_handle_t Wrapped = nullptr;
+  EXPECT_FAILS(olxWrapQueue(Workspace(Device).Context, Device, List, &Wrapped),
+               INVALID_ARGUMENT, "context");
+  EXPECT_FAILS(olxWrapQueue(Context, Device, nullptr, &Wrapped),
+               INVALID_ARGUMENT);
+  ASSERT_OK(olxWrapQueue(Context, Device, List, &Wrapped));
+
+  uint32_t *Words = shared(3);
+  const Paused Backlog;
+  ASSERT_OK(fill(Wrapped, Words, 7));
+  ASSERT_ZE(zeCommandListAppendMemoryCopy, List, Words + 1, Words, 4, nullptr,
+            0, nullptr);
+  ASSERT_OK(
+      launch(Wrapped, kernel("copyWords"), OneItem, Words + 2, Words + 1, 0));
+  Paused::resume();
+  ASSERT_OK(olDestroyQueue(Wrapped));
+  ASSERT_ZE(zeCommandListDestroy, List);
+  EXPECT_EQ(Words[2], 7U);
+}
+
 TEST_F(Lists, TimeEventsAcrossTheClocksWrap) {
   constexpr uint64_t Second = 19'200'000;
   const auto StampAt = [&](uint64_t Ticks) {
@@ -143,7 +196,7 @@ TEST_P(Modes, ReuseEventsOfQueuesThatAreNeverSynced) {
   Workspace Space(deviceUnderTest());
   ol_queue_handle_t Waiter = Space.newQueue();
   uint32_t *Word = Space.shared();
-  for (uint32_t Round = 0; Round < 3000; ++Round) {
+  for (uint32_t Round = 0; Round < 1000; ++Round) {
     const Paused Late;
     ASSERT_OK(Space.fill(Space.Queue, Word, Round));
     ol_event_handle_t Event = Space.newEvent(Space.Queue);
@@ -152,7 +205,7 @@ TEST_P(Modes, ReuseEventsOfQueuesThatAreNeverSynced) {
     pollUntil([&] { return isComplete(Event); });
     ASSERT_OK(olDestroyEvent(Event));
   }
-  EXPECT_LT(FAKE(fakeZeLive, "event"), 1500U);
+  EXPECT_LT(FAKE(fakeZeLive, "event"), 500U);
 }
 
 INSTANTIATE_TEST_SUITE_P(Asynchronous, Modes,

@@ -73,11 +73,9 @@ TEST_F(Simulator, RefusesBadFillsEventsAndStructs) {
   ze_base_properties_t Stray = {};
   ze_memory_allocation_properties_t Properties = {
       ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES, &Stray};
-  EXPECT_NE(ZE(zeMemGetAllocProperties, nativeOf<ze_context_handle_t>(Context),
-               Words, &Properties, nullptr),
-            ZE_RESULT_SUCCESS);
-  // The validation layer may have come first.
-  FAKE(fakeZeTakeViolations);
+  expectViolation(ZE(zeMemGetAllocProperties,
+                     nativeOf<ze_context_handle_t>(Context), Words, &Properties,
+                     nullptr));
 }
 
 } // namespace

@@ -56,3 +56,6 @@ target_link_options(fake_level_zero PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete LINKER:-Bsymbolic)
 
 configure_file(run.in "${folder}/run" @ONLY)
+# When a kernel is not in its cache, PoCL leaks, and forks under its own locks.
+file(CONFIGURE OUTPUT "${folder}/leaks.txt" CONTENT "leak:libpocl.so\n")
+file(CONFIGURE OUTPUT "${folder}/races.txt" CONTENT "deadlock:pocl_run_command\n")
