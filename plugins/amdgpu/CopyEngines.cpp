@@ -14,9 +14,10 @@ Expected<bool> CopyEngines::submit(const Request &Copy, Slot &Own) {
   retireLocked();
   if (Chosen.Gate && Chosen.Gate->isDone())
     Chosen.Gate = nullptr;
-  bool IsStuck = Chosen.Gate && Chosen.Gate->doom();
-  if (Copy.HasOtherWay && Chosen.Gate &&
-      (IsStuck || Chosen.GatedQueue != Copy.Queue))
+  bool IsStuck =
+      (Chosen.Gate && Chosen.Gate->doom()) || System::hasStuckEngine();
+  if (Copy.HasOtherWay &&
+      (IsStuck || (Chosen.Gate && Chosen.GatedQueue != Copy.Queue)))
     return false;
   if (IsStuck)
     return makeError(OL_ERRC_BACKEND_FAILURE,

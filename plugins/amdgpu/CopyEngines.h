@@ -38,6 +38,7 @@ public:
     if (NumPending.load(std::memory_order_relaxed) != 0)
       retire();
   }
+  bool areIdle() const { return NumPending == 0; }
   /// For a failed GPU: gives the copies that have started a moment to end.
   void letFinish();
 

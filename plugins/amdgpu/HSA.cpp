@@ -68,6 +68,10 @@ Error HSA::describe(hsa_status_t Status, const char *Subject) const {
                    StringRef(Meaning).rtrim(". "));
 }
 
+hsa_status_t HSA::askSystem(unsigned Attribute, void *Answer) const {
+  return hsa_system_get_info(static_cast<hsa_system_info_t>(Attribute), Answer);
+}
+
 hsa_status_t HSA::askAgent(hsa_agent_t Agent, unsigned Attribute,
                            void *Answer) const {
   return hsa_agent_get_info(Agent, static_cast<hsa_agent_info_t>(Attribute),

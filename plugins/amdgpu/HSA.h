@@ -41,7 +41,8 @@ namespace offload::amdgpu {
 
 /// Attributes that are newer than the oldest headers that the plugin builds
 /// with, those of ROCm 5.2. A runtime that lacks one refuses it.
-constexpr auto AgentFreeMemory = 0xA015, AgentNearestCPU = 0xA113;
+constexpr auto AgentFreeMemory = 0xA015, AgentNearestCPU = 0xA113,
+               SystemMinorVersion = 0x208;
 
 struct HSA {
   Error load();
@@ -57,6 +58,8 @@ struct HSA {
   /// Takes an hsa_agent_info_t or an hsa_amd_agent_info_t.
   hsa_status_t askAgent(hsa_agent_t Agent, unsigned Attribute,
                         void *Answer) const;
+
+  hsa_status_t askSystem(unsigned Attribute, void *Answer) const;
 
   // NOLINTBEGIN(readability-identifier-naming, bugprone-macro-parentheses)
 #define OFFLOAD_DECLARE(Name) decltype(&::Name) Name = nullptr;

@@ -13,9 +13,20 @@ namespace {
 // use it too. So they find the current one through these.
 constinit std::mutex CurrentLock;
 constinit System *Current = nullptr;
-/// The process in which ROCr is up for us.
+/// The process in which we hold a reference to ROCr.
 constinit std::atomic<pid_t> StartedIn = 0;
 constinit std::atomic<bool> IsLost = false;
+/// An earlier System has left ROCr up with a copy that will never start.
+constinit std::atomic<bool> HasStuckEngine = false;
+
+/// After hsa_shut_down on a kernel without the debugging interface (before
+/// Linux 6.5), ROCr 6.4 keeps /dev/kfd open and refuses the next hsa_init.
+bool survivesShutDown(const HSA &Api) {
+  constexpr uint16_t ROCm64 = 7;
+  uint16_t Version = 0;
+  return Api.askSystem(SystemMinorVersion, &Version) != HSA_STATUS_SUCCESS ||
+         Version < ROCm64;
+}
 
 /// Spares a machine without an AMD GPU the loading of ROCr.
 Error checkKernelDriver() {
@@ -73,8 +84,9 @@ Error System::start() {
     return Err;
   if (Error Err = Api.load())
     return Err;
-  if (Error Err = ROCR_CALL(hsa_init))
-    return Err;
+  if (StartedIn == 0)
+    if (Error Err = ROCR_CALL(hsa_init))
+      return Err;
   IsStarted = true;
   StartedIn = getpid();
   if (Error Err = findAgents())
@@ -121,17 +133,24 @@ System::~System() {
   if (!IsStarted)
     return;
   // First, since a ring may wait for another GPU's signal.
-  for (const std::unique_ptr<GPU> &Each : GPUs)
+  for (const std::unique_ptr<GPU> &Each : GPUs) {
     Each->stop();
+    Each->Engines.poll();
+    if (!Each->Engines.areIdle())
+      HasStuckEngine = true;
+  }
   {
     std::lock_guard Guard(CurrentLock);
     Current = nullptr;
   }
   GPUs.clear();
-  if (IsLost)
+  if (IsLost || !survivesShutDown(Api))
     return;
   Api.hsa_shut_down();
   StartedIn = 0;
+  if (Api.askSystem(HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &TimerHz) ==
+      HSA_STATUS_ERROR_NOT_INITIALIZED)
+    HasStuckEngine = false;
 }
 
 GPU *System::find(hsa_agent_t Agent) const {
@@ -142,6 +161,8 @@ GPU *System::find(hsa_agent_t Agent) const {
 }
 
 bool System::isLost() { return IsLost; }
+
+bool System::hasStuckEngine() { return HasStuckEngine; }
 
 void System::onRingError(hsa_status_t Status, hsa_queue_t *, void *Agent) {
   std::lock_guard Guard(CurrentLock);

@@ -24,6 +24,8 @@ public:
 
   /// Whether a memory fault or a reset has ended the process's use of ROCr.
   static bool isLost();
+  /// Whether a failure before the last shutdown still holds a DMA engine.
+  static bool hasStuckEngine();
   /// For hsa_queue_create. \p Agent is the GPU's native handle.
   static void onRingError(hsa_status_t Status, hsa_queue_t *Source,
                           void *Agent);

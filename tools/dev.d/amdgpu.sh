@@ -31,7 +31,7 @@ fetch_rocr() {
   if conda_prefix "$rocr_cache/conda" rocr-runtime=6.3.3; then
     echo "$rocr_cache/conda"
   elif command -v apt-get >/dev/null && { has_rocr "$rocr_cache/debian" || unpack_rocr; }; then
-    install_packages libdrm-amdgpu1 libnuma1 libelf-dev && echo "$rocr_cache/debian"
+    install_packages libdrm-amdgpu1 libnuma1 libelf1 && echo "$rocr_cache/debian"
   else
     return 1
   fi
@@ -43,14 +43,6 @@ installed_rocr() {
     if [ -n "$folder" ] && has_rocr "$folder"; then echo "$folder" && return; fi
   done
   return 1
-}
-
-# Prints the first GPU's processor, such as gfx90a, or fails.
-amd_gpu_target() {
-  local version
-  version=$(grep -hs '^gfx_target_version [1-9]' /sys/class/kfd/kfd/topology/nodes/*/properties | head -n 1)
-  version=${version#* }
-  [ -n "$version" ] && printf 'gfx%d%x%x\n' $((version / 10000)) $((version / 100 % 100)) $((version % 100))
 }
 
 # use_amdgpu FIRST SECOND: takes the ROCr that the first of those two functions finds, or else the second.

@@ -10,6 +10,7 @@ offload_add_test_program(offload-amdgpu-tests
   CodeObjectTest.cpp
   FailureTest.cpp
   FastPathTest.cpp
+  HeapCount.cpp
   InterpreterTest.cpp
   Main.cpp
   MemoryTest.cpp
@@ -22,6 +23,9 @@ target_include_directories(offload-amdgpu-tests SYSTEM PRIVATE "${OFFLOAD_HSA_IN
 file(STRINGS "${OFFLOAD_HSA_INCLUDE_DIR}/hsa/amd_hsa_elf.h" generic REGEX "GFX9_GENERIC")
 list(LENGTH generic generic)
 target_compile_definitions(offload-amdgpu-tests PRIVATE "OFFLOAD_ROCR_TAKES_VERSION_6=$<BOOL:${generic}>")
+if(OFFLOAD_SANITIZE)
+  target_compile_definitions(offload-amdgpu-tests PRIVATE OFFLOAD_SANITIZED)
+endif()
 offload_add_device_test(amdgpu-simulated offload-amdgpu-tests amdgpu)
 
 # add_image(<file> <argument of offload_add_kernels>...)

@@ -67,6 +67,8 @@ protected:
 };
 
 TEST_F(Failures, TrapWakesEveryWaiterAndTheGpuWorksAfterARestart) {
+  if (ranInOwnProcess())
+    return;
   openSession();
   {
     Workspace Space(deviceUnderTest());
@@ -109,6 +111,8 @@ TEST_F(Failures, PageableMemoryIsOutOfAKernelsReach) {
 }
 
 TEST_F(Failures, FailedCopyWakesEveryWaiter) {
+  if (ranInOwnProcess())
+    return;
   openSession();
   Workspace Space(deviceUnderTest());
   void *From = Space.shared<uint8_t>(LargeCopy);
@@ -120,6 +124,8 @@ TEST_F(Failures, FailedCopyWakesEveryWaiter) {
 }
 
 TEST_F(Failures, FailedCopyIsFoundWhenItIsTheLastWork) {
+  if (ranInOwnProcess())
+    return;
   openSession();
   Workspace Space(deviceUnderTest());
   std::vector<uint8_t> Pageable(MiB);
@@ -161,6 +167,8 @@ TEST_F(Failures, ResetWakesAWaiter) {
 }
 
 TEST_F(Failures, TrapReachesOnlyTheDependentQueuesOfAnotherGpu) {
+  if (ranInOwnProcess())
+    return;
   openSession();
   Workspace Failing(amdGpus()[0]), Other(amdGpus()[1]);
   ol_queue_handle_t Direct = Other.newQueue(), Indirect = Other.newQueue();

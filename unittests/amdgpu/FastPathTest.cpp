@@ -3,6 +3,7 @@
 // What the common calls cost, in packets, signals and allocations.
 
 #include "KernelTypes.h"
+#include "amdgpu/HeapCount.h"
 #include "amdgpu/SimulatedTest.h"
 
 #include <malloc.h>
@@ -71,13 +72,16 @@ TEST_F(FastPaths, WarmLaunchCostsOnePacketOneDoorbellAndNoAllocation) {
   warmUp(Launch);
   const Tally Since;
   for (int64_t Launches = 1; Launches <= 20; ++Launches) {
-    ASSERT_OK(Launch());
+    EXPECT_EQ(heapAllocationsOfTheLibrary([&] { must(Launch()); }), 0U);
     EXPECT_EQ(Since[FakeKfdPackets], Launches);
     EXPECT_EQ(Since[FakeKfdDoorbells], Launches);
   }
   ASSERT_OK(olSyncQueue(Queue));
   EXPECT_EQ(Since[FakeKfdPackets], 20);
   expectNothingMade(Since);
+#ifndef OFFLOAD_SANITIZED
+  EXPECT_GT(heapAllocationsOfTheLibrary([&] { newQueue(); }), 0U);
+#endif
 }
 
 TEST_F(FastPaths, LargeArgumentsArePooledToo) {

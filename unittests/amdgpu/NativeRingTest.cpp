@@ -23,7 +23,10 @@ protected:
                               OL_QUEUE_INFO_NATIVE_HANDLE);
   }
   static void push(hsa_queue_t *Ring, hsa_barrier_and_packet_t Barrier) {
-    const uint64_t Index = ROCR(hsa_queue_add_write_index_relaxed)(Ring, 1);
+    publish(Ring, ROCR(hsa_queue_add_write_index_relaxed)(Ring, 1), Barrier);
+  }
+  static void publish(hsa_queue_t *Ring, uint64_t Index,
+                      hsa_barrier_and_packet_t Barrier) {
     auto &Place = static_cast<hsa_barrier_and_packet_t *>(
         Ring->base_address)[Index % Ring->size];
     Barrier.header = HSA_PACKET_TYPE_INVALID;
@@ -81,6 +84,18 @@ TEST_F(NativeRing, TakesPageableMemory) {
     ASSERT_OK(upload(Queue, Bytes, Data.data(), Size));
     EXPECT_TRUE(sameBytes(read(Bytes, Size), Data));
   }
+}
+
+TEST_F(NativeRing, SimulatorObjectsToBrokenRules) {
+  hsa_queue_t *Ring = ring();
+  push(Ring, {.dep_signal = {Signal}});
+  ROCR(hsa_signal_silent_store_relaxed)(Signal, 1);
+  EXPECT_EQ(KFD(fakeKfdTakeViolations)(), 1U) << "a signal in use was reset";
+
+  const uint64_t Index = ROCR(hsa_queue_add_write_index_relaxed)(Ring, 1);
+  ROCR(hsa_signal_store_screlease)(Ring->doorbell_signal, Index);
+  EXPECT_EQ(KFD(fakeKfdTakeViolations)(), 1U) << "the doorbell came first";
+  publish(Ring, Index, {});
 }
 
 } // namespace

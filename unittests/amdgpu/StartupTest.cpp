@@ -49,6 +49,12 @@ TEST_F(Startup, ROCrIsNotLoadedUnlessItsGpusAreAskedFor) {
   for (FakeKfdCounter Each : {FakeKfdLiveRings, FakeKfdLiveSignals,
                               FakeKfdLiveAllocations, FakeKfdLiveExecutables})
     EXPECT_EQ(count(Each), 0) << Each;
+
+  // From 6.4 it might not start again.
+  uint16_t Version = 0;
+  ROCR(hsa_system_get_info)(static_cast<hsa_system_info_t>(0x208), &Version);
+  closeSession();
+  EXPECT_EQ(count(FakeKfdLiveRuntimes), Version >= 7);
 }
 
 TEST_F(Startup, ROCrIsNotLoadedWithoutTheKernelDriver) {
@@ -61,7 +67,7 @@ TEST_F(Startup, ROCrIsNotLoadedWithoutTheKernelDriver) {
   Workspace(hostDevice()).expectWorking();
 }
 
-TEST_F(Startup, FailureWhileListingLeavesNoDevicesAndROCrDown) {
+TEST_F(Startup, FailureWhileListingLeavesNoDevices) {
   if (ranInOwnProcess())
     return;
   for (unsigned Skipped : {0, 4, 12, 30}) {
@@ -95,6 +101,27 @@ TEST_F(Startup, ShuttingDownLeavesROCrToItsOtherUsers) {
                  UNKNOWN, "memory fault");
   }
   closeSession(/*ExpectNothingLeft=*/false);
+}
+
+TEST_F(Startup, EngineThatAFailureLeftWaitingIsAvoidedIfROCrStayedUp) {
+  if (ranInOwnProcess())
+    return;
+  openSession();
+  {
+    Workspace Space(deviceUnderTest());
+    ASSERT_EQ(ROCR(hsa_init)(), HSA_STATUS_SUCCESS);
+    ol_symbol_handle_t Trap = Space.kernel("trapAtOnce");
+    void *To = Space.shared(LargeCopy), *From = Space.allocate(LargeCopy);
+    BusyKernel Busy(Space, Space.Queue);
+    ASSERT_OK(Space.launch(Space.Queue, Trap, OneItem));
+    ASSERT_OK(Space.download(Space.Queue, To, From, LargeCopy));
+    Busy.open();
+    EXPECT_FAILS(olSyncQueue(Space.Queue), UNKNOWN, "trapped");
+  }
+  closeSession();
+  openSession();
+  Workspace Space(deviceUnderTest());
+  expectFillsAndCopies(Space);
 }
 
 TEST_F(Startup, ForkedChildOfAUserHasNoGpusAndIsToldWhy) {

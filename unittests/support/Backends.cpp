@@ -70,8 +70,7 @@ std::string takeAMDGPUComplaints(bool ExpectNothingLeft) {
   std::string Complaints;
   if (const size_t Count = FIND_PRELOADED(fakeKfdTakeViolations)())
     Complaints += std::to_string(Count) + " violations; ";
-  for (auto [Counter, What] : {std::pair(FakeKfdLiveRuntimes, "uses of ROCr"),
-                               {FakeKfdLiveAllocations, "allocations"},
+  for (auto [Counter, What] : {std::pair(FakeKfdLiveAllocations, "allocations"),
                                {FakeKfdLiveLocks, "locks"},
                                {FakeKfdLiveExecutables, "executables"},
                                {FakeKfdLiveRings, "rings"}})

@@ -53,7 +53,7 @@ std::string link(unsigned From, unsigned To) {
   return lines({{"type", PciExpress},
                 {"node_from", From},
                 {"node_to", To},
-                {"weight", From == 0 || To == 0 ? 20 : 40},
+                {"weight", To == 0 ? 20 : 40},
                 {"flags", 1}});
 }
 
@@ -69,7 +69,8 @@ std::optional<std::string> nodeFile(unsigned Node, std::string_view Path) {
   if (Path == "properties")
     return lines({{"cpu_cores_count", 1},
                   {"mem_banks_count", 1},
-                  {"io_links_count", NumGpus},
+                  // A link to a GPU would say that the CPU can map its memory.
+                  {"io_links_count", 0},
                   {"p2p_links_count", 0},
                   {"max_engine_clk_ccompute", 2000}});
   if (Path == "mem_banks/0/properties")
@@ -78,9 +79,9 @@ std::optional<std::string> nodeFile(unsigned Node, std::string_view Path) {
                   {"width", 4096},
                   {"mem_clk_max", 1600}});
   if (Path == "io_links/0/properties")
-    return link(Node, IsGpu ? 0 : 1);
+    return link(Node, 0);
   if (Path == "io_links/1/properties")
-    return link(Node, IsGpu ? 3 - Node : 2);
+    return link(Node, 3 - Node);
   return std::nullopt;
 }
 
