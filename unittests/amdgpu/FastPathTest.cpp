@@ -176,6 +176,21 @@ TEST_F(FastPaths, FillOfAnyShapeIsOnePacket) {
   EXPECT_EQ(read(Bytes + 299'998, 3), (std::vector<uint8_t>{'a', 'b', 'c'}));
 }
 
+TEST_F(FastPaths, StridedCopyWithOddPitchesIsOnePacket) {
+  constexpr size_t Rows = 10'000;
+  auto *From = shared<uint8_t>(3 * Rows);
+  auto *To = allocate<uint8_t>(5 * Rows);
+  From[3 * (Rows - 1)] = 9;
+  const olx_strided_memory_t Source = {sizeof(Source), From, nullptr, 3,
+                                       3 * Rows};
+  const olx_strided_memory_t Target = {sizeof(Target), To, Device, 5, 5 * Rows};
+  const Tally Since;
+  ASSERT_OK(olxMemcpy3D(Queue, &Target, &Source, 1, Rows, 1));
+  EXPECT_EQ(Since[FakeKfdPackets], 1);
+  EXPECT_EQ(Since[FakeKfdCopies], 0);
+  EXPECT_EQ(read(To + 5 * (Rows - 1), 1)[0], 9);
+}
+
 TEST_F(FastPaths, ThousandsOfEventsTakeNoneOfTheDriversAndKeepTheirSignals) {
   std::vector<ol_event_handle_t> Events;
   ASSERT_OK(launch(Queue, Store, OneItem, Word, 0));

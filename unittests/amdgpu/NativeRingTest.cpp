@@ -86,6 +86,45 @@ TEST_F(NativeRing, TakesPageableMemory) {
   }
 }
 
+TEST_F(NativeRing, OfTheCallerIsWrappedAndLeftToIt) {
+  hsa_queue_t *Theirs = nullptr;
+  ASSERT_EQ(ROCR(hsa_queue_create)(
+                {deviceInfo<uint64_t>(OL_DEVICE_INFO_NATIVE_HANDLE)}, 64,
+                HSA_QUEUE_TYPE_MULTI, nullptr, nullptr, 0, 0, &Theirs),
+            HSA_STATUS_SUCCESS);
+  push(Theirs, {.dep_signal = {Signal}});
+  ol_queue_handle_t Wrapped = nullptr;
+  EXPECT_FAILS(olxWrapQueue(Context, Device, nullptr, &Wrapped),
+               INVALID_NULL_POINTER);
+  ASSERT_OK(olxWrapQueue(Context, Device, Theirs, &Wrapped));
+  EXPECT_FALSE(isIdle(Wrapped));
+  ASSERT_OK(fill(Wrapped, OnDevice, 3, LargeCopy));
+  ASSERT_OK(download(Wrapped, OnHost, OnDevice, LargeCopy));
+  open();
+  ASSERT_OK(olDestroyQueue(Wrapped));
+  EXPECT_EQ(OnHost[LargeCopy - 1], 3);
+  EXPECT_EQ(ROCR(hsa_queue_destroy)(Theirs), HSA_STATUS_SUCCESS);
+}
+
+TEST_F(NativeRing, PacketsOfACallbackCountAsTheQueuesOwn) {
+  ASSERT_OK(fill(Queue, OnDevice, 3, LargeCopy));
+  ASSERT_OK(olxEnqueueNative(
+      Queue,
+      [](void *Ring, void *Awaited) {
+        push(static_cast<hsa_queue_t *>(Ring),
+             {.dep_signal = {*static_cast<hsa_signal_t *>(Awaited)}});
+        return OL_ERRC_SUCCESS;
+      },
+      &Signal));
+  ASSERT_OK(download(Queue, OnHost, OnDevice, LargeCopy));
+  runElsewhere();
+  EXPECT_FALSE(isIdle(Queue));
+  EXPECT_EQ(std::atomic_ref(*OnHost), 0);
+  open();
+  ASSERT_OK(olSyncQueue(Queue));
+  EXPECT_EQ(*OnHost, 3);
+}
+
 TEST_F(NativeRing, SimulatorObjectsToBrokenRules) {
   hsa_queue_t *Ring = ring();
   push(Ring, {.dep_signal = {Signal}});

@@ -73,6 +73,17 @@ TEST_F(Rings, AreNotHeldByIdleQueues) {
   EXPECT_EQ(Since[FakeKfdLiveRings], 0);
 }
 
+TEST_F(Rings, HaveThePriorityOfTheirQueue) {
+  expectWorking();
+  for (olx_priority_t Priority : {OLX_PRIORITY_HIGH, OLX_PRIORITY_LOW}) {
+    const Tally Since;
+    ASSERT_OK(olxCreateQueue(Context, Device, Priority, &Queue));
+    expectWorking();
+    EXPECT_EQ(Since[FakeKfdRaisedRings], Priority == OLX_PRIORITY_HIGH);
+    EXPECT_EQ(Since[FakeKfdLoweredRings], Priority == OLX_PRIORITY_LOW);
+  }
+}
+
 TEST_F(Rings, GatedQueuesStallNoOther) {
   std::deque<Gate> Closed;
   for (int Round = 0; Round < 20; ++Round) {

@@ -149,6 +149,12 @@ TEST_F(Startup, GpuWithoutOurKernelsFillsByCopies) {
   openSession();
   Workspace Space(deviceUnderTest());
   expectFillsAndCopies(Space);
+  auto *Rows = Space.allocate<char>(16);
+  ASSERT_OK(Space.upload(Space.Queue, Rows, "ab.cd.ef........", 16));
+  const olx_strided_memory_t From = {sizeof(From), Rows, Space.Device, 3, 9};
+  const olx_strided_memory_t To = {sizeof(To), Rows + 10, Space.Device, 2, 6};
+  ASSERT_OK(olxMemcpy3D(Space.Queue, &To, &From, 2, 3, 1));
+  EXPECT_EQ(std::string(Space.read(Rows + 10, 6).data(), 6), "abcdef");
   EXPECT_EQ(count(FakeKfdLiveExecutables), 0);
   EXPECT_EQ(count(FakeKfdPackets), 0);
 }

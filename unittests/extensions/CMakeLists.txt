@@ -12,7 +12,7 @@ offload_add_test_program(offload-extension-tests
 target_link_libraries(offload-extension-tests PRIVATE offload_api_test_support offload_llvm)
 install(TARGETS offload-extension-tests DESTINATION tests COMPONENT gpu-bundle EXCLUDE_FROM_ALL)
 
-foreach(backend host cuda)
+foreach(backend host cuda amdgpu)
   if(backend STREQUAL "host" OR TARGET fake_${backend})
     offload_add_device_test(extensions-${backend} offload-extension-tests ${backend})
     set_property(TEST extensions-${backend} APPEND PROPERTY LABELS extensions)

@@ -69,8 +69,12 @@ void PacketRules::noteDoorbell(const hsa_queue_t *Ring, unsigned Gpu,
     const Packet Copy = static_cast<const Packet *>(
         Ring->base_address)[State.NextId % Ring->size];
     const uint16_t Header = Copy.Kernel.header;
-    if (typeOf(Header) == HSA_PACKET_TYPE_INVALID)
-      return violate("a doorbell rang before its packets were published");
+    if (typeOf(Header) == HSA_PACKET_TYPE_INVALID) {
+      if (State.NextId == Id)
+        return violate("a doorbell rang before its packet was published");
+      // Another producer may still be writing it.
+      continue;
+    }
     const bool IsKernel = typeOf(Header) == HSA_PACKET_TYPE_KERNEL_DISPATCH;
     ++Owner.Counters[FakeKfdPackets];
     Owner.Counters[FakeKfdBarrierPackets] += !IsKernel;
