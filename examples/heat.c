@@ -3,63 +3,12 @@
 // Heat spreads through a square plate. Two queues each advance half of it, and
 // keep in step through events. Usage: heat [SIZE [STEPS]]
 
-#include <offload/OffloadAPI.h>
-
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
-#include <unistd.h>
-
-static void fail(const char *What, const char *Why) {
-  fprintf(stderr, "heat: %s: %s\n", What, Why);
-  exit(1);
-}
-
-static void check(ol_result_t Result) {
-  if (Result != OL_SUCCESS)
-    fail("liboffload", Result->Details);
-}
-
-// Reads heat_kernel.bin, which lies beside this program.
-static void *readImage(size_t *Size) {
-  static const char Name[] = "heat_kernel.bin";
-  char Path[4096] = "";
-  if (readlink("/proc/self/exe", Path, sizeof(Path) - sizeof(Name)) <= 0)
-    fail(Name, "cannot find the program's folder");
-  memcpy(strrchr(Path, '/') + 1, Name, sizeof(Name));
-
-  FILE *File = fopen(Path, "rb");
-  if (!File || fseek(File, 0, SEEK_END) != 0)
-    fail(Path, "cannot open it");
-  *Size = ftell(File);
-  void *Image = malloc(*Size);
-  if (!Image || fseek(File, 0, SEEK_SET) != 0 ||
-      fread(Image, 1, *Size, File) != *Size)
-    fail(Path, "cannot read it");
-  fclose(File);
-  return Image;
-}
+#include "heat_common.h"
 
 // GPUs come before the host, so the first device is the best.
 static bool takeFirst(ol_device_handle_t Device, void *Chosen) {
   *(ol_device_handle_t *)Chosen = Device;
   return false;
-}
-
-static uint32_t readNumber(const char *Text, long Least, long Most) {
-  char *End = NULL;
-  long Number = strtol(Text, &End, 10);
-  if (*End != '\0' || Number < Least || Number > Most)
-    fail("usage", "heat [SIZE from 8 to 32768 [STEPS from 1 to 100000]]");
-  return Number;
-}
-
-static double milliseconds(void) {
-  struct timespec Now;
-  clock_gettime(CLOCK_MONOTONIC, &Now);
-  return Now.tv_sec * 1e3 + Now.tv_nsec / 1e6;
 }
 
 int main(int Argc, char **Argv) {
@@ -84,16 +33,11 @@ int main(int Argc, char **Argv) {
   check(olGetSymbol(Program, "diffuse", OL_SYMBOL_KIND_KERNEL, &Kernel));
   free(Image);
 
-  // A product of sines keeps its shape and fades by a known factor each step.
-  uint32_t HalfWaves = 1 + Size / 32;
-  double Angle = HalfWaves * acos(-1) / (Size - 1);
   void *Memory;
   check(olMemAllocHost(Context, Device, 2 * Bytes, &Memory));
   float *Initial = Memory;
   float *Final = Initial + Cells;
-  for (size_t Y = 0; Y < Size; ++Y)
-    for (size_t X = 0; X < Size; ++X)
-      Initial[Y * Size + X] = sin(Angle * X) * sin(Angle * Y);
+  initialRows(Initial, Size, 0, Size);
 
   ol_queue_handle_t Queues[2];
   void *Plates[2];
@@ -128,15 +72,11 @@ int main(int Argc, char **Argv) {
   check(olSyncQueue(Queues[0]));
   double Elapsed = milliseconds() - Start;
 
-  double Factor = pow(0.5 + 0.5 * cos(Angle), Steps);
-  size_t Wrong = 0;
-  for (size_t I = 0; I < Cells; ++I)
-    Wrong += !(fabs(Final[I] - Factor * Initial[I]) < 1e-4);
-
+  bool Correct = isCorrect(Final, Initial, Cells, Size, Steps);
   char Name[256];
   check(olGetDeviceInfo(Device, OL_DEVICE_INFO_NAME, sizeof(Name), Name));
   printf("%u steps of %u x %u cells on %s: %.2f ms, %s\n", Steps, Size, Size,
-         Name, Elapsed, Wrong == 0 ? "correct" : "WRONG");
+         Name, Elapsed, Correct ? "correct" : "WRONG");
 
   for (int I = 0; I < 2; ++I) {
     check(olDestroyQueue(Queues[I]));
@@ -146,5 +86,5 @@ int main(int Argc, char **Argv) {
   check(olDestroyProgram(Program));
   check(olDestroyContext(Context));
   check(olShutDown());
-  return Wrong == 0 ? 0 : 1;
+  return Correct ? 0 : 1;
 }

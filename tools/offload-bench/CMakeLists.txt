@@ -8,6 +8,7 @@ add_custom_command(OUTPUT Kernels.bin.inc
 add_executable(offload-bench
   ApplicationRows.cpp
   Driver.cpp
+  ExtensionRows.cpp
   LaunchRows.cpp
   Libraries.cpp
   Main.cpp

@@ -69,7 +69,29 @@ public:
                     size_t Size) = 0;
 };
 
-class Ours : public Contender {
+/// Rows of bytes, from one pitch to another.
+struct StridedCopy {
+  Direction Way;
+  void *To;
+  size_t ToPitch;
+  const void *From;
+  size_t FromPitch;
+  size_t Width, Height;
+};
+
+/// A contender with what upstream lacks.
+class FullContender : public Contender {
+public:
+  using Graph = struct OpaqueGraph *;
+
+  /// A graph of \p Count launches, one after another.
+  virtual Graph makeChain(Queue Line, const Launch &Work, size_t Count) = 0;
+  virtual void launchGraph(Queue Line, Graph Chain) = 0;
+  virtual void destroyGraph(Graph Chain) = 0;
+  virtual void copyRows(Queue Line, const StridedCopy &Rows) = 0;
+};
+
+class Ours : public FullContender {
 public:
   /// Takes the first GPU unless \p OnHost is set, and else the host.
   static std::unique_ptr<Ours> open(bool OnHost);
@@ -80,7 +102,7 @@ public:
   virtual std::string_view loadedImage() = 0;
 };
 
-class Driver : public Contender {
+class Driver : public FullContender {
 public:
   /// Null if the benchmark was built without cuda.h.
   static std::unique_ptr<Driver> open();

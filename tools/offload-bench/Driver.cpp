@@ -177,6 +177,53 @@ public:
     CALL(cuMemsetD32Async, native(To), Word, Size / sizeof(Word), native(Line));
   }
 
+  Graph makeChain(Queue, const Launch &Work, size_t Count) override {
+    CUgraph Nodes = nullptr;
+    CALL(cuGraphCreate, &Nodes, 0);
+    CUDA_KERNEL_NODE_PARAMS Params = {static_cast<CUfunction>(Work.Kernel),
+                                      Work.Groups,
+                                      1,
+                                      1,
+                                      Launch::GroupSize,
+                                      1,
+                                      1,
+                                      0,
+                                      Work.Args};
+    for (CUgraphNode Last = nullptr; Count-- > 0;) {
+      CUgraphNode Before = Last;
+      CALL(cuGraphAddKernelNode, &Last, Nodes, &Before, Before ? 1 : 0,
+           &Params);
+    }
+    CUgraphExec Ready = nullptr;
+    CALL(cuGraphInstantiateWithFlags, &Ready, Nodes, 0);
+    CALL(cuGraphDestroy, Nodes);
+    return reinterpret_cast<Graph>(Ready);
+  }
+
+  void launchGraph(Queue Line, Graph Chain) override {
+    CALL(cuGraphLaunch, reinterpret_cast<CUgraphExec>(Chain), native(Line));
+  }
+  void destroyGraph(Graph Chain) override {
+    CALL(cuGraphExecDestroy, reinterpret_cast<CUgraphExec>(Chain));
+  }
+
+  void copyRows(Queue Line, const StridedCopy &Rows) override {
+    auto TypeOf = [&](Direction IfOnHost) {
+      return Rows.Way == IfOnHost ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+    };
+    CUDA_MEMCPY2D Copy = {.srcMemoryType = TypeOf(Direction::Upload),
+                          .srcHost = Rows.From,
+                          .srcDevice = native(Rows.From),
+                          .srcPitch = Rows.FromPitch,
+                          .dstMemoryType = TypeOf(Direction::Download),
+                          .dstHost = Rows.To,
+                          .dstDevice = native(Rows.To),
+                          .dstPitch = Rows.ToPitch,
+                          .WidthInBytes = Rows.Width,
+                          .Height = Rows.Height};
+    CALL(cuMemcpy2DAsync, &Copy, native(Line));
+  }
+
 private:
   CUdevice Device = 0;
   CUcontext Context = nullptr;

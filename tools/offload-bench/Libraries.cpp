@@ -4,7 +4,7 @@
 
 #include "Contender.h"
 
-#include <OffloadAPI.h>
+#include <OffloadExt.h>
 
 #include <cstring>
 #include <dlfcn.h>
@@ -202,6 +202,34 @@ public:
     ol_device_handle_t Owner = nullptr;
     return olGetMemInfo(Context, Address, OL_MEM_INFO_DEVICE, sizeof(void *),
                         static_cast<void *>(&Owner)) == OL_SUCCESS;
+  }
+
+  Graph makeChain(Queue Line, const Launch &Work, size_t Count) override {
+    ol_queue_handle_t Recording = handle(Line);
+    olx_graph_handle_t Chain = nullptr;
+    check(olxBeginGraph(1, &Recording, &Chain));
+    while (Count-- > 0)
+      launch(Line, Work);
+    check(olxEndGraph(Chain));
+    return reinterpret_cast<Graph>(Chain);
+  }
+
+  void launchGraph(Queue Line, Graph Chain) override {
+    check(olxLaunchGraph(handle(Line),
+                         reinterpret_cast<olx_graph_handle_t>(Chain)));
+  }
+  void destroyGraph(Graph Chain) override {
+    check(olxDestroyGraph(reinterpret_cast<olx_graph_handle_t>(Chain)));
+  }
+
+  void copyRows(Queue Line, const StridedCopy &Rows) override {
+    olx_strided_memory_t To = {sizeof(To), Rows.To,
+                               Rows.Way == Direction::Download ? Host : Device,
+                               Rows.ToPitch};
+    olx_strided_memory_t From = {sizeof(From), const_cast<void *>(Rows.From),
+                                 Rows.Way == Direction::Upload ? Host : Device,
+                                 Rows.FromPitch};
+    check(olxMemcpy3D(handle(Line), &To, &From, Rows.Width, Rows.Height, 1));
   }
 
 private:

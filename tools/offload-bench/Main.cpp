@@ -49,6 +49,7 @@ std::vector<Row> selectedRows() {
   std::vector<Row> Rows;
   addLaunchRows(Rows);
   addMemoryRows(Rows, Quick);
+  addExtensionRows(Rows);
   addApplicationRows(Rows);
   addProcessRows(Rows);
   for (const std::string &Pattern : Selected)
@@ -79,7 +80,7 @@ int main(int NumArguments, char **Arguments) {
   std::vector<Row> Rows = selectedRows();
   if (List) {
     for (const Row &Each : Rows)
-      llvm::outs() << llvm::left_justify(Each.Id, 20) << Each.Title << '\n';
+      llvm::outs() << llvm::left_justify(Each.Id, 30) << Each.Title << '\n';
     return EXIT_SUCCESS;
   }
 

@@ -57,6 +57,7 @@ struct Row {
 
 void addLaunchRows(std::vector<Row> &Rows);
 void addMemoryRows(std::vector<Row> &Rows, bool Quick);
+void addExtensionRows(std::vector<Row> &Rows);
 void addApplicationRows(std::vector<Row> &Rows);
 void addProcessRows(std::vector<Row> &Rows);
 
@@ -84,14 +85,22 @@ public:
   Contender::Queue nextQueue();
   float *allocate(Memory Kind, size_t Size);
 
-  /// For the kernels that take (To, From, Count).
-  void launch(Contender::Queue Line, void *Kernel, float *To = nullptr,
-              const float *From = nullptr, uint64_t Count = 1,
-              uint32_t Groups = 1) const {
+  /// Calls \p Use with a launch of a kernel that takes (To, From, Count).
+  template <typename Fn>
+  static void withLaunch(void *Kernel, Fn Use, float *To = nullptr,
+                         const float *From = nullptr, uint64_t Count = 1,
+                         uint32_t Groups = 1) {
     static constexpr size_t Sizes[] = {sizeof(To), sizeof(From), sizeof(Count)};
     void *Args[] = {static_cast<void *>(&To), static_cast<void *>(&From),
                     &Count};
-    Api.launch(Line, {Kernel, Groups, std::size(Args), Args, Sizes});
+    Use(Launch{Kernel, Groups, std::size(Args), Args, Sizes});
+  }
+  /// Takes the last arguments of withLaunch.
+  template <typename... Ts>
+  void launch(Contender::Queue Line, void *Kernel, Ts... Details) const {
+    withLaunch(
+        Kernel, [&](const Launch &Work) { Api.launch(Line, Work); },
+        Details...);
   }
 
   Contender &Api;

@@ -4,7 +4,7 @@ endif()
 
 # These watch and steer the fake driver.
 offload_add_test_program(offload-cuda-simulated-tests
-  DriverFailureTest.cpp FastPathTest.cpp Main.cpp StartupTest.cpp TwoGpuTest.cpp)
+  DriverFailureTest.cpp ExtensionCallsTest.cpp FastPathTest.cpp Main.cpp StartupTest.cpp TwoGpuTest.cpp)
 target_link_libraries(offload-cuda-simulated-tests PRIVATE offload_api_test_support fake_cuda_headers)
 offload_add_device_test(cuda-simulated offload-cuda-simulated-tests cuda)
 

@@ -131,6 +131,110 @@ TEST_F(Interop, ExposedQueueIsNotIdleWhileNativeWorkRuns) {
   ASSERT_CU(CUDA(cuStreamQuery)(Stream));
 }
 
+TEST_F(Interop, NativeWorkFollowsPageableCopiesOfAnExposedQueue) {
+  auto Stream =
+      ask<CUstream>(olGetQueueInfo, Queue, OL_QUEUE_INFO_NATIVE_HANDLE);
+  uint32_t *Words = allocate(MiB);
+  const auto Address = reinterpret_cast<CUdeviceptr>(Words);
+  for (size_t Count : {size_t{64}, MiB})
+    for (bool Strided : {false, true}) {
+      const std::vector<uint32_t> Sent = sequence(Count, 1);
+      std::vector<uint32_t> Received(Count + 1);
+      const olx_strided_memory_t To = {sizeof(To), Received.data(), nullptr,
+                                       2 * Count + 4},
+                                 From = {sizeof(From), Words, Device,
+                                         2 * Count};
+      ASSERT_OK(upload(Queue, Words, Sent.data(), 4 * Count));
+      ASSERT_CU(CUDA(cuMemcpyDtoDAsync)(Foreign, Address, Size, Stream));
+      ASSERT_OK(Strided ? olxMemcpy3D(Queue, &To, &From, 2 * Count, 2, 1)
+                        : download(Queue, Received.data(), Words, 4 * Count));
+      ASSERT_CU(CUDA(cuMemsetD32Async)(Address, 0, Count, Stream));
+      ASSERT_CU(CUDA(cuStreamSynchronize)(Stream));
+      std::erase(Received, 0);
+      EXPECT_TRUE(Received == Sent) << Count << ", " << Strided;
+      EXPECT_EQ(read(reinterpret_cast<uint32_t *>(Foreign), 64),
+                sequence(64, 1));
+    }
+}
+
+TEST_F(Interop, NativeWorkFollowsHeldWorkInACallbackAndAfterASync) {
+  auto Stream =
+      ask<CUstream>(olGetQueueInfo, Queue, OL_QUEUE_INFO_NATIVE_HANDLE);
+  uint32_t *Words = allocate(3);
+  auto Address = reinterpret_cast<CUdeviceptr>(Words);
+  Gate Shut(*this, Queue);
+  ASSERT_OK(fill(Queue, Words, 1, 3));
+  ASSERT_OK(olxEnqueueNative(
+      Queue,
+      [](void *Given, void *Start) {
+        // On a worker, with no context of its own.
+        CUcontext Current = nullptr;
+        CUDA(cuCtxGetCurrent)(&Current);
+        return Current && CUDA(cuMemsetD32Async)(
+                              *static_cast<CUdeviceptr *>(Start), 2, 2,
+                              static_cast<CUstream>(Given)) == CUDA_SUCCESS
+                   ? OL_ERRC_SUCCESS
+                   : OL_ERRC_UNKNOWN;
+      },
+      &Address));
+  ol_event_handle_t Done = newEvent(Queue);
+  Shut.open();
+  pollUntil([&] { return isComplete(Done); });
+  ASSERT_OK(olSyncQueue(Queue));
+  ASSERT_CU(CUDA(cuMemsetD32Async)(Address, 3, 1, Stream));
+  EXPECT_EQ(read(Words, 3), (std::vector{3U, 2U, 1U}));
+}
+
+TEST_F(Interop, TheCallersStreamsCanBeWrappedAndOutliveTheQueue) {
+  CUstream Own = nullptr;
+  ASSERT_CU(CUDA(cuStreamCreate)(&Own, CU_STREAM_NON_BLOCKING));
+  auto *Words = reinterpret_cast<uint32_t *>(Foreign);
+  for (CUstream Stream : {Own, CUstream{}, CU_STREAM_LEGACY}) {
+    ASSERT_OK(olxWrapQueue(Context, Device, Stream, &Queue));
+    ASSERT_CU(CUDA(cuMemsetD32Async)(Foreign, 7, 64, Stream));
+    // The default stream is that of the device, whichever context is current.
+    inThreads(1, [&](unsigned) {
+      ASSERT_OK(launch(Queue, kernel("addPositions"), OneGroup, Words));
+      EXPECT_EQ(read(Words, 64), sequence(64, 7));
+    });
+    ASSERT_OK(olDestroyQueue(Queue));
+    ASSERT_CU(CUDA(cuStreamQuery)(Stream));
+  }
+  ASSERT_CU(CUDA(cuStreamDestroy)(Own));
+  ASSERT_OK(olMemFree(Context, allocate(1)));
+  EXPECT_FAILS(olxWrapQueue(Context, Device, CU_STREAM_PER_THREAD, &Queue),
+               INVALID_ARGUMENT, "each thread");
+}
+
+TEST_F(Interop, PrioritiesReachTheStreamAndNotItsSuccessor) {
+  int Least = 0, Greatest = 0;
+  ASSERT_CU(CUDA(cuCtxGetStreamPriorityRange)(&Least, &Greatest));
+  for (auto [Priority, Wanted] : {std::pair(OLX_PRIORITY_HIGH, Greatest),
+                                  {OLX_PRIORITY_NORMAL, 0},
+                                  {OLX_PRIORITY_LOW, Least}}) {
+    ol_queue_handle_t Made = nullptr;
+    int Found = 1;
+    ASSERT_OK(olxCreateQueue(Context, Device, Priority, &Made));
+    ASSERT_CU(CUDA(cuStreamGetPriority)(
+        ask<CUstream>(olGetQueueInfo, Made, OL_QUEUE_INFO_NATIVE_HANDLE),
+        &Found));
+    EXPECT_EQ(Found, Wanted);
+    ASSERT_OK(olDestroyQueue(Made));
+  }
+}
+
+TEST_F(Interop, TrimmedMemoryIsTheDriversAgain) {
+  const auto FreeBytes = [&] {
+    olx_memory_usage_t Usage = {sizeof(Usage)};
+    must(olxGetMemoryUsage(Context, Device, OL_ALLOC_TYPE_DEVICE, &Usage));
+    return Usage.FreeBytes;
+  };
+  ASSERT_OK(olMemFree(Context, allocate<uint8_t>(64 * MiB)));
+  const int64_t Before = FreeBytes();
+  ASSERT_OK(olxTrimMemory(Context, Device));
+  EXPECT_GE(FreeBytes() - Before, int64_t{64 * MiB});
+}
+
 TEST_F(Interop, WaitsWriteOutWhatKernelsPrinted) {
   if (!testedBackend().isRealGpu())
     GTEST_SKIP() << "Needs a real GPU: the fake driver has no printf.";

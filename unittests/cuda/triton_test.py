@@ -34,6 +34,7 @@ OL_DEVICE_INFO_COMPUTE_UNIT_KIND = 35
 OL_ALLOC_TYPE_DEVICE = 1
 OL_SYMBOL_KIND_KERNEL = 0
 OL_ERRC_INVALID_ARGUMENT = 5
+OLX_PARAM_KIND_POINTER = 2
 
 
 class Failure(ctypes.Structure):
@@ -42,6 +43,27 @@ class Failure(ctypes.Structure):
 
 class Grid(ctypes.Structure):
     _fields_ = [("dimensions", c_size_t), ("groups", c_uint32 * 3), ("items", c_uint32 * 3), ("dynamic", c_size_t)]
+
+
+class Parameter(ctypes.Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("names", ctypes.c_char_p * 2),
+        ("argument_size", c_uint32),
+        ("offset", c_uint32),
+        ("kind", c_uint32),
+    ]
+
+
+class KernelInfo(ctypes.Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("names", ctypes.c_char_p * 2),
+        ("parameters", ctypes.POINTER(ctypes.POINTER(Parameter))),
+        ("count", ctypes.c_int64),
+        ("limits", ctypes.c_int64 * 3),
+        ("required_group", c_uint32 * 3),
+    ]
 
 
 class OffloadError(Exception):
@@ -100,16 +122,25 @@ def check_image(library: Library, device: c_void_p, image: bytes, compiled: Any)
 
     values = (ctypes.c_float * (COUNT + 1))()
     size = c_size_t(ctypes.sizeof(values))
-    arguments: list[Any] = []
+    buffers = []
     for scale in (1, 10, -1):
         values[:] = [float(scale * index) for index in range(COUNT + 1)]
-        arguments.append(library.create("olMemAlloc", context, device, OL_ALLOC_TYPE_DEVICE, size))
-        library.call("olMemcpy", None, arguments[-1], device, values, None, size)
-    out = arguments[-1]
-    arguments.append(ctypes.c_int32(COUNT))
-    # Triton appends pointers to scratch memory, of which this kernel needs none.
-    parameters = len(set(re.findall(r"_param_\d+", compiled.asm["ptx"])))
-    arguments += [c_void_p() for _ in range(parameters - len(arguments))]
+        buffers.append(library.create("olMemAlloc", context, device, OL_ALLOC_TYPE_DEVICE, size))
+        library.call("olMemcpy", None, buffers[-1], device, values, None, size)
+    out = buffers[-1]
+
+    # The arguments and the group come from reflection alone. Triton appends pointers to scratch memory, of which this
+    # kernel needs none.
+    info = KernelInfo.from_address(library.create("olxGetKernelInfo", kernel).value or 0)
+    arguments: list[Any] = []
+    for parameter in (info.parameters[index].contents for index in range(info.count)):
+        if parameter.kind == OLX_PARAM_KIND_POINTER:
+            arguments.append(buffers.pop(0) if buffers else c_void_p())
+        else:
+            arguments.append({4: ctypes.c_int32, 8: ctypes.c_int64}[parameter.argument_size](COUNT))
+    group = info.required_group[0]
+    if list(info.required_group) != [32 * WARPS, 1, 1]:
+        raise AssertionError(f"the required group is {list(info.required_group)}")
 
     def launch(items: int, given: list[Any]) -> None:
         grid = Grid(1, (-(-COUNT // BLOCK), 1, 1), (items, 1, 1), compiled.metadata.shared)
@@ -117,7 +148,7 @@ def check_image(library: Library, device: c_void_p, image: bytes, compiled: Any)
         sizes = (c_size_t * len(given))(*map(ctypes.sizeof, given))
         library.call("olLaunchKernel", None, device, kernel, byref(grid), None, c_size_t(len(given)), pointers, sizes)
 
-    for items, given in ((16 * WARPS, arguments), (64 * WARPS, arguments), (32 * WARPS, arguments[:-1])):
+    for items, given in ((group // 2, arguments), (2 * group, arguments), (group, arguments[:-1])):
         try:
             launch(items, given)
         except OffloadError as error:
@@ -126,7 +157,7 @@ def check_image(library: Library, device: c_void_p, image: bytes, compiled: Any)
         else:
             raise AssertionError(f"a launch with {items} work-items and {len(given)} arguments was accepted")
 
-    launch(32 * WARPS, arguments)
+    launch(group, arguments)
     library.call("olMemcpy", None, values, None, out, device, size)
     if list(values) != [21 * index for index in range(COUNT)] + [-COUNT]:
         raise AssertionError(f"the result is wrong: {values[:4]} ... {values[-4:]}")

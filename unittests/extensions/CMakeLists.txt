@@ -18,3 +18,20 @@ foreach(backend host cuda amdgpu)
     set_property(TEST extensions-${backend} APPEND PROPERTY LABELS extensions)
   endif()
 endforeach()
+
+if(TARGET offload_plugin_cuda AND TARGET offload_plugin_amdgpu AND TARGET offload_plugin_level_zero)
+  offload_add_script_test(extensions-tools test_programs.py LABELS extensions tools CASES Kernels
+    SETTINGS "COMPILER=$<TARGET_FILE:Offload::offload-compile>" "INFO=$<TARGET_FILE:offload-info>")
+else()
+  offload_leave_out("the tests of offload-info on images" "they need every plugin")
+endif()
+
+# MPI itself is not built for the sanitizers.
+if(TARGET heat_mpi AND NOT OFFLOAD_SANITIZE)
+  set(mpi "MPIEXEC=${MPIEXEC_EXECUTABLE}" "HEAT_MPI=$<TARGET_FILE:heat_mpi>")
+  offload_add_script_test(extensions-mpi-host test_programs.py LABELS extensions host CASES MpiOnHost SETTINGS ${mpi})
+  if(TARGET fake_cuda)
+    offload_add_script_test(extensions-mpi-cuda test_programs.py LABELS extensions cuda CASES MpiOnFakeCuda
+      SETTINGS ${mpi} "LAUNCHER=${OFFLOAD_FAKE_CUDA_LAUNCHER}")
+  endif()
+endif()

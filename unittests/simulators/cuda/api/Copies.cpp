@@ -141,9 +141,7 @@ Runner fakecuda::prepareBoxCopy(Call &C, const CUDA_MEMCPY3D *Given) {
     C.requireValue(Pitch >= Box.WidthInBytes && Height >= Box.Height &&
                        (Box.Height == 1 || Pitch <= INT32_MAX),
                    "a pitch or a height is out of range");
-    return resolve(C,
-                   Type == CU_MEMORYTYPE_HOST ? device(host(Host).Address)
-                                              : device(Address),
+    return resolve(C, Type == CU_MEMORYTYPE_HOST ? host(Host) : device(Address),
                    ((Box.Depth - 1) * Height + Box.Height - 1) * Pitch +
                        Box.WidthInBytes);
   };
@@ -187,7 +185,10 @@ CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *Rows, CUstream Handle) {
                                .WidthInBytes = Rows->WidthInBytes,
                                .Height = Rows->Height,
                                .Depth = 1};
-    C.submit(*C.stream(Handle), {prepareBoxCopy(C, &Box)});
+    const Point Done = C.submit(*C.stream(Handle), {prepareBoxCopy(C, &Box)});
+    if (Box.srcMemoryType == CU_MEMORYTYPE_HOST ||
+        Box.dstMemoryType == CU_MEMORYTYPE_HOST)
+      C.wait(Done);
   });
 }
 

@@ -151,7 +151,7 @@ CUresult cuGraphLaunch(CUgraphExec Handle, CUstream StreamHandle) {
   });
 }
 
-// Only their first versions.
+// Their first versions, whose parameters begin those of the second.
 #undef cuGraphAddKernelNode
 #undef cuGraphExecKernelNodeSetParams
 
@@ -181,5 +181,14 @@ cuGraphExecKernelNodeSetParams(CUgraphExec Handle, CUgraphNode NodeHandle,
     C.requireValue(Changed && Changed->Function, "the node is no kernel's");
     setKernel(C, Ready->Owner, *Changed, Params);
   });
+}
+
+extern "C" CUresult
+cuGraphAddKernelNode_v2(CUgraphNode *Added, CUgraph Handle,
+                        const CUgraphNode *After, size_t NumAfter,
+                        const CUDA_KERNEL_NODE_PARAMS *Params) {
+  return cuGraphAddKernelNode(
+      Added, Handle, After, NumAfter,
+      reinterpret_cast<const CUDA_KERNEL_NODE_PARAMS_v1 *>(Params));
 }
 // NOLINTEND(readability-identifier-naming)

@@ -16,7 +16,7 @@ void prepareLaunch(Call &C, Gpu &Owner, CUfunction Function, ptx::Launch &Work,
                    void **Values, void **Extra);
 Runner runnerOf(Call &C, CUfunction Function, ptx::Launch Work);
 
-/// The simulator takes no pageable memory here, and no offsets.
+/// The simulator takes no offsets, and pageable memory only as the host's.
 Runner prepareBoxCopy(Call &C, const CUDA_MEMCPY3D *Box);
 Runner prepareFill(Call &C, Gpu &Owner, const CUDA_MEMSET_NODE_PARAMS &Fill);
 
