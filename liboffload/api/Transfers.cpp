@@ -8,8 +8,8 @@
 namespace offload::api {
 namespace {
 
-Expected<MemoryArgument> readSide(const void *Address,
-                                  ol_device_handle_t Handle) {
+OFFLOAD_HOT Expected<MemoryArgument> readSide(const void *Address,
+                                              ol_device_handle_t Handle) {
   MemoryArgument Side = {const_cast<void *>(Address)};
   if (!Handle)
     return Side;

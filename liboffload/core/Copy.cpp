@@ -141,8 +141,8 @@ Error submitCopy(Queue &Line, CheckedCopy &Copy) {
 }
 
 /// Gives nothing if there is nothing to copy.
-Expected<std::optional<CheckedCopy>> checkCopy(Runtime &Owner,
-                                               const CopyRequest &Request) {
+OFFLOAD_HOT Expected<std::optional<CheckedCopy>>
+checkCopy(Runtime &Owner, const CopyRequest &Request) {
   auto &[To, From, Extent] = Request;
   if (Extent.isEmpty())
     return std::nullopt;

@@ -16,7 +16,8 @@ using Kind = Location::Kind;
 
 /// Only the first row is filled with the pattern. The others are its copies.
 struct NativeFill {
-  NativeFill(const Location &Target, const Device &Dev, const ExtentTy &Whole)
+  OFFLOAD_HOT NativeFill(const Location &Target, const Device &Dev,
+                         const ExtentTy &Whole)
       : To(Target.asEndFor(Dev)), Extent(Whole) {
     if (PitchesTy Same = To.Pitches; !Extent.isOneRow())
       simplify(Extent, To.Pitches, Same);
@@ -67,7 +68,8 @@ Error submitLongFill(Queue &Line, const NativeFill &Fill,
       true);
 }
 
-Error checkCanFill(Queue &Line, Location &Target, const ExtentTy &Extent) {
+OFFLOAD_HOT Error checkCanFill(Queue &Line, Location &Target,
+                               const ExtentTy &Extent) {
   Device &Dev = Line.Dev;
   if (Error Err = Target.ask(Dev, Extent.span(Target.Pitches)))
     return Err;
@@ -87,7 +89,8 @@ Error checkCanFill(Queue &Line, Location &Target, const ExtentTy &Extent) {
   return Error::success();
 }
 
-Error submitFill(Queue &Line, Location &Target, const FillRequest &Request) {
+OFFLOAD_HOT Error submitFill(Queue &Line, Location &Target,
+                             const FillRequest &Request) {
   if (Error Err = checkCanFill(Line, Target, Request.Extent))
     return Err;
   NativeFill Fill(Target, Line.Dev, Request.Extent);

@@ -29,8 +29,9 @@ Context *contextHolding(Device &Dev, const void *Address) {
   return nullptr;
 }
 
-Expected<Location> locateRange(Runtime &Owner, const void *Address, size_t Size,
-                               Device *Claimed, const char *Role) {
+OFFLOAD_HOT Expected<Location> locateRange(Runtime &Owner, const void *Address,
+                                           size_t Size, Device *Claimed,
+                                           const char *Role) {
   char *Start = static_cast<char *>(const_cast<void *>(Address));
   if (std::optional<Block> Ours = Owner.Addresses.find(Address)) {
     if (LLVM_UNLIKELY(!Ours->holds(Address, Size)))
@@ -71,8 +72,10 @@ Expected<Location> locateRange(Runtime &Owner, const void *Address, size_t Size,
 
 } // namespace
 
-Expected<Location> Location::of(Runtime &Owner, const MemoryArgument &Given,
-                                const ExtentTy &Extent, const char *Role) {
+OFFLOAD_HOT Expected<Location> Location::of(Runtime &Owner,
+                                            const MemoryArgument &Given,
+                                            const ExtentTy &Extent,
+                                            const char *Role) {
   Expected<Location> Found = locateRange(
       Owner, Given.Address, Extent.span(Given.Pitches), Given.Claimed, Role);
   if (Found)

@@ -14,14 +14,19 @@ constexpr uint64_t MaxGroups = 65535;
 
 } // namespace
 
+size_t StridedCopyPlan::unitOf(const StridedEndTy &To, const StridedEndTy &From,
+                               const ExtentTy &Extent) {
+  size_t Bits = WidestUnit | Extent.Width;
+  for (const StridedEndTy &End : {To, From})
+    Bits |= uintptr_t(End.Address) | End.Pitches.Row | End.Pitches.Slice;
+  return Bits & -Bits;
+}
+
 StridedCopyPlan::StridedCopyPlan(const StridedEndTy &To,
                                  const StridedEndTy &From,
                                  const ExtentTy &Extent)
     : To(To.Address), From(From.Address) {
-  uint32_t Shift = llvm::countr_zero(
-      WidestUnit | Extent.Width | uintptr_t(To.Address) | To.Pitches.Row |
-      To.Pitches.Slice | uintptr_t(From.Address) | From.Pitches.Row |
-      From.Pitches.Slice);
+  uint32_t Shift = llvm::countr_zero(unitOf(To, From, Extent));
   Layout = {To.Pitches.Row,        To.Pitches.Slice,
             From.Pitches.Row,      From.Pitches.Slice,
             Extent.Width >> Shift, Extent.Height,

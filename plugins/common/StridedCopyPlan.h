@@ -16,6 +16,10 @@ public:
                   const ExtentTy &Extent);
   StridedCopyPlan(const StridedCopyPlan &) = delete;
 
+  /// The widest access that every row is aligned for.
+  static size_t unitOf(const StridedEndTy &To, const StridedEndTy &From,
+                       const ExtentTy &Extent);
+
   /// Points into the plan.
   LaunchTy Launch = {};
 
@@ -26,7 +30,7 @@ private:
     uint64_t ToRow, ToSlice, FromRow, FromSlice;
     /// Width counts units.
     uint64_t Width, Height, Depth;
-    /// The logarithm of the widest access that every row is aligned for.
+    /// The logarithm of a unit's size.
     uint32_t UnitShift;
   } Layout = {};
   void *const Args[3] = {static_cast<void *>(&To), static_cast<void *>(&From),

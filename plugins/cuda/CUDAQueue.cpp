@@ -127,8 +127,8 @@ Error CUDAQueueTy::setElements(CUdeviceptr To, uint32_t Value,
 }
 
 Error CUDAQueueTy::copyBox(const CUDA_MEMCPY3D &Box) {
-  return Device.inContext(
-      [&] { return CUDA_CALL(cuMemcpy3DAsync, &Box, Stream); });
+  const CUDA_MEMCPY3D *Described = &Box;
+  return STREAM_CALL(cuMemcpy3DAsync, Described, Stream);
 }
 
 Error CUDAQueueTy::launchGraph(CUgraphExec Graph) {

@@ -18,9 +18,13 @@ constexpr size_t FillGroupSize = GenericQueueTy::MaxFillPattern;
 /// How many times the fill kernel has the threads that the GPU holds at once.
 constexpr size_t FillWaves = 4;
 
-/// Between the GPU and the host, the copy engines do better with rows this
-/// wide.
-constexpr size_t EngineRowSize = 256;
+// The copy engines take some nanoseconds for a row, however narrow, but care
+// little about alignment. These are where the kernel overtakes them on an H200.
+constexpr size_t NarrowRow = 64;
+constexpr size_t WideUnit = 8;
+constexpr size_t ManyRows = 8192;
+/// Over the bus, only rows that lie close together share a transfer.
+constexpr size_t CloseRows = 128;
 /// CU_DEVICE_ATTRIBUTE_MAX_PITCH, which is the same on every GPU.
 constexpr size_t MaxEnginePitch = INT32_MAX;
 
@@ -94,15 +98,25 @@ bool CUDAWorkTy::prefersKernel(const StridedEndTy &To, const StridedEndTy &From,
     return Pitches.Row != 0 && Pitches.Row <= MaxEnginePitch &&
            Pitches.Slice % Pitches.Row == 0;
   };
-  return (To.Device && From.Device) || Extent.Width < EngineRowSize ||
-         !SuitsEngine(To.Pitches) || !SuitsEngine(From.Pitches);
+  if (!SuitsEngine(To.Pitches) || !SuitsEngine(From.Pitches))
+    return true;
+  bool IsNarrow = Extent.Width <= NarrowRow;
+  if (To.Device && From.Device)
+    return IsNarrow || StridedCopyPlan::unitOf(To, From, Extent) >= WideUnit;
+  // Writes share one only if there is no gap between them.
+  return IsNarrow && Extent.Height * Extent.Depth >= ManyRows &&
+         (To.Device ? From.Pitches.Row <= CloseRows
+                    : To.Pitches.Row == Extent.Width);
 }
 
 CUDA_MEMCPY3D CUDAWorkTy::boxOf(const StridedEndTy &To,
                                 const StridedEndTy &From,
                                 const ExtentTy &Extent) {
   CUDA_MEMCPY3D Box = {};
-  Box.srcMemoryType = Box.dstMemoryType = CU_MEMORYTYPE_UNIFIED;
+  Box.srcMemoryType = From.Device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+  Box.dstMemoryType = To.Device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+  Box.srcHost = From.Address;
+  Box.dstHost = To.Address;
   Box.srcDevice = toDevicePointer(From.Address);
   Box.dstDevice = toDevicePointer(To.Address);
   Box.srcPitch = From.Pitches.Row;
