@@ -45,8 +45,9 @@ Error ZeDeviceTy::describeEngines() {
       });
   if (!Groups)
     return Groups.takeError();
-  constexpr uint32_t Needed = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE |
-                              ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
+  static constexpr uint32_t Needed =
+      ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE |
+      ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
   auto Group = llvm::find_if(*Groups, [](const auto &Each) {
     return (Each.flags & Needed) == Needed;
   });
@@ -127,7 +128,8 @@ Expected<bool> ZeDeviceTy::describe() {
   bool InHertz = Driver.hasVersion(ZE_API_VERSION_1_2);
   ze_device_properties_t Properties = {
       InHertz ? ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2
-              : ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+              : ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES,
+      nullptr, ZE_DEVICE_TYPE_GPU};
   if (Error Err = ZE_CALL(zeDeviceGetProperties, Handle, &Properties))
     return Err;
   if (Properties.type != ZE_DEVICE_TYPE_GPU)
@@ -171,7 +173,7 @@ Expected<std::optional<uint64_t>> ZeDeviceTy::freeMemory() {
   ze_device_usablemem_size_ext_properties_t Usable = {
       ZE_STRUCTURE_TYPE_DEVICE_USABLEMEM_SIZE_EXT_PROPERTIES};
   ze_device_properties_t Properties = {ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2,
-                                       &Usable};
+                                       &Usable, ZE_DEVICE_TYPE_GPU};
   if (Error Err = ZE_CALL_ON(*this, zeDeviceGetProperties, Handle, &Properties))
     return Err;
   return Usable.currUsableMemSize;

@@ -145,7 +145,7 @@ TEST(SPIRV, HidesWhatOffloadCompileAddsAndCountsEachKernelsOwnMemory) {
 
 TEST(SPIRV, IsRefusedOrReadWhateverIsDoneToIt) {
   const std::string Code = test::readImage("Language.spv");
-  std::mt19937 Random(1);
+  std::mt19937 Random(Code.size());
   size_t NumRefused = 0;
   for (int Round = 0; Round < 300; ++Round) {
     Words Damaged(Code.size() / 4);

@@ -70,7 +70,7 @@ TEST_F(Simulator, RefusesBadFillsEventsAndStructs) {
   expectViolation(store(reinterpret_cast<char *>(Words) + 1, 1));
   expectViolation(store(Workspace(Device).shared(), 1));
   expectViolation(ZE(zeEventQueryStatus, Event));
-  ze_base_properties_t Stray = {};
+  ze_base_properties_t Stray = {ZE_STRUCTURE_TYPE_FORCE_UINT32};
   ze_memory_allocation_properties_t Properties = {
       ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES, &Stray};
   expectViolation(ZE(zeMemGetAllocProperties,

@@ -20,13 +20,10 @@ void answer(size_t Available, uint32_t *Count, T *Items, FillFn Fill) {
     Fill(Items[I], I);
 }
 
-/// Overwrites the results in a struct, but not its head.
-template <typename T> void fillIn(T &Out, const T &Values) {
-  const ze_structure_type_t Type = Out.stype;
-  void *Next = Out.pNext;
-  Out = Values;
-  Out.stype = Type;
-  Out.pNext = Next;
+/// Checks a struct's type against that of the results, and keeps its chain.
+template <typename T> void fillIn(T *Out, T Values) {
+  Values.pNext = typed(Out, Values.stype).pNext;
+  *Out = Values;
 }
 
 void init(ze_init_flags_t) {
@@ -53,7 +50,8 @@ void getVersion(ze_driver_handle_t, ze_api_version_t *Version) {
 }
 
 void getDriverProperties(ze_driver_handle_t, ze_driver_properties_t *Out) {
-  fillIn(typed(Out, ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES), {.driverVersion = 1});
+  fillIn(Out,
+         {.stype = ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES, .driverVersion = 1});
   if (void *Freeing = findChained(
           Out->pNext, ZE_STRUCTURE_TYPE_DRIVER_MEMORY_FREE_EXT_PROPERTIES))
     static_cast<ze_driver_memory_free_ext_properties_t *>(Freeing)
@@ -93,22 +91,22 @@ void getProperties(ze_device_handle_t Handle, ze_device_properties_t *Out) {
   const Gpu &Device = driver().find<Gpu>(Handle);
   const bool InHertz = Out->stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 &&
                        driver().has(ZE_API_VERSION_1_2);
-  if (!InHertz)
-    typed(Out, ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES);
-  fillIn(*Out, {.type = ZE_DEVICE_TYPE_GPU,
-                .vendorId = 0x8086,
-                .coreClockRate = 2000,
-                .maxMemAllocSize = MaxPlainAllocation,
-                .numThreadsPerEU = 8,
-                .physicalEUSimdWidth = 8,
-                .numEUsPerSubslice = 16,
-                .numSubslicesPerSlice = 2,
-                .numSlices = 1,
-                .timerResolution = InHertz ? TimerHz : 1'000'000'000 / TimerHz,
-                .timestampValidBits = TimestampBits,
-                .kernelTimestampValidBits = 32,
-                .uuid = {{0x86, 0x80, uint8_t(Device.Index)}},
-                .name = "Simulated Level Zero GPU"});
+  fillIn(Out,
+         {.stype = InHertz ? Out->stype : ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES,
+          .type = ZE_DEVICE_TYPE_GPU,
+          .vendorId = 0x8086,
+          .coreClockRate = 2000,
+          .maxMemAllocSize = MaxPlainAllocation,
+          .numThreadsPerEU = 8,
+          .physicalEUSimdWidth = 8,
+          .numEUsPerSubslice = 16,
+          .numSubslicesPerSlice = 2,
+          .numSlices = 1,
+          .timerResolution = InHertz ? TimerHz : 1'000'000'000 / TimerHz,
+          .timestampValidBits = TimestampBits,
+          .kernelTimestampValidBits = 32,
+          .uuid = {{0x86, 0x80, uint8_t(Device.Index)}},
+          .name = "Simulated Level Zero GPU"});
   if (void *Usable = findChained(
           Out->pNext, ZE_STRUCTURE_TYPE_DEVICE_USABLEMEM_SIZE_EXT_PROPERTIES))
     static_cast<ze_device_usablemem_size_ext_properties_t *>(Usable)
@@ -116,28 +114,28 @@ void getProperties(ze_device_handle_t Handle, ze_device_properties_t *Out) {
 }
 
 void getCompute(ze_device_handle_t, ze_device_compute_properties_t *Out) {
-  fillIn(typed(Out, ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES),
-         {.maxTotalGroupSize = MaxGroupSize,
-          .maxGroupSizeX = MaxGroupSize,
-          .maxGroupSizeY = MaxGroupSize,
-          .maxGroupSizeZ = MaxGroupSize,
-          .maxGroupCountX = UINT32_MAX,
-          .maxGroupCountY = UINT32_MAX,
-          .maxGroupCountZ = UINT32_MAX,
-          .maxSharedLocalMemory = MaxGroupMemory,
-          .numSubGroupSizes = 3,
-          .subGroupSizes = {8, 16, 32}});
+  fillIn(Out, {.stype = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES,
+               .maxTotalGroupSize = MaxGroupSize,
+               .maxGroupSizeX = MaxGroupSize,
+               .maxGroupSizeY = MaxGroupSize,
+               .maxGroupSizeZ = MaxGroupSize,
+               .maxGroupCountX = UINT32_MAX,
+               .maxGroupCountY = UINT32_MAX,
+               .maxGroupCountZ = UINT32_MAX,
+               .maxSharedLocalMemory = MaxGroupMemory,
+               .numSubGroupSizes = 3,
+               .subGroupSizes = {8, 16, 32}});
 }
 
 void getModules(ze_device_handle_t, ze_device_module_properties_t *Out) {
   constexpr uint32_t IEEE = ZE_DEVICE_FP_FLAG_SOFT_FLOAT - 1;
-  fillIn(typed(Out, ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES),
-         {.spirvVersionSupported = ZE_MAKE_VERSION(1, 4),
-          .flags =
-              ZE_DEVICE_MODULE_FLAG_FP64 | ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS,
-          .fp32flags = IEEE,
-          .fp64flags = IEEE,
-          .maxArgumentsSize = MaxArgumentBytes});
+  fillIn(Out, {.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES,
+               .spirvVersionSupported = ZE_MAKE_VERSION(1, 4),
+               .flags = ZE_DEVICE_MODULE_FLAG_FP64 |
+                        ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS,
+               .fp32flags = IEEE,
+               .fp64flags = IEEE,
+               .maxArgumentsSize = MaxArgumentBytes});
 }
 
 void getEngines(ze_device_handle_t, uint32_t *Count,
@@ -156,24 +154,24 @@ void getEngines(ze_device_handle_t, uint32_t *Count,
 void getMemory(ze_device_handle_t Handle, uint32_t *Count,
                ze_device_memory_properties_t *Out) {
   answer(1, Count, Out, [&](ze_device_memory_properties_t &Each, size_t) {
-    fillIn(typed(&Each, ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES),
-           {.maxClockRate = 1000,
-            .maxBusWidth = 64,
-            .totalSize = driver().find<Gpu>(Handle).MemorySize});
+    fillIn(&Each, {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES,
+                   .maxClockRate = 1000,
+                   .maxBusWidth = 64,
+                   .totalSize = driver().find<Gpu>(Handle).MemorySize});
   });
 }
 
 void getAccess(ze_device_handle_t, ze_device_memory_access_properties_t *Out) {
   constexpr uint32_t Plain =
       ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
-  fillIn(
-      typed(Out, ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES),
-      {.hostAllocCapabilities = Plain,
-       .deviceAllocCapabilities = Plain,
-       .sharedSingleDeviceAllocCapabilities = Plain,
-       .sharedCrossDeviceAllocCapabilities = driver().HasPeerAccess ? Plain : 0,
-       .sharedSystemAllocCapabilities =
-           driver().ReachesSystemMemory ? Plain : 0});
+  fillIn(Out, {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES,
+               .hostAllocCapabilities = Plain,
+               .deviceAllocCapabilities = Plain,
+               .sharedSingleDeviceAllocCapabilities = Plain,
+               .sharedCrossDeviceAllocCapabilities =
+                   driver().HasPeerAccess ? Plain : 0,
+               .sharedSystemAllocCapabilities =
+                   driver().ReachesSystemMemory ? Plain : 0});
 }
 
 void canAccessPeer(ze_device_handle_t Handle, ze_device_handle_t Peer,

@@ -79,10 +79,10 @@ void stopAtExit() { std::atexit(onExit); }
 Driver::Driver() {
   const char *Minor = std::strchr(setting("FAKE_ZE_VERSION", ""), '.');
   if (Minor)
-    Version = ze_api_version_t(ZE_MAKE_VERSION(1, std::atoi(Minor + 1)));
-  HasPeerAccess = std::atoi(setting("FAKE_ZE_PEER_ACCESS", "1")) != 0;
-  ReachesSystemMemory = std::atoi(setting("FAKE_ZE_SYSTEM_MEMORY", "0")) != 0;
-  for (int Left = std::atoi(setting("FAKE_ZE_DRIVERS", "1")); Left > 0;
+    Version = ze_api_version_t(ZE_MAKE_VERSION(1, std::stoi(Minor + 1)));
+  HasPeerAccess = std::stoi(setting("FAKE_ZE_PEER_ACCESS", "1")) != 0;
+  ReachesSystemMemory = std::stoi(setting("FAKE_ZE_SYSTEM_MEMORY", "0")) != 0;
+  for (int Left = std::stoi(setting("FAKE_ZE_DRIVERS", "1")); Left > 0;
        --Left) {
     Platforms.push_back(&make<Platform>(nullptr));
     for (int I = 0; I < GpusPerDriver; ++I) {

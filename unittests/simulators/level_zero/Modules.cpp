@@ -30,6 +30,7 @@ std::string build(Module &Made) {
              std::to_string(MaxArgumentBytes) + " bytes";
   }
   std::vector<Program::Variable> Variables;
+  Variables.reserve(Made.Read.Variables.size());
   for (const auto &Each : Made.Read.Variables)
     Variables.push_back({Each.Id, Each.Size});
   std::string Log;
