@@ -8,8 +8,11 @@
 #include <CL/cl.h>
 #include <cstdio>
 #include <cstring>
+#include <fcntl.h>
 #include <spirv-tools/libspirv.h>
 #include <spirv/unified1/spirv.hpp>
+#include <sys/file.h>
+#include <unistd.h>
 
 namespace fakeze {
 namespace {
@@ -85,6 +88,25 @@ bool isValid(const Words &Code, std::string &Log) {
   return Valid;
 }
 
+/// Each build of PoCL's lays variables out in another order. Two at once would
+/// leave its cache with parts of both.
+class CacheLock {
+public:
+  CacheLock() {
+    const char *Folder = std::getenv("POCL_CACHE_DIR");
+    File = open(Folder ? Folder : ".", O_RDONLY | O_CLOEXEC);
+    flock(File, LOCK_EX);
+  }
+  CacheLock(const CacheLock &) = delete;
+  ~CacheLock() {
+    flock(File, LOCK_UN);
+    close(File);
+  }
+
+private:
+  int File;
+};
+
 struct PoCL {
   PoCL() {
     cl_platform_id Platform = nullptr;
@@ -133,6 +155,7 @@ Program *PoCLProgram::compile(std::string_view Bytes,
   if (!Variables.empty())
     Code = withAddressKernel(std::move(Code), Variables);
 
+  const CacheLock Alone;
   auto Made = std::make_unique<PoCLProgram>();
   cl_int Result = CL_SUCCESS;
   Made->Built = clCreateProgramWithIL(pocl().Context, Code.data(),
