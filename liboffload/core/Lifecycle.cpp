@@ -36,12 +36,19 @@ void stopAtExit() {
   Current->Background.stopForExit();
 }
 
+/// The handlers of a fork are registered several times, and nest.
+thread_local unsigned ForkDepth = 0;
+
 void lockForFork() {
+  if (ForkDepth++ != 0)
+    return;
   StateLock.lock();
   errorStoreLock().lock();
 }
 
 void unlockAfterFork() {
+  if (--ForkDepth != 0)
+    return;
   errorStoreLock().unlock();
   StateLock.unlock();
 }
@@ -164,8 +171,11 @@ CallbackScope::~CallbackScope() { --NumCallbackScopes; }
 void stopAtExitBefore(ol_platform_backend_t Backend) {
   // A driver registers its own handler once, and handlers run in reverse.
   static std::atomic<unsigned> Covered = 0;
-  if ((Covered.fetch_or(1U << Backend) >> Backend & 1) == 0)
-    std::atexit(stopAtExit);
+  if ((Covered.fetch_or(1U << Backend) >> Backend & 1) != 0)
+    return;
+  std::atexit(stopAtExit);
+  // Shutting down takes the driver's locks under ours, so a fork must too.
+  pthread_atfork(lockForFork, unlockAfterFork, enterChild);
 }
 
 Error libraryIsDown() {

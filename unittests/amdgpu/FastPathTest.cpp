@@ -192,11 +192,11 @@ TEST_F(FastPaths, StridedCopyWithOddPitchesIsOnePacket) {
 }
 
 TEST_F(FastPaths, ThousandsOfEventsTakeNoneOfTheDriversAndKeepTheirSignals) {
-  std::vector<ol_event_handle_t> Events;
+  std::vector<ol_event_handle_t> Events(5000);
   ASSERT_OK(launch(Queue, Store, OneItem, Word, 0));
   const Tally Since;
-  for (int Round = 0; Round < 5000; ++Round)
-    Events.push_back(newEvent(Queue, OL_EVENT_FLAGS_ENABLE_PROFILING));
+  for (ol_event_handle_t &Each : Events)
+    Each = newEvent(Queue, OL_EVENT_FLAGS_ENABLE_PROFILING);
   ASSERT_OK(olSyncQueue(Queue));
   EXPECT_EQ(Since[FakeKfdInterruptEvents], 0);
   EXPECT_EQ(Since[FakeKfdHandlers], 0);

@@ -56,5 +56,6 @@ foreach(name hsa-runtime64.so.1 hsakmt.so.1 drm.so.2 drm_amdgpu.so.1 elf.so.1 nu
 endforeach()
 # The name that upstream's liboffload opens.
 file(CREATE_LINK libhsa-runtime64.so.1 "${folder}/libhsa-runtime64.so" SYMBOLIC)
-configure_file(leaks.txt "${folder}/leaks.txt" COPYONLY)
-configure_file(run "${folder}/run" COPYONLY)
+foreach(file leaks.txt run threads.txt)
+  configure_file(${file} "${folder}/${file}" COPYONLY)
+endforeach()

@@ -92,8 +92,11 @@ void Dispatch::start(Group &Started) {
       W.Vectors[0][Lane] = PacksIds ? X | Y << 10 | Z << 20 : X;
       W.Vectors[1][Lane] = Y;
       W.Vectors[2][Lane] = Z;
-      if (++X == Size[0] && (X = 0, ++Y == Size[1]))
-        Y = 0, ++Z;
+      X = X + 1 == Size[0] ? 0 : X + 1;
+      if (X != 0)
+        continue;
+      Y = (Y + 1) % Size[1];
+      Z += Y == 0;
     }
   }
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
