@@ -66,6 +66,9 @@ Result destroyContext(ol_context_handle_t Context) {
     return Err;
   if (Error Err = handles::Contexts.remove(Context))
     return Err;
+  // The handler's data may be freed once this returns.
+  if (Error Err = (*Found)->Failures.setHandler(nullptr, nullptr))
+    return Err;
   return (*Found)->close();
 }
 

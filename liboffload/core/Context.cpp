@@ -69,7 +69,7 @@ Error Context::finishWork() {
 Error Context::close() {
   if (Handle)
     llvm::consumeError(handles::Contexts.remove(Handle));
-  llvm::consumeError(Failures.setHandler(nullptr, nullptr));
+  Failures.dropHandler();
   handles::Graphs.removeIf(
       [&](const OpenGraph &Each) { return Each->Owner == this; });
   for (const Ref<Queue> &Each : Queues.all())

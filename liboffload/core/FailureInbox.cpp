@@ -75,6 +75,13 @@ Error FailureInbox::setHandler(olx_error_handler_cb_t Callback,
   return Err;
 }
 
+void FailureInbox::dropHandler() {
+  std::lock_guard Guard(Lock);
+  Handler = nullptr;
+  HasHandler = false;
+  Changed.notify_all();
+}
+
 bool FailureInbox::isDelivering() const {
   for (const Delivery *Each = InnermostDelivery; Each; Each = Each->Outer)
     if (Each->Inbox == this)

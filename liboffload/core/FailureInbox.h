@@ -31,6 +31,8 @@ public:
   }
 
   Error setHandler(olx_error_handler_cb_t Callback, void *UserData);
+  /// Unlike setHandler, it does not wait for a handler that is running.
+  void dropHandler();
   /// Whether this thread is in the handler.
   bool isDelivering() const;
   /// Asks the drivers, without waiting for their work.

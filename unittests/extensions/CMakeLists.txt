@@ -16,6 +16,13 @@ foreach(backend host cuda amdgpu)
   if(backend STREQUAL "host" OR TARGET fake_${backend})
     offload_add_device_test(extensions-${backend} offload-extension-tests ${backend})
     set_property(TEST extensions-${backend} APPEND PROPERTY LABELS extensions)
+    # These use only the host, whichever device is under test.
+    if(NOT backend STREQUAL "host")
+      set_property(TEST extensions-${backend} APPEND PROPERTY ENVIRONMENT "GTEST_FILTER=-Host*")
+    elseif(OFFLOAD_SANITIZE)
+      # It would take a minute, on one thread.
+      set_property(TEST extensions-host APPEND PROPERTY ENVIRONMENT "GTEST_FILTER=-HostTimelines.*")
+    endif()
   endif()
 endforeach()
 

@@ -156,7 +156,9 @@ TEST_F(Timelines, ShowAGraphsNodesEscapeNamesAndOutlastAShutdown) {
   EXPECT_EQ(select(parse(), "X", "odd \"name\"\\\t\u00e9").size(), 2U);
 }
 
-TEST_F(Timelines, AreWrittenAsTheyGoAndLeaveOutAnEndlessBacklog) {
+using HostTimelines = Timelines;
+
+TEST_F(HostTimelines, AreWrittenAsTheyGoAndLeaveOutAnEndlessBacklog) {
   constexpr size_t Backlog = 66'000;
   observe([&](Workspace &) {
     Workspace OnHost(hostDevice());
