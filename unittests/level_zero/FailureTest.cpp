@@ -9,7 +9,7 @@
 namespace offload::test {
 namespace {
 
-using Refusals = DeviceTest;
+using Refusals = CountingTest;
 
 TEST_F(Refusals, OfABuildCarryTheLog) {
   // An OpReturn becomes an OpNop, so its block has no end.
@@ -109,7 +109,8 @@ TEST_F(Failures, OfAnyOneCallLeakNothingAndLeaveTheDeviceWorking) {
     } catch (const std::runtime_error &Error) {
       EXPECT_TRUE(std::strstr(Error.what(), Function)) << Error.what();
     }
-    EXPECT_EQ(FAKE(fakeZeLive, nullptr), 0U) << Function;
+    // A worker may be the last to let go of the context.
+    pollUntil([] { return FAKE(fakeZeLive, nullptr) == 0; });
   }
   Attempt();
 }
@@ -157,7 +158,7 @@ TEST_P(LostDevice, FailsAPeersQueueThatWaitsForItAndLeavesNothingBehind) {
   FAKE(fakeZeLose, 0);
   EXPECT_FAILS(olSyncQueue(Waiter), UNKNOWN, "DEVICE_LOST");
   EXPECT_OK(Both.destroyContext());
-  EXPECT_EQ(FAKE(fakeZeLive, nullptr), 0U);
+  pollUntil([] { return FAKE(fakeZeLive, nullptr) == 0; });
 }
 
 TEST_P(LostDevice, IsFoundByASubmission) {

@@ -10,7 +10,7 @@ namespace {
 constexpr uint32_t InOrderFlag = ZE_COMMAND_QUEUE_FLAG_IN_ORDER;
 constexpr uint32_t OffloadFlag = ZE_COMMAND_QUEUE_FLAG_COPY_OFFLOAD_HINT;
 
-using Lists = DeviceTest;
+using Lists = CountingTest;
 
 TEST_F(Lists, AreOneForAQueueThatEightThreadsShareAndServeTheNextQueue) {
   ol_symbol_handle_t Store = kernel("storeValue");
