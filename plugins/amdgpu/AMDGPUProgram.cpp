@@ -28,6 +28,12 @@ AMDGPUProgramTy::load(AMDGPUDeviceTy &Device, CodeObject Code) {
 }
 
 Error AMDGPUProgramTy::loadExecutable() {
+  // ROCr 5, which does not tell its version, crashes on it.
+  if (uint16_t Version = 0;
+      Code.IsStripped &&
+      Api.askSystem(SystemMinorVersion, &Version) != HSA_STATUS_SUCCESS)
+    return makeError(OL_ERRC_INVALID_BINARY,
+                     "it is stripped of the symbol table that ROCr reads");
   hsa_agent_t Agent = Device.Home.Agent;
   hsa_profile_t Profile = {};
   if (Error Err = ROCR_CALL(hsa_agent_get_info, Agent, HSA_AGENT_INFO_PROFILE,

@@ -27,7 +27,7 @@ Error damagedBundle(const char *What) {
 
 Expected<std::shared_ptr<llvm::WritableMemoryBuffer>> newBuffer(size_t Size) {
   if (auto Made = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(Size))
-    return std::move(Made);
+    return std::shared_ptr(std::move(Made));
   return makeError(OL_ERRC_OUT_OF_RESOURCES,
                    "there is no memory to unpack {0} bytes", Size);
 }

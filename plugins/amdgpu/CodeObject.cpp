@@ -141,6 +141,7 @@ Error readSections(const ELFImage &Image, CodeObject &Into) {
   for (const auto &[Header, Section] : llvm::zip(Sections, Image.Sections)) {
     if (!isSound(Header, &Header == Sections.begin(), *End))
       return damagedObject("a section's header makes no sense");
+    Into.IsStripped &= Header.sh_type != SHT_SYMTAB;
     Error Err = Error::success();
     if (Header.sh_type == SHT_DYNSYM || Header.sh_type == SHT_SYMTAB)
       keepFirst(Err, checkSymbols(Reader, Header, Sections));

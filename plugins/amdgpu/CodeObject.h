@@ -82,6 +82,8 @@ struct CodeObject {
   /// Holds the bytes if they had to be unpacked or aligned.
   std::shared_ptr<llvm::MemoryBuffer> Storage;
   unsigned Version = 0;
+  /// It has only the dynamic symbol table.
+  bool IsStripped = true;
   TargetId Target;
   std::map<std::string, KernelRecord, std::less<>> Kernels;
   std::map<std::string, Variable, std::less<>> Variables;

@@ -6,6 +6,9 @@
 #include "Complaints.h"
 #include "Driver.h"
 
+#include <cstdio>
+#include <cstring>
+
 #define AMD_INTERNAL_BUILD // Only chooses how the header includes others.
 #include <hsa/hsa_api_trace.h>
 

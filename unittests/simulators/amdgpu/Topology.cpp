@@ -22,6 +22,7 @@ std::string gpuProperties(unsigned Gpu) {
                 {"mem_banks_count", 1},
                 {"io_links_count", arePeers() ? 2 : 1},
                 {"p2p_links_count", 0},
+                {"caches_count", 1},
                 {"simd_id_base", 4096 * (Gpu + 1)},
                 {"capability", 41600},
                 {"max_waves_per_simd", WavesPerSimd},
@@ -78,6 +79,12 @@ std::optional<std::string> nodeFile(unsigned Node, std::string_view Path) {
                   {"size_in_bytes", (IsGpu ? 1 : 4) * GpuMemorySize},
                   {"width", 4096},
                   {"mem_clk_max", 1600}});
+  if (constexpr unsigned DataOfAUnit = 9; Path == "caches/0/properties")
+    return lines({{"processor_id_low", 4096 * Node},
+                  {"level", 1},
+                  {"size", 16},
+                  {"cache_line_size", 64},
+                  {"type", DataOfAUnit}});
   if (Path == "io_links/0/properties")
     return link(Node, 0);
   if (Path == "io_links/1/properties")
