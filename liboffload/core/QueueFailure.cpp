@@ -101,6 +101,7 @@ void Queue::handBack() {
   settle();
   // Those who were asking the driver are done once this is free.
   std::lock_guard Guard(BorrowLock);
+  Native->handBack();
 }
 
 bool Queue::tryRetire() {

@@ -124,6 +124,9 @@ public:
   /// mark may be called meanwhile. The default passes nativeHandle, which there
   /// is.
   virtual Error runNative(llvm::function_ref<void(void *)> Enqueue);
+  /// The last call on a wrapped queue, whose work is done. From then on its
+  /// handle may be gone.
+  virtual void handBack() {}
 };
 
 /// Recorded work that the driver replays. It is used by one thread at a time,
@@ -248,8 +251,7 @@ public:
   virtual Expected<std::unique_ptr<GenericQueueTy>>
   createQueueWithPriority(GenericContextTy &Context, olx_priority_t Priority);
   /// A queue over the caller's handle, of the kind that nativeHandle gives and
-  /// maybe null. The handle may be gone by the time the queue is destroyed.
-  /// UNSUPPORTED by default.
+  /// maybe null. UNSUPPORTED by default.
   virtual Expected<std::unique_ptr<GenericQueueTy>>
   wrapQueue(GenericContextTy &Context, void *NativeHandle);
   /// Gives null, as by default, to have the core replay graphs.

@@ -183,9 +183,13 @@ Error ZeQueueTy::runNative(llvm::function_ref<void(void *)> Enqueue) {
   return afterOperation();
 }
 
+void ZeQueueTy::handBack() {
+  std::lock_guard Guard(Lock);
+  Busy = Exposed = false;
+}
+
 Expected<bool> ZeQueueTy::hasStopped() {
-  // The caller may have destroyed its own list once our work on it was done.
-  if (Device.isLost() || (!OwnsList && !Busy))
+  if (Device.isLost())
     return true;
   return checkEmpty();
 }

@@ -35,6 +35,7 @@ public:
   Expected<bool> hasPendingWork() override;
   std::optional<void *> nativeHandle() override;
   Error runNative(llvm::function_ref<void(void *)> Enqueue) override;
+  void handBack() override;
 
   // ZeTransfers.cpp
   Error copy(CopyEndTy To, CopyEndTy From, size_t Size) override;

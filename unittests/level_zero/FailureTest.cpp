@@ -6,6 +6,8 @@
 
 #include <cstring>
 
+#include <thread>
+
 namespace offload::test {
 namespace {
 
@@ -223,6 +225,43 @@ TEST_P(Freeing, WaitsForKernelsThatMayHoldTheMemoryIndirectly) {
 INSTANTIATE_TEST_SUITE_P(OldAndNewDriver, Freeing,
                          testing::Values("FAKE_ZE_VERSION=1.6",
                                          "FAKE_ZE_VERSION=1.15"));
+
+using WrappedList = UninitializedTest;
+
+TEST_F(WrappedList, IsLeftAloneOnceItsQueueIsDestroyed) {
+  if (ranInOwnProcess())
+    return;
+  openSession();
+  Workspace Space(deviceUnderTest());
+  ol_symbol_handle_t Trap = Space.kernel("trapAtOnce");
+  const ze_command_queue_desc_t Plain = {
+      .stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+      .ordinal = 1,
+      .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
+  ze_command_list_handle_t List = nullptr;
+  ASSERT_ZE(zeCommandListCreateImmediate,
+            nativeOf<ze_context_handle_t>(Space.Context),
+            Space.deviceInfo<ze_device_handle_t>(OL_DEVICE_INFO_NATIVE_HANDLE),
+            &Plain, &List);
+  ol_queue_handle_t Wrapped = nullptr;
+  ASSERT_OK(olxWrapQueue(Space.Context, Space.Device, List, &Wrapped));
+  {
+    // A long wait goes on with a marker, and never sees the list empty.
+    const Paused Stopped;
+    Workspace::newEvent(Wrapped);
+    const Calls Queries("zeEventQueryStatus");
+    const std::jthread Resumer([&] {
+      pollUntil([&] { return Queries() > 0; });
+      Paused::resume();
+    });
+    ASSERT_OK(olDestroyQueue(Wrapped));
+  }
+  ASSERT_ZE(zeCommandListDestroy, List);
+  // After a failure, the plugin waits for every list that it knows.
+  EXPECT_FAILS(Space.launch(nullptr, Trap, OneItem), UNKNOWN);
+  EXPECT_OK(Space.destroyContext());
+  closeSession();
+}
 
 } // namespace
 } // namespace offload::test
