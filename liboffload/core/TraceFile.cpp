@@ -48,7 +48,9 @@ void addMicroseconds(llvm::json::OStream &Out, StringRef Key,
 }
 
 std::string validText(std::string Text) {
-  return llvm::json::isUTF8(Text) ? Text : llvm::json::fixUTF8(Text);
+  if (!llvm::json::isUTF8(Text))
+    Text = llvm::json::fixUTF8(Text);
+  return Text;
 }
 
 std::string describeBytes(uint64_t Bytes) {

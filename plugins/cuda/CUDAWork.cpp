@@ -112,6 +112,7 @@ bool CUDAWorkTy::prefersKernel(const StridedEndTy &To, const StridedEndTy &From,
 CUDA_MEMCPY3D CUDAWorkTy::boxOf(const StridedEndTy &To,
                                 const StridedEndTy &From,
                                 const ExtentTy &Extent) {
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): set below.
   CUDA_MEMCPY3D Box = {};
   Box.srcMemoryType = From.Device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
   Box.dstMemoryType = To.Device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;

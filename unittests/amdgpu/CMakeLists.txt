@@ -92,7 +92,7 @@ add_custom_target(amdgpu_clang_images DEPENDS ${made})
 add_dependencies(offload-amdgpu-tests amdgpu_clang_images)
 
 if(TARGET heat)
-  offload_add_script_test(amdgpu-programs test_programs.py LABELS amdgpu tools CASES Tools
+  offload_add_script_test(amdgpu-programs test_amdgpu.py LABELS amdgpu tools CASES Tools
     SETTINGS "LAUNCHER=${launcher}" "INFO=$<TARGET_FILE:offload-info>" "HEAT=$<TARGET_FILE:heat>")
 endif()
 
@@ -106,7 +106,7 @@ if(TARGET upstream_22 AND NOT OFFLOAD_SANITIZE)
     RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   target_compile_options(amdgpu-comparison PRIVATE -O0)
   target_link_libraries(amdgpu-comparison PRIVATE upstream_22)
-  offload_add_script_test(amdgpu-upstream test_programs.py LABELS amdgpu compat CASES Upstream
+  offload_add_script_test(amdgpu-upstream test_amdgpu.py LABELS amdgpu compat CASES Upstream
     SETTINGS "LAUNCHER=${launcher}" "COMPARISON=$<TARGET_FILE:amdgpu-comparison>" "IMAGES=${images}"
       "UPSTREAM=${OFFLOAD_UPSTREAM_22}/lib" "DROP_IN=$<TARGET_FILE_DIR:offload-llvm-22>")
 endif()

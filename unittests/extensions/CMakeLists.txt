@@ -27,7 +27,7 @@ foreach(backend host cuda amdgpu)
 endforeach()
 
 if(TARGET offload_plugin_cuda AND TARGET offload_plugin_amdgpu AND TARGET offload_plugin_level_zero)
-  offload_add_script_test(extensions-tools test_programs.py LABELS extensions tools CASES Kernels
+  offload_add_script_test(extensions-tools test_extensions.py LABELS extensions tools CASES Kernels
     SETTINGS "COMPILER=$<TARGET_FILE:Offload::offload-compile>" "INFO=$<TARGET_FILE:offload-info>")
 else()
   offload_leave_out("the tests of offload-info on images" "they need every plugin")
@@ -36,9 +36,9 @@ endif()
 # MPI itself is not built for the sanitizers.
 if(TARGET heat_mpi AND NOT OFFLOAD_SANITIZE)
   set(mpi "MPIEXEC=${MPIEXEC_EXECUTABLE}" "HEAT_MPI=$<TARGET_FILE:heat_mpi>")
-  offload_add_script_test(extensions-mpi-host test_programs.py LABELS extensions host CASES MpiOnHost SETTINGS ${mpi})
+  offload_add_script_test(extensions-mpi-host test_extensions.py LABELS extensions host CASES MpiOnHost SETTINGS ${mpi})
   if(TARGET fake_cuda)
-    offload_add_script_test(extensions-mpi-cuda test_programs.py LABELS extensions cuda CASES MpiOnFakeCuda
+    offload_add_script_test(extensions-mpi-cuda test_extensions.py LABELS extensions cuda CASES MpiOnFakeCuda
       SETTINGS ${mpi} "LAUNCHER=${OFFLOAD_FAKE_CUDA_LAUNCHER}")
   endif()
 endif()

@@ -49,7 +49,7 @@ if(NOT OFFLOAD_SANITIZE)
 endif()
 
 if(TARGET heat)
-  offload_add_script_test(level-zero-programs test_programs.py LABELS tools level_zero
+  offload_add_script_test(level-zero-programs test_level_zero.py LABELS tools level_zero
     SETTINGS "INFO=$<TARGET_FILE:offload-info>" "HEAT=$<TARGET_FILE:heat>"
       "LAUNCHER=${PROJECT_BINARY_DIR}/simulators/level_zero/run")
 endif()
