@@ -85,7 +85,8 @@ class Comparison(CommandTest):
         rows = [row for row in report["rows"] if "driver" in row["values"]]
         self.assertTrue(rows)
         for row in rows:
-            self.assertIn("peer", row["values"], row["id"])
+            needs_extensions = row["id"].startswith(("graph", "strided-"))
+            self.assertEqual("peer" in row["values"], not needs_extensions, row["id"])
 
 
 if __name__ == "__main__":
