@@ -9,7 +9,8 @@ from typing import Any
 
 from commands import Argument, CommandTest, setting
 
-NO_GPUS = {"CUDA_VISIBLE_DEVICES": ""}
+# Level Zero takes an empty mask for none at all, so it gets a device that does not exist.
+NO_GPUS = {"CUDA_VISIBLE_DEVICES": "", "ROCR_VISIBLE_DEVICES": "-1", "ZE_AFFINITY_MASK": "9999"}
 
 
 class ProgramTest(CommandTest):
