@@ -86,8 +86,11 @@ Error AMDGPUDeviceTy::describe(size_t Ordinal) {
   Info.MaxAllocationSize = std::min(MaxAllocationSize, MemorySize);
   Info.GroupMemorySize = Home.GroupMemorySize;
   Info.MaxGroupShape = {Shape[0], Shape[1], Shape[2]};
+  // From gfx12 a group's Y and Z share a register, which ROCr 6.3 does not say.
+  uint32_t MaxYZ = Target.generation() >= 12 ? UINT16_MAX : UINT32_MAX;
+  Info.MaxGroupCounts = {Grid.x, std::min(Grid.y, MaxYZ),
+                         std::min(Grid.z, MaxYZ)};
   // A packet counts work-items, in 32 bits.
-  Info.MaxGroupCounts = {Grid.x, Grid.y, Grid.z};
   Info.MaxItemsPerAxis = UINT32_MAX;
   Info.DefaultGroupSize = 256;
   Info.DefaultGroupCount =

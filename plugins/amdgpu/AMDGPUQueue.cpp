@@ -286,6 +286,12 @@ bool AMDGPUQueueTy::strandDependentWork() {
   return IsNew;
 }
 
+void AMDGPUQueueTy::haltIfFailed() {
+  std::lock_guard Guard(Lock);
+  if (Exposed && Home.fault())
+    Exposed->halt();
+}
+
 Error AMDGPUQueueTy::expose() {
   std::unique_lock Guard(Lock);
   if (Exposed)

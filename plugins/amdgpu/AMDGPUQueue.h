@@ -27,6 +27,8 @@ public:
   Error runNative(llvm::function_ref<void(void *)> Enqueue) override;
   /// Marks what waits for doomed work; says whether it found any that is new.
   bool strandDependentWork();
+  /// Stops its own ring if the GPU has failed.
+  void haltIfFailed();
 
   // Transfers.cpp
   Error copy(CopyEndTy To, CopyEndTy From, size_t Size) override;
@@ -55,8 +57,9 @@ private:
   Expected<bool> sendBarrier(Slot &Own, Slot *Awaited);
   Expected<bool> sendKernel(Slot &Own, const AMDGPUKernelTy &Kernel,
                             const LaunchTy &Launch);
-  /// Gives false if the engine is held up and \p HasOtherWay is set.
-  Expected<bool> sendCopy(Slot &Own, CopyEndTy To, CopyEndTy From, size_t Size,
+  /// Gives false as CopyEngines::submit does.
+  Expected<bool> sendCopy(Slot &Own, const StridedEndTy &To,
+                          const StridedEndTy &From, const ExtentTy &Extent,
                           bool HasOtherWay);
   void retire();
   void retireFirst();
@@ -66,6 +69,7 @@ private:
   Error admit(CopyEndTy End, size_t Size);
   Error copyReachable(CopyEndTy To, CopyEndTy From, size_t Size);
   Error copyPageable(CopyEndTy To, CopyEndTy From, size_t Size);
+  Error copyByEngine(StridedEndTy To, StridedEndTy From, ExtentTy Extent);
   Error submitCopy(SendFn Send);
   Error launchFill(GenericKernelTy &Kernel, void *To, size_t Size,
                    size_t Period, void *Pattern);

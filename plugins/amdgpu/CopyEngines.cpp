@@ -6,6 +6,82 @@
 #include "common/Waiting.h"
 
 namespace offload::amdgpu {
+namespace {
+
+/// Half of the smallest ring that ROCr gives an engine. When that is full, ROCr
+/// spins in the call, and would never return if the work ahead failed.
+constexpr size_t MaxCommandBytes = size_t(512) << 10;
+/// No less than ROCr writes around a copy, and for each of its commands.
+constexpr size_t BytesPerCopy = 256, BytesPerCommand = 64;
+constexpr size_t MaxCommandsOfABox = 1024;
+
+/// By the least that any engine moves in one.
+size_t commandsFor(const ExtentTy &Extent) {
+  if (Extent.isOneRow())
+    return llvm::divideCeil(Extent.Width, size_t(4) << 20);
+  return llvm::divideCeil(Extent.Width, 1U << 14) *
+         llvm::divideCeil(Extent.Height, 1U << 14) *
+         llvm::divideCeil(Extent.Depth, 1U << 11);
+}
+
+/// A box starts at an offset from an address that is a multiple of 4.
+uint32_t offsetOf(const StridedEndTy &End) {
+  return uintptr_t(End.Address) % 4;
+}
+
+} // namespace
+
+size_t ExtentTy::*CopyEngines::axisToSplit(const StridedEndTy &To,
+                                           const StridedEndTy &From,
+                                           const ExtentTy &Extent,
+                                           unsigned Generation) {
+  // An engine counts in the widest elements that all of these allow.
+  size_t Bits = 16 | Extent.Width;
+  for (const StridedEndTy &End : {To, From})
+    Bits |= offsetOf(End) | End.Pitches.Row |
+            (Extent.Depth > 1 ? End.Pitches.Slice : 0);
+  size_t Element = Bits & -Bits;
+  auto RowsFit = [&](const StridedEndTy &End) {
+    size_t Pitch = End.Pitches.Row;
+    return Pitch % 4 == 0 && offsetOf(End) + Extent.Width <= Pitch &&
+           Pitch <= Element << (Generation >= 12 ? 16 : 19);
+  };
+  auto SlicesFit = [&](const StridedEndTy &End) {
+    size_t Pitch = End.Pitches.Slice;
+    return Pitch % 4 == 0 && Extent.Height <= Pitch / End.Pitches.Row &&
+           Pitch <= Element << 28;
+  };
+  if (!RowsFit(To) || !RowsFit(From) ||
+      commandsFor({Extent.Width, Extent.Height}) > MaxCommandsOfABox)
+    return &ExtentTy::Height;
+  if (Extent.Depth > 1 && (!SlicesFit(To) || !SlicesFit(From) ||
+                           commandsFor(Extent) > MaxCommandsOfABox))
+    return &ExtentTy::Depth;
+  return nullptr;
+}
+
+Error CopyEngines::start(const Request &Copy, Slot &Own) {
+  uint32_t NumAwaited = Own.Previous ? 1 : 0;
+  const hsa_signal_t *Awaited = Own.Previous ? &Own.Previous->Signal : nullptr;
+  auto [Width, Height, Depth] = Copy.Extent;
+  if (Copy.Extent.isOneRow())
+    return ROCR_CALL(hsa_amd_memory_async_copy, Copy.To.Address, Copy.ToAgent,
+                     Copy.From.Address, Copy.FromAgent, Width, NumAwaited,
+                     Awaited, Own.Signal);
+  auto BaseOf = [&](const StridedEndTy &End) -> hsa_pitched_ptr_t {
+    return {static_cast<char *>(End.Address) - offsetOf(End), End.Pitches.Row,
+            Copy.Extent.Depth > 1 ? End.Pitches.Slice : 0};
+  };
+  hsa_pitched_ptr_t To = BaseOf(Copy.To), From = BaseOf(Copy.From);
+  hsa_dim3_t ToOffset = {offsetOf(Copy.To)}, FromOffset = {offsetOf(Copy.From)};
+  hsa_dim3_t Range = {uint32_t(Width), uint32_t(Height), uint32_t(Depth)};
+  hsa_amd_copy_direction_t Direction = !Copy.From.Device ? hsaHostToDevice
+                                       : !Copy.To.Device ? hsaDeviceToHost
+                                                         : hsaDeviceToDevice;
+  return ROCR_CALL(hsa_amd_memory_async_copy_rect, &To, &ToOffset, &From,
+                   &FromOffset, &Range, Home.Agent, Direction, NumAwaited,
+                   Awaited, Own.Signal);
+}
 
 Expected<bool> CopyEngines::submit(const Request &Copy, Slot &Own) {
   Engine &Chosen = Engines[Copy.FromAgent.handle == Home.Agent.handle];
@@ -22,12 +98,13 @@ Expected<bool> CopyEngines::submit(const Request &Copy, Slot &Own) {
   if (IsStuck)
     return makeError(OL_ERRC_BACKEND_FAILURE,
                      "the DMA engine waits for a GPU that has failed");
-  if (Error Err =
-          ROCR_CALL(hsa_amd_memory_async_copy, Copy.To, Copy.ToAgent, Copy.From,
-                    Copy.FromAgent, Copy.Size, Own.Previous ? 1 : 0,
-                    Own.Previous ? &Own.Previous->Signal : nullptr, Own.Signal))
+  size_t Bytes = BytesPerCopy + BytesPerCommand * commandsFor(Copy.Extent);
+  if (!Chosen.Pending.empty() && Chosen.CommandBytes + Bytes > MaxCommandBytes)
+    return false;
+  if (Error Err = start(Copy, Own))
     return Err;
-  Chosen.Pending.emplace_back(&Own, Own.Previous);
+  Chosen.Pending.push_back({&Own, Own.Previous, Bytes});
+  Chosen.CommandBytes += Bytes;
   ++NumPending;
   if (Copy.Gate && !Copy.Gate->isDone()) {
     Chosen.Gate = Copy.Gate;
@@ -39,11 +116,12 @@ Expected<bool> CopyEngines::submit(const Request &Copy, Slot &Own) {
 void CopyEngines::retireLocked() {
   for (Engine &Each : Engines)
     while (!Each.Pending.empty()) {
-      hsa_signal_value_t State = Each.Pending.front().first->state();
+      hsa_signal_value_t State = Each.Pending.front().Own->state();
       if (State > 0)
         break;
       if (State < 0)
         Home.fail(OL_ERRC_UNKNOWN, "a copy by the DMA engine failed");
+      Each.CommandBytes -= Each.Pending.front().CommandBytes;
       Each.Pending.pop_front();
       --NumPending;
     }
@@ -57,8 +135,8 @@ void CopyEngines::retire() {
 
 void CopyEngines::letFinish() {
   auto IsRunning = [](const Engine &Each) {
-    return !Each.Pending.empty() && (!Each.Pending.front().second ||
-                                     Each.Pending.front().second->isDone());
+    return !Each.Pending.empty() && (!Each.Pending.front().Previous ||
+                                     Each.Pending.front().Previous->isDone());
   };
   std::lock_guard Guard(Lock);
   Clock::time_point End = Clock::now() + std::chrono::seconds(1);

@@ -8,17 +8,19 @@
 #define OFFLOAD_PLUGINS_AMDGPU_COPYENGINES_H
 
 #include "amdgpu/Slot.h"
+#include "common/PluginInterface.h"
 
 namespace offload::amdgpu {
 
 class CopyEngines {
 public:
   struct Request {
-    void *To;
+    StridedEndTy To;
     hsa_agent_t ToAgent;
-    const void *From;
+    StridedEndTy From;
     hsa_agent_t FromAgent;
-    size_t Size;
+    /// One row, or a box for which axisToSplit gives null.
+    ExtentTy Extent;
     /// Only tells whose it is.
     const void *Queue;
     /// The last packet before it in its queue, which may take any time; or
@@ -30,7 +32,15 @@ public:
 
   CopyEngines(GPU &Home, const HSA &Api) : Home(Home), Api(Api) {}
 
-  /// Starts the copy after Own.Previous, or gives false.
+  /// The axis along which a box of several rows is more than an engine of that
+  /// generation takes in one call; null if there is none.
+  static size_t ExtentTy::*axisToSplit(const StridedEndTy &To,
+                                       const StridedEndTy &From,
+                                       const ExtentTy &Extent,
+                                       unsigned Generation);
+
+  /// Starts the copy after Own.Previous. Gives false if the engine is full, or
+  /// is held up and there is another way.
   Expected<bool> submit(const Request &Copy, Slot &Own);
   /// Fails the GPU if a copy has failed. Only its own signal shows that, and
   /// what waits for that signal waits for ever.
@@ -43,14 +53,19 @@ public:
   void letFinish();
 
 private:
+  struct Started {
+    SlotRef Own, Previous;
+    size_t CommandBytes;
+  };
   struct Engine {
-    /// Each copy with the work before it.
-    std::deque<std::pair<SlotRef, SlotRef>> Pending;
+    std::deque<Started> Pending;
+    size_t CommandBytes = 0;
     /// The latest gate that a copy here had to wait for, and its queue.
     SlotRef Gate;
     const void *GatedQueue = nullptr;
   };
 
+  Error start(const Request &Copy, Slot &Own);
   void retire();
   void retireLocked();
 

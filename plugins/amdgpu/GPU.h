@@ -61,6 +61,8 @@ public:
   uint32_t RingSize = 0;
   /// Whether a queue was ever made on it.
   std::atomic<bool> IsUsed = false;
+  /// The kernel driver has stopped all its rings, after a fault or a reset.
+  std::atomic<bool> IsEvicted = false;
 
   SlotPool Slots;
   RingPool Rings;

@@ -23,6 +23,7 @@
   X(hsa_amd_memory_pool_free) X(hsa_amd_agents_allow_access)                   \
   X(hsa_amd_memory_lock_to_pool) X(hsa_amd_memory_unlock)                      \
   X(hsa_amd_pointer_info) X(hsa_amd_memory_async_copy)                         \
+  X(hsa_amd_memory_async_copy_rect) X(hsa_queue_inactivate)                    \
   X(hsa_amd_signal_create) X(hsa_signal_destroy) X(hsa_signal_load_scacquire)  \
   X(hsa_signal_silent_store_relaxed) X(hsa_signal_store_screlease)             \
   X(hsa_queue_create) X(hsa_queue_destroy) X(hsa_amd_queue_set_priority)       \

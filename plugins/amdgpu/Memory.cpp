@@ -126,7 +126,10 @@ Expected<ForeignMemory> GPU::classify(const void *Address, size_t Size) {
       return makeError(OL_ERRC_INVALID_DEVICE,
                        "{0} is memory of a GPU that this one cannot reach",
                        Address);
-    Users.push_back(Agent);
+    // All its peers, or two that asked at once would undo each other's grant.
+    for (hsa_agent_t Peer : Owner->DevicePool.Users)
+      if (!hasAgent(Users, Peer))
+        Users.push_back(Peer);
     if (Error Err = ROCR_CALL(hsa_amd_agents_allow_access, Users.size(),
                               Users.data(), nullptr, Known.agentBaseAddress))
       return Err;

@@ -22,7 +22,7 @@ Expected<std::unique_ptr<Ring>> Ring::create(GPU &Home, uint32_t Size,
                     System::onRingError, Home.nativeHandle(), UINT32_MAX,
                     UINT32_MAX, &Native))
     return Err;
-  std::unique_ptr<Ring> Made(new Ring(Api, Native, true));
+  std::unique_ptr<Ring> Made(new Ring(Api, Native, &Home));
   // For timed events. The hardware reads this when it first takes up the ring.
   if (Error Err = ROCR_CALL(hsa_amd_profiling_set_profiler_enabled, Native, 1))
     return Err;
@@ -39,13 +39,22 @@ Expected<std::unique_ptr<Ring>> Ring::wrap(const HSA &Api,
                                            hsa_queue_t *Native) {
   if (Error Err = ROCR_CALL(hsa_amd_profiling_set_profiler_enabled, Native, 1))
     return Err;
-  return std::unique_ptr<Ring>(new Ring(Api, Native, false));
+  return std::unique_ptr<Ring>(new Ring(Api, Native, nullptr));
+}
+
+void Ring::halt() {
+  // ROCr may still be handling the fault of an evicted one.
+  if (Owner && !Owner->IsEvicted)
+    Api.hsa_queue_inactivate(Native);
 }
 
 void Ring::close() {
   // After a memory fault, ROCr 6 may wait for ever to destroy the faulty ring.
-  if (std::exchange(IsOwned, false) && !System::isLost())
+  if (System::isLost())
+    halt();
+  else if (Owner)
     Api.hsa_queue_destroy(Native);
+  Owner = nullptr;
 }
 
 bool Ring::tryPush(ArrayRef<Packet> Packets) {

@@ -55,17 +55,21 @@ public:
   }
   /// Whether others have written to it since our last packet.
   bool hasForeignPackets() const { return writeIndex() != EndOfOurs; }
-  /// Stops what runs on it. Nothing may be pushed afterwards.
+  /// Stops what runs on it, and leaves the handle valid. Neither this nor close
+  /// touches a wrapped ring.
+  void halt();
+  /// Stops it too. Nothing may be pushed afterwards.
   void close();
 
   hsa_queue_t *const Native;
 
 private:
-  Ring(const HSA &Api, hsa_queue_t *Native, bool IsOwned)
-      : Native(Native), Api(Api), IsOwned(IsOwned) {}
+  Ring(const HSA &Api, hsa_queue_t *Native, const GPU *Owner)
+      : Native(Native), Api(Api), Owner(Owner) {}
 
   const HSA &Api;
-  bool IsOwned;
+  /// Null if it is wrapped or closed.
+  const GPU *Owner;
   /// A past value, since the GPU keeps writing to the line that holds it.
   uint64_t ReadIndex = 0;
   uint64_t EndOfOurs = 0;

@@ -4,6 +4,7 @@
 
 #include "amdgpu/AMDGPUQueue.h"
 
+#include <cstring>
 #include <unistd.h>
 
 namespace offload::amdgpu {
@@ -45,9 +46,23 @@ Error checkKernelDriver() {
             "was not given it");
 }
 
+/// The oldest headers name only the first.
+enum EventKind : uint32_t { MemoryFault, HardwareError, RefusedFree };
+
+/// Not by its enum, which may lack the value.
+uint32_t kindOf(const hsa_amd_event_t &Event) {
+  uint32_t Kind = 0;
+  std::memcpy(&Kind, &Event.event_type, sizeof(Kind));
+  return Kind;
+}
+
 std::string describeEvent(const hsa_amd_event_t &Event) {
-  if (Event.event_type != HSA_AMD_GPU_MEMORY_FAULT_EVENT)
+  if (kindOf(Event) == HardwareError)
     return "the driver reports a hardware error, or has reset the GPU";
+  if (kindOf(Event) == RefusedFree)
+    return llvm::formatv("the driver refused to free the memory at {0:x}, "
+                         "which ROCr cannot recover from",
+                         Event.memory_fault.virtual_address);
   uint32_t Reasons = Event.memory_fault.fault_reason_mask;
   const char *Reason = "the hardware failed";
   if ((Reasons & HSA_AMD_MEMORY_FAULT_PAGE_NOT_PRESENT) != 0)
@@ -180,20 +195,26 @@ void System::onRingError(hsa_status_t Status, hsa_queue_t *, void *Agent) {
 
 hsa_status_t System::onEvent(const hsa_amd_event_t *Event, void *) {
   std::lock_guard Guard(CurrentLock);
-  if (!Current)
+  // Later kinds, such as ROCr's notice that it shuts down, are no failures.
+  if (!Current || kindOf(*Event) > RefusedFree)
     return HSA_STATUS_ERROR;
-  // Each kind of event starts with its agent.
+  // Each of the others starts with its agent, which for a free may be a CPU.
   GPU *Failed = Current->find(Event->memory_fault.agent);
+  if (Failed && kindOf(*Event) != RefusedFree)
+    Failed->IsEvicted = true;
   // ROCr reports only the first fault of a process, so a later one on another
   // GPU would leave its waiters hanging.
   IsLost = true;
   std::string Text = describeEvent(*Event);
   if (Failed)
     Failed->fail(OL_ERRC_UNKNOWN, Text);
-  for (const std::unique_ptr<GPU> &Each : Current->GPUs)
-    Each->fail(OL_ERRC_UNKNOWN, "on another GPU, " + Text);
+  bool IsOurs = false;
+  for (const std::unique_ptr<GPU> &Each : Current->GPUs) {
+    Each->fail(OL_ERRC_UNKNOWN, Failed ? "on another GPU, " + Text : Text);
+    IsOurs |= Each->IsUsed && (!Failed || Each.get() == Failed);
+  }
   // Where only others' work ran, the fault is theirs or ROCr's to report.
-  return Failed && Failed->IsUsed ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR;
+  return IsOurs ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR;
 }
 
 void System::noteFailure(std::atomic<const Fault *> &Published,
@@ -218,6 +239,8 @@ void System::spreadFailures() {
   for (bool Changed = true; std::exchange(Changed, false);)
     for (AMDGPUQueueTy *Each : Queues)
       Changed |= Each->strandDependentWork();
+  for (AMDGPUQueueTy *Each : Queues)
+    Each->haltIfFailed();
   for (GPU *Each : Failed)
     Each->stop();
   NumSpread = Known;

@@ -39,8 +39,10 @@ Error AMDGPUQueueTy::admit(CopyEndTy End, size_t Size) {
   return Home.classify(End.Address, Size).takeError();
 }
 
-Expected<bool> AMDGPUQueueTy::sendCopy(Slot &Own, CopyEndTy To, CopyEndTy From,
-                                       size_t Size, bool HasOtherWay) {
+Expected<bool> AMDGPUQueueTy::sendCopy(Slot &Own, const StridedEndTy &To,
+                                       const StridedEndTy &From,
+                                       const ExtentTy &Extent,
+                                       bool HasOtherWay) {
   // The source's agent does the copy if it is a GPU, and else the target's.
   // Both reach both ends, so they are named such that this GPU always does.
   hsa_agent_t ToAgent = Home.Agent, FromAgent = Home.Agent;
@@ -54,9 +56,9 @@ Expected<bool> AMDGPUQueueTy::sendCopy(Slot &Own, CopyEndTy To, CopyEndTy From,
                   ->Home.Agent;
   if (Last && !Last->isDone())
     Own.Previous = Last;
-  return Home.Engines.submit({To.Address, ToAgent, From.Address, FromAgent,
-                              Size, this, LastPacket, HasOtherWay},
-                             Own);
+  return Home.Engines.submit(
+      {To, ToAgent, From, FromAgent, Extent, this, LastPacket, HasOtherWay},
+      Own);
 }
 
 /// Others' packets in an exposed ring are ordered with the copy on both sides.
@@ -85,8 +87,9 @@ Error AMDGPUQueueTy::copyReachable(CopyEndTy To, CopyEndTy From, size_t Size) {
                  (To.Device == &Device && From.Device == &Device)))
     return launch(*Kernel, Launch);
   return submitCopy([&](Slot &Own) -> Expected<bool> {
-    Expected<bool> IsTaken = sendCopy(Own, To, From, Size, Kernel != nullptr);
-    if (!IsTaken || *IsTaken)
+    Expected<bool> IsTaken =
+        sendCopy(Own, {To, {}}, {From, {}}, {Size}, Kernel != nullptr);
+    if (!IsTaken || *IsTaken || !Kernel)
       return IsTaken;
     Own.Previous = nullptr;
     return sendKernel(Own, *Kernel, Launch);
@@ -165,7 +168,8 @@ Error AMDGPUQueueTy::fill(CopyEndTy To, ArrayRef<uint8_t> Pattern,
   if (Error Err = submitCopy([&](Slot &Own) {
         for (size_t I = 0; I < Seed; ++I)
           Own.Block[I] = Pattern[I % Pattern.size()];
-        return sendCopy(Own, To, {Own.Block, nullptr}, Seed, false);
+        return sendCopy(Own, {To, {}}, {{Own.Block, nullptr}, {}}, {Seed},
+                        false);
       }))
     return Err;
   return GenericQueueTy::repeat(To, Seed, Size);
@@ -178,6 +182,46 @@ Error AMDGPUQueueTy::repeat(CopyEndTy To, size_t Period, size_t Size) {
                     Size - Period, Period, nullptr);
 }
 
+Error AMDGPUQueueTy::copyByEngine(StridedEndTy To, StridedEndTy From,
+                                  ExtentTy Extent) {
+  simplify(Extent, To.Pitches, From.Pitches);
+  if (Extent.isOneRow())
+    return copyReachable(To, From, Extent.Width);
+  auto Axis =
+      CopyEngines::axisToSplit(To, From, Extent, Device.Target.generation());
+  if (!Axis) {
+    Error Refusal = submitCopy(
+        [&](Slot &Own) { return sendCopy(Own, To, From, Extent, false); });
+    if (!Refusal)
+      return Refusal;
+    // ROCr has no boxes on gfx8, or where it uses no DMA engine. Any other
+    // cause fails the first row too.
+    llvm::consumeError(std::move(Refusal));
+    Pieces Rows(Extent, Extent.Width);
+    for (size_t I = 0; I < Rows.size(); ++I)
+      if (Error Err =
+              copyReachable(To.at(Rows[I]), From.at(Rows[I]), Extent.Width))
+        return Err;
+    return Error::success();
+  }
+
+  // The even steps along it and then the odd ones, which have twice the pitch.
+  // So any pitch is a multiple of 4 after two rounds.
+  auto Pitch = Axis == &ExtentTy::Height ? &PitchesTy::Row : &PitchesTy::Slice;
+  for (size_t Odd : {0, 1}) {
+    auto HalfOf = [&](StridedEndTy End) {
+      End.Address = offsetBy(End, Odd * End.Pitches.*Pitch).Address;
+      End.Pitches.*Pitch *= 2;
+      return End;
+    };
+    ExtentTy Half = Extent;
+    Half.*Axis = (Extent.*Axis + 1 - Odd) / 2;
+    if (Error Err = copyByEngine(HalfOf(To), HalfOf(From), Half))
+      return Err;
+  }
+  return Error::success();
+}
+
 /// By a kernel, since the engines take only pitches that are multiples of 4.
 Error AMDGPUQueueTy::copyStrided(const StridedEndTy &To,
                                  const StridedEndTy &From,
@@ -188,18 +232,12 @@ Error AMDGPUQueueTy::copyStrided(const StridedEndTy &To,
   if (Device.Own.CopyStrided)
     return launch(*Device.Own.CopyStrided,
                   StridedCopyPlan(To, From, Extent).Launch);
-  for (size_t Z = 0; Z < Extent.Depth; ++Z)
-    for (size_t Y = 0; Y < Extent.Height; ++Y)
-      if (Error Err = copyReachable(
-              offsetBy(To, Z * To.Pitches.Slice + Y * To.Pitches.Row),
-              offsetBy(From, Z * From.Pitches.Slice + Y * From.Pitches.Row),
-              Extent.Width))
-        return Err;
-  return Error::success();
+  return copyByEngine(To, From, Extent);
 }
 
 Error AMDGPUQueueTy::repeatRow(const StridedEndTy &To, const ExtentTy &Extent) {
-  return repeatRowFromOneSource(*this, To, Extent);
+  return Device.Own.CopyStrided ? repeatRowFromOneSource(*this, To, Extent)
+                                : GenericQueueTy::repeatRow(To, Extent);
 }
 
 } // namespace offload::amdgpu

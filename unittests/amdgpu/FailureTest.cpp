@@ -5,6 +5,8 @@
 
 #include "amdgpu/SimulatedTest.h"
 
+#include <hsa/hsa.h>
+
 namespace offload::test {
 namespace {
 
@@ -210,6 +212,60 @@ TEST_F(Failures, TrapOfAQueueWithoutARingIsFound) {
   ASSERT_OK(Space.launch(Space.Queue, Trap, OneItem));
   EXPECT_FAILS(olSyncQueue(Spinning), UNKNOWN, "trapAtOnce");
   EXPECT_EQ(count(FakeKfdLiveRings), 0);
+}
+
+TEST_F(Failures, TrapStopsARingThatWasHandedOutAndLeavesItsHandle) {
+  if (ranInOwnProcess())
+    return;
+  openSession();
+  Workspace Space(deviceUnderTest());
+  ol_symbol_handle_t Trap = Space.kernel("trapAtOnce");
+  ol_queue_handle_t Exposed = Space.newQueue();
+  auto *Ring =
+      ask<hsa_queue_t *>(olGetQueueInfo, Exposed, OL_QUEUE_INFO_NATIVE_HANDLE);
+  const BusyKernel Busy(Space, Exposed);
+  const Tally Since;
+  const int64_t Before = count(FakeKfdLiveRings);
+  ASSERT_OK(Space.launch(Space.Queue, Trap, OneItem));
+  EXPECT_FAILS(olSyncQueue(Exposed), UNKNOWN, "trapAtOnce");
+  // The trap's ring is new, unless an idle one was lent.
+  EXPECT_EQ(Since[FakeKfdStoppedRings], std::max<int64_t>(Before, 2));
+  EXPECT_EQ(count(FakeKfdLiveRings), 1);
+  EXPECT_EQ(ROCR(hsa_queue_load_write_index_relaxed)(Ring), 1U);
+}
+
+TEST_F(Failures, MemoryFaultStopsTheKernelsOfAnotherGpu) {
+  if (ranInOwnProcess())
+    return;
+  IsLost = true;
+  openSession();
+  Workspace Space(amdGpus()[0]), Other(amdGpus()[1]);
+  ol_symbol_handle_t Store = Space.kernel("storeIds");
+  const BusyKernel Busy(Other, Other.Queue);
+  const Tally Since;
+  ASSERT_OK(Space.launch(Space.Queue, Store, OneItem, uintptr_t{0xBAD000}));
+  EXPECT_FAILS(olSyncQueue(Other.Queue), UNKNOWN, "another GPU");
+  EXPECT_EQ(Since[FakeKfdStoppedRings], 1);
+  EXPECT_FAILS(olSyncQueue(Space.Queue), UNKNOWN, "memory fault");
+}
+
+TEST_F(Failures, OtherEventsOfROCrAreToldFromFaults) {
+  if (ranInOwnProcess())
+    return;
+  IsLost = true;
+  openSession();
+  Workspace Space(deviceUnderTest());
+  uint32_t *Word = Space.allocate(1);
+  // As hsa_amd_event_t, whose older versions lack these kinds.
+  struct {
+    uint64_t Kind, Agent, Address, Reasons;
+  } const ShuttingDown = {3, 0, 0, 0}, HostMemoryInUse = {2, 1, 0xABC000, 1};
+  KFD(fakeKfdRaiseEvent)(&ShuttingDown);
+  Space.expectWorking();
+  EXPECT_EQ(KFD(fakeKfdRaiseEvent)(&HostMemoryInUse), HSA_STATUS_SUCCESS)
+      << "ROCr would abort";
+  EXPECT_FAILS(Space.fill(nullptr, Word, 1), UNKNOWN,
+               "refused to free the memory at 0xabc000");
 }
 
 TEST_F(Failures, NoDeviceMemoryIsAnErrorThatPasses) {

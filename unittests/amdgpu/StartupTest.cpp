@@ -9,6 +9,11 @@
 namespace offload::test {
 namespace {
 
+/// LLVM has dropped gfx940. ROCr 5 lacks it too, but there gfx900 is as good.
+constexpr const char *WithoutOurKernels = OFFLOAD_ROCR_TAKES_VERSION_6
+                                              ? "FAKE_KFD_GFX_VERSION=90400"
+                                              : "FAKE_KFD_GFX_VERSION=90000";
+
 class Startup : public UninitializedTest {
 protected:
   static std::string reasonForNoDevices() {
@@ -33,6 +38,40 @@ protected:
           Wanted[1 + Index] = Pattern[Index % Period];
         EXPECT_TRUE(sameBytes(Space.read(Bytes, Wanted.size()), Wanted));
       }
+  }
+
+  struct Box {
+    size_t Width, Height, Depth, ToRow, ToSlice, FromRow, FromSlice;
+  };
+
+  /// Gives the calls that it took.
+  static int64_t expectBoxCopied(Workspace &Space, const Box &Shape,
+                                 size_t Offset, ol_alloc_type_t ToKind,
+                                 ol_alloc_type_t FromKind) {
+    const auto [Width, Height, Depth, ToRow, ToSlice, FromRow, FromSlice] =
+        Shape;
+    const std::vector<uint8_t> Data = noise(Depth * FromSlice + 4);
+    std::vector<uint8_t> Wanted = noise(Depth * ToSlice + 4, 7);
+    auto *Source = Space.allocate<uint8_t>(Data.size(), FromKind);
+    auto *Target = Space.allocate<uint8_t>(Wanted.size(), ToKind);
+    must(Space.upload(nullptr, Source, Data.data(), Data.size()));
+    must(Space.upload(nullptr, Target, Wanted.data(), Wanted.size()));
+    const size_t Skew = Offset * 3 % 4;
+    for (size_t Z = 0; Z < Depth; ++Z)
+      for (size_t Y = 0; Y < Height; ++Y)
+        std::copy_n(&Data[Skew + Z * FromSlice + Y * FromRow], Width,
+                    &Wanted[Offset + Z * ToSlice + Y * ToRow]);
+    const olx_strided_memory_t From = {sizeof(From), Source + Skew,
+                                       Space.Device, FromRow, FromSlice};
+    const olx_strided_memory_t To = {sizeof(To), Target + Offset, Space.Device,
+                                     ToRow, ToSlice};
+    const Tally Since;
+    must(olxMemcpy3D(Space.Queue, &To, &From, Width, Height, Depth));
+    must(olSyncQueue(Space.Queue));
+    const int64_t Calls = Since[FakeKfdCopies];
+    EXPECT_TRUE(sameBytes(Space.read(Target, Wanted.size()), Wanted))
+        << Width << " wide at " << Offset;
+    return Calls;
   }
 };
 
@@ -140,11 +179,8 @@ TEST_F(Startup, ForkedChildOfAUserHasNoGpusAndIsToldWhy) {
   Space.expectWorking();
 }
 
-/// LLVM has dropped gfx940. ROCr 5 lacks it too, but there gfx900 is as good.
 TEST_F(Startup, GpuWithoutOurKernelsFillsByCopies) {
-  if (ranInOwnProcess({OFFLOAD_ROCR_TAKES_VERSION_6
-                           ? "FAKE_KFD_GFX_VERSION=90400"
-                           : "FAKE_KFD_GFX_VERSION=90000"}))
+  if (ranInOwnProcess({WithoutOurKernels}))
     return;
   openSession();
   Workspace Space(deviceUnderTest());
@@ -157,6 +193,84 @@ TEST_F(Startup, GpuWithoutOurKernelsFillsByCopies) {
   EXPECT_EQ(std::string(Space.read(Rows + 10, 6).data(), 6), "abcdef");
   EXPECT_EQ(count(FakeKfdLiveExecutables), 0);
   EXPECT_EQ(count(FakeKfdPackets), 0);
+}
+
+TEST_F(Startup, GpuWithoutOurKernelsMakesNoCallForEachRow) {
+  if (ranInOwnProcess({WithoutOurKernels}))
+    return;
+  openSession();
+  Workspace Space(deviceUnderTest());
+  constexpr auto OnGpu = OL_ALLOC_TYPE_DEVICE, OnHost = OL_ALLOC_TYPE_HOST;
+  EXPECT_EQ(
+      expectBoxCopied(Space, {32, 50, 9, 48, 2416, 64, 3200}, 0, OnGpu, OnGpu),
+      1);
+  const Box Shapes[] = {{1, 333, 1, 2, 666, 3, 999},
+                        {4, 20000, 1, 4, 80000, 8, 160000},
+                        {7, 21, 23, 7, 149, 10, 211},
+                        {5, 2, 2100, 6, 13, 5, 11},
+                        {16390, 40, 1, 16391, 655640, 16400, 656000}};
+  for (const Box &Each : Shapes)
+    for (auto [Offset, To, From] : {std::tuple(0, OnGpu, OnHost),
+                                    {1, OnHost, OnGpu},
+                                    {2, OnGpu, OnGpu},
+                                    {3, OnGpu, OnHost}})
+      EXPECT_LE(expectBoxCopied(Space, Each, Offset, To, From), 16)
+          << Each.Width;
+  // These rows are further apart than an engine counts.
+  expectBoxCopied(Space, {3, 5, 1, MiB, 5 * MiB, 4, 20}, 0, OnGpu, OnGpu);
+
+  auto *Bytes = Space.allocate<uint8_t>(5000);
+  const uint8_t Value = 9;
+  ASSERT_OK(Space.fill(Space.Queue, Bytes, 0, 5000));
+  const olx_strided_memory_t Rows = {sizeof(Rows), Bytes, Space.Device, 5,
+                                     5000};
+  const Tally Since;
+  ASSERT_OK(olxMemFill3D(Space.Queue, &Rows, 1, &Value, 3, 1000, 1));
+  EXPECT_LE(Since[FakeKfdCopies], 50);
+  std::vector<uint8_t> Wanted(5000);
+  for (size_t Index = 0; Index < Wanted.size(); ++Index)
+    Wanted[Index] = Index % 5 < 3 ? Value : 0;
+  EXPECT_TRUE(sameBytes(Space.read(Bytes, Wanted.size()), Wanted));
+}
+
+TEST_F(Startup, StridedCopyWorksWithNeitherOurKernelsNorDmaEngines) {
+  if (ranInOwnProcess({WithoutOurKernels, "HSA_ENABLE_SDMA=0"}))
+    return;
+  openSession();
+  Workspace Space(deviceUnderTest());
+  expectBoxCopied(Space, {7, 5, 3, 8, 44, 12, 60}, 1, OL_ALLOC_TYPE_DEVICE,
+                  OL_ALLOC_TYPE_HOST);
+}
+
+TEST_F(Startup, CopiesBehindAKernelNeverFillTheEnginesRing) {
+  if (ranInOwnProcess({"LIBOMPTARGET_AMDGPU_HSA_QUEUE_SIZE=8192"}))
+    return;
+  openSession();
+  Workspace Space(deviceUnderTest());
+  ol_symbol_handle_t Trap = Space.kernel("trapAtOnce");
+  void *To = Space.shared(LargeCopy), *From = Space.allocate(LargeCopy);
+  BusyKernel Busy(Space, Space.Queue);
+  ASSERT_OK(Space.launch(Space.Queue, Trap, OneItem));
+  const Tally Since;
+  for (int Round = 0; Round < 5000; ++Round)
+    ASSERT_OK(Space.download(Space.Queue, To, From, LargeCopy));
+  // ROCr 5 has 1 MiB there, and pads each copy to 256 bytes.
+  EXPECT_LT(Since[FakeKfdCopies], 4096);
+  Busy.open();
+  EXPECT_FAILS(olSyncQueue(Space.Queue), UNKNOWN, "trapped");
+}
+
+TEST_F(Startup, Gfx12HasNoMoreGroupsThanItsIdsCanCount) {
+  if (ranInOwnProcess({OFFLOAD_ROCR_TAKES_VERSION_6
+                           ? "FAKE_KFD_GFX_VERSION=120000"
+                           : "FAKE_KFD_GFX_VERSION=90010"}))
+    return;
+  openSession();
+  const auto Counts =
+      ask<ol_dimensions_t>(olGetDeviceInfo, deviceUnderTest(),
+                           OL_DEVICE_INFO_MAX_WORK_SIZE_PER_DIMENSION);
+  EXPECT_EQ(Counts.y <= UINT16_MAX, OFFLOAD_ROCR_TAKES_VERSION_6);
+  EXPECT_EQ(Counts.z <= UINT16_MAX, OFFLOAD_ROCR_TAKES_VERSION_6);
 }
 
 TEST_F(Startup, GpuOfAFamilyRunsGenericCodeIfROCrLoadsIt) {

@@ -25,6 +25,11 @@ private:
     Timestamp = 13
   };
 
+  enum CopyKind : uint8_t { Linear = 0, SubWindow = 4 };
+
+  uint64_t bits(unsigned Word, unsigned First, unsigned Count) const {
+    return Command[Word] >> First & ((uint64_t{1} << Count) - 1);
+  }
   uint64_t address(unsigned Word) const {
     return Command[Word] | uint64_t{Command[Word + 1]} << 32;
   }
@@ -46,9 +51,11 @@ private:
     case Nop:
       return 1 + (Command[0] >> 16 & 0x3FFF);
     case Copy:
-      if ((Command[0] >> 8 & 0xFF) != 0)
+      if (bits(0, 8, 8) == SubWindow)
+        return copyBox() ? 13 : 0;
+      if (bits(0, 8, 8) != Linear)
         break;
-      return copy((Command[1] & 0x3FFFFFFF) + 1) ? 7 : 0;
+      return copy(address(5), address(3), bits(1, 0, 30) + 1) ? 7 : 0;
     case Fence:
       return change<uint32_t>([&](auto Word) { Word = Command[3]; }) ? 4 : 0;
     case Trap:
@@ -70,12 +77,29 @@ private:
     stop("the copy engine lacks the command " + hex(Command[0]));
   }
 
-  bool copy(uint64_t Size) {
+  bool copyBox() {
+    const uint64_t Shift = bits(0, 29, 3);
+    // Each end has five words, and counts in elements.
+    const auto RowOf = [&](unsigned End, uint64_t Y, uint64_t Z) {
+      return address(End) +
+             ((bits(End + 2, 0, 14) + Y * (bits(End + 3, 13, 19) + 1) +
+               Z * (bits(End + 4, 0, 28) + 1))
+              << Shift);
+    };
+    for (uint64_t Z = 0; Z <= bits(12, 0, 11); ++Z)
+      for (uint64_t Y = 0; Y <= bits(11, 16, 14); ++Y)
+        if (!copy(RowOf(6, Y, Z), RowOf(1, Y, Z),
+                  (bits(11, 0, 14) + 1) << Shift))
+          return false;
+    return true;
+  }
+
+  bool copy(uint64_t Target, uint64_t Source, uint64_t Size) {
     HasFailed |= Owner.Gpus[Gpu].FailsNextCopy.exchange(false);
     if (HasFailed)
       return true;
-    const char *From = reach<char>(address(3), Size);
-    char *To = From ? reach<char>(address(5), Size) : nullptr;
+    const char *From = reach<char>(Source, Size);
+    char *To = From ? reach<char>(Target, Size) : nullptr;
     if (!To)
       return false;
     std::memcpy(To, From, Size);

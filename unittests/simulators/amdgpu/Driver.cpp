@@ -118,6 +118,8 @@ int Driver::destroyQueue(uint32_t Id) {
   Engine &Gone = *Found->second;
   Held.unlock();
   Gone.halt();
+  Counters[FakeKfdStoppedRings] +=
+      Gone.Args.queue_type == KFD_IOC_QUEUE_TYPE_COMPUTE_AQL;
   Held.lock();
   Engines.erase(Id);
   return 0;

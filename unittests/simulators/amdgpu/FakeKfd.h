@@ -39,6 +39,7 @@ enum FakeKfdCounter {
   FakeKfdInterruptEvents,
   FakeKfdRaisedRings,
   FakeKfdLoweredRings,
+  FakeKfdStoppedRings,
   FakeKfdNumCounters
 };
 
@@ -55,6 +56,9 @@ void fakeKfdLimitMemory(unsigned Gpu, size_t Bytes);
 void fakeKfdFailNextCopy(unsigned Gpu);
 /// Resets the GPU, as after a hang. False if this ROCr would not hear of it.
 bool fakeKfdResetGpu(unsigned Gpu);
+/// Calls the program's handler with an hsa_amd_event_t, as ROCr would, and
+/// gives its hsa_status_t. It serves events that no kernel driver causes.
+int fakeKfdRaiseEvent(const void *Event);
 /// Fails one call of a function that Tool.cpp hooks, after letting \p Skipped
 /// pass, with HSA_STATUS_ERROR_OUT_OF_RESOURCES. Gives whether the last such
 /// order was carried out. Null only cancels that one.

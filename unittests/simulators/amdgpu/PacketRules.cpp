@@ -116,6 +116,11 @@ void PacketRules::noteCopy(hsa_signal_t Completion, const hsa_signal_t *Awaited,
     Copies.emplace(Completion.handle, Each.handle);
 }
 
+void PacketRules::forgetCopy(hsa_signal_t Completion) {
+  const std::lock_guard Held(Lock);
+  Copies.erase(Completion.handle);
+}
+
 void PacketRules::forgetCopies() {
   const std::lock_guard Held(Lock);
   Copies.clear();

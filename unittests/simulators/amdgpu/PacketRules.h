@@ -38,6 +38,7 @@ public:
   void forgetRing(const hsa_queue_t *Ring);
   void noteCopy(hsa_signal_t Completion, const hsa_signal_t *Awaited,
                 uint32_t NumAwaited);
+  void forgetCopy(hsa_signal_t Completion);
   void forgetCopies();
   /// The program is about to reset or destroy the signal.
   void checkUnused(hsa_signal_t Signal, const char *Deed);

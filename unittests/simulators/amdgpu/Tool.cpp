@@ -21,6 +21,8 @@ namespace {
 
 CoreApiTable Core;
 AmdExtTable Amd;
+hsa_amd_system_event_callback_t EventHandler;
+void *EventData;
 
 struct {
   std::mutex Lock;
@@ -85,22 +87,52 @@ hsa_status_t destroySignal(hsa_signal_t Signal) {
   return Core.hsa_signal_destroy_fn(Signal);
 }
 
-hsa_status_t copyAsync(void *To, hsa_agent_t ToAgent, const void *From,
-                       hsa_agent_t FromAgent, size_t Size, uint32_t NumAwaited,
-                       const hsa_signal_t *Awaited, hsa_signal_t Completion) {
-  if (mustFail("hsa_amd_memory_async_copy"))
-    return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+template <typename Fn>
+hsa_status_t watchCopy(uint32_t NumAwaited, const hsa_signal_t *Awaited,
+                       hsa_signal_t Completion, Fn Submit) {
   Driver &Kfd = Driver::get();
   count(FakeKfdCopies);
   Kfd.Rules.noteCopy(Completion, Awaited, NumAwaited);
   handOverToGpu();
-  const hsa_status_t Status = Amd.hsa_amd_memory_async_copy_fn(
-      To, ToAgent, From, FromAgent, Size, NumAwaited, Awaited, Completion);
+  const hsa_status_t Status = Submit();
+  if (Status != HSA_STATUS_SUCCESS)
+    Kfd.Rules.forgetCopy(Completion);
   Kfd.forEachEngine([](Engine &Each) {
     if (!Each.IsWoken)
       Each.wake();
   });
   return Status;
+}
+
+hsa_status_t copyAsync(void *To, hsa_agent_t ToAgent, const void *From,
+                       hsa_agent_t FromAgent, size_t Size, uint32_t NumAwaited,
+                       const hsa_signal_t *Awaited, hsa_signal_t Completion) {
+  if (mustFail("hsa_amd_memory_async_copy"))
+    return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+  return watchCopy(NumAwaited, Awaited, Completion, [&] {
+    return Amd.hsa_amd_memory_async_copy_fn(To, ToAgent, From, FromAgent, Size,
+                                            NumAwaited, Awaited, Completion);
+  });
+}
+
+hsa_status_t copyBox(const hsa_pitched_ptr_t *To, const hsa_dim3_t *ToOffset,
+                     const hsa_pitched_ptr_t *From,
+                     const hsa_dim3_t *FromOffset, const hsa_dim3_t *Range,
+                     hsa_agent_t Agent, hsa_amd_copy_direction_t Direction,
+                     uint32_t NumAwaited, const hsa_signal_t *Awaited,
+                     hsa_signal_t Completion) {
+  return watchCopy(NumAwaited, Awaited, Completion, [&] {
+    return Amd.hsa_amd_memory_async_copy_rect_fn(
+        To, ToOffset, From, FromOffset, Range, Agent, Direction, NumAwaited,
+        Awaited, Completion);
+  });
+}
+
+hsa_status_t registerHandler(hsa_amd_system_event_callback_t Handler,
+                             void *Data) {
+  EventHandler = Handler;
+  EventData = Data;
+  return Amd.hsa_amd_register_system_event_handler_fn(Handler, Data);
 }
 
 } // namespace
@@ -138,6 +170,8 @@ extern "C" bool OnLoad(HsaApiTable *Table, uint64_t, uint64_t,
   Table->core_->hsa_signal_silent_store_relaxed_fn = resetSignal;
   Table->core_->hsa_signal_destroy_fn = destroySignal;
   Table->amd_ext_->hsa_amd_memory_async_copy_fn = copyAsync;
+  Table->amd_ext_->hsa_amd_memory_async_copy_rect_fn = copyBox;
+  Table->amd_ext_->hsa_amd_register_system_event_handler_fn = registerHandler;
   HOOK_CORE(hsa_signal_create, count(FakeKfdSignalsMade),
             count(FakeKfdLiveSignals));
   HOOK_AMD(hsa_amd_signal_create, count(FakeKfdSignalsMade),
@@ -171,6 +205,10 @@ extern "C" void OnUnload() {
   Driver::get().Rules.forgetCopies();
 }
 // NOLINTEND(readability-identifier-naming)
+
+int fakeKfdRaiseEvent(const void *Event) {
+  return EventHandler(static_cast<const hsa_amd_event_t *>(Event), EventData);
+}
 
 bool fakeKfdFailCall(const char *Function, unsigned Skipped) {
   const std::lock_guard Held(Sabotage.Lock);

@@ -33,6 +33,7 @@ public:
     // Caches are not modelled.
     const bool Returns = Text.take("glc").has_value();
     Text.take("slc");
+    Text.take("scc");
     if (const RunFn Control = findControl(Name))
       decodeControl(Control);
     else if (Name.starts_with("s_load_dword"))
