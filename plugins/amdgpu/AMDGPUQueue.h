@@ -71,8 +71,6 @@ private:
   Error copyPageable(CopyEndTy To, CopyEndTy From, size_t Size);
   Error copyByEngine(StridedEndTy To, StridedEndTy From, ExtentTy Extent);
   Error submitCopy(SendFn Send);
-  Error launchFill(GenericKernelTy &Kernel, void *To, size_t Size,
-                   size_t Period, void *Pattern);
 
   AMDGPUDeviceTy &Device;
   GPU &Home;

@@ -4,29 +4,20 @@
 // ring.
 
 #include "amdgpu/AMDGPUQueue.h"
+#include "common/FillPlan.h"
 #include "common/StridedCopyPlan.h"
 
 #include <cstring>
-#include <numeric>
 
 namespace offload::amdgpu {
 namespace {
 
-// As device_code/Fill.c and Copy.c have them.
-constexpr size_t WordSize = 16;
-constexpr uint32_t OwnGroupSize = GenericQueueTy::MaxFillPattern;
-/// How many times those kernels have the work-items that the GPU holds at once.
-constexpr size_t OwnWaves = 4;
 /// Up to this size, a copy takes less time than handing over to an engine.
 constexpr size_t MaxSmallCopy = size_t(16) << 10;
 constexpr size_t BounceSize = size_t(4) << 20;
 
 CopyEndTy offsetBy(CopyEndTy End, size_t Offset) {
   return {static_cast<char *>(End.Address) + Offset, End.Device};
-}
-
-size_t mostItems(const DeviceInfoTy &Info) {
-  return OwnWaves * Info.ResidentWarps * Info.Lanes;
 }
 
 } // namespace
@@ -73,14 +64,16 @@ Error AMDGPUQueueTy::submitCopy(SendFn Send) {
 
 Error AMDGPUQueueTy::copyReachable(CopyEndTy To, CopyEndTy From, size_t Size) {
   auto *Kernel = static_cast<AMDGPUKernelTy *>(Device.Own.Copy.get());
-  uint32_t Groups = llvm::divideCeil(
-      std::clamp<size_t>(Size / WordSize, 1, mostItems(Device.Info)),
-      OwnGroupSize);
-  size_t Stride = size_t(Groups) * OwnGroupSize;
+  // device_code/Copy.c has the words and groups of a fill.
+  uint32_t Groups =
+      llvm::divideCeil(std::clamp<size_t>(Size / FillPlan::WordSize, 1,
+                                          FillPlan::mostItems(Device.Info)),
+                       FillPlan::GroupSize);
+  size_t Stride = size_t(Groups) * FillPlan::GroupSize;
   void *Args[] = {static_cast<void *>(&To.Address),
                   static_cast<void *>(&From.Address), &Size, &Stride};
   LaunchTy Launch = {.GroupCounts = {Groups, 1, 1},
-                     .GroupShape = {OwnGroupSize, 1, 1},
+                     .GroupShape = {FillPlan::GroupSize, 1, 1},
                      .Args = Args};
   // Within one GPU, ROCr would use a kernel too, but in a ring that all share.
   if (Kernel && (Size <= MaxSmallCopy ||
@@ -138,29 +131,14 @@ Error AMDGPUQueueTy::copy(CopyEndTy To, CopyEndTy From, size_t Size) {
   return copyReachable(To, From, Size);
 }
 
-Error AMDGPUQueueTy::launchFill(GenericKernelTy &Kernel, void *To, size_t Size,
-                                size_t Period, void *Pattern) {
-  // Whole waves, so that each stores whole cache lines.
-  size_t WordsPerPeriod = Period / std::gcd(Period, WordSize);
-  size_t Step = std::lcm(WordsPerPeriod, size_t(Device.Info.Lanes));
-  size_t Items = mostItems(Device.Info);
-  size_t Stride = std::min<size_t>(Size / WordSize,
-                                   Step <= Items ? llvm::alignDown(Items, Step)
-                                                 : WordsPerPeriod);
-  uint32_t Groups = llvm::divideCeil(std::max<size_t>(Stride, 1), OwnGroupSize);
-  void *Args[] = {static_cast<void *>(&To), &Size, &Period, &Stride, Pattern};
-  return launch(Kernel, {.GroupCounts = {Groups, 1, 1},
-                         .GroupShape = {OwnGroupSize, 1, 1},
-                         .Args = Args});
-}
-
 Error AMDGPUQueueTy::fill(CopyEndTy To, ArrayRef<uint8_t> Pattern,
                           size_t Size) {
   if (Device.Own.Fill) {
     uint8_t Padded[MaxFillPattern] = {};
     llvm::copy(Pattern, Padded);
-    return launchFill(*Device.Own.Fill, To.Address, Size, Pattern.size(),
-                      Padded);
+    return launch(
+        *Device.Own.Fill,
+        FillPlan(Device.Info, To.Address, Size, Pattern.size(), Padded).Launch);
   }
   // hsa_amd_memory_fill blocks, and keeps no order with anything.
   size_t Seed =
@@ -178,8 +156,10 @@ Error AMDGPUQueueTy::fill(CopyEndTy To, ArrayRef<uint8_t> Pattern,
 Error AMDGPUQueueTy::repeat(CopyEndTy To, size_t Period, size_t Size) {
   if (!Device.Own.Repeat)
     return GenericQueueTy::repeat(To, Period, Size);
-  return launchFill(*Device.Own.Repeat, offsetBy(To, Period).Address,
-                    Size - Period, Period, nullptr);
+  return launch(*Device.Own.Repeat,
+                FillPlan(Device.Info, offsetBy(To, Period).Address,
+                         Size - Period, Period, nullptr)
+                    .Launch);
 }
 
 Error AMDGPUQueueTy::copyByEngine(StridedEndTy To, StridedEndTy From,

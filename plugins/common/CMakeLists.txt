@@ -1,6 +1,7 @@
 offload_add_component(offload_plugin_common
   ELFImage.cpp
   Error.cpp
+  FillPlan.cpp
   ImageContainer.cpp
   ParamRecords.cpp
   PluginInterface.cpp

@@ -2,21 +2,13 @@
 
 #include "cuda/CUDAWork.h"
 
+#include "common/FillPlan.h"
 #include "common/StridedCopyPlan.h"
 
-#include "llvm/Support/MathExtras.h"
-
 #include <cstring>
-#include <numeric>
 
 namespace offload {
 namespace {
-
-// As device_code/Fill.c has them.
-constexpr size_t FillWordSize = 16;
-constexpr size_t FillGroupSize = GenericQueueTy::MaxFillPattern;
-/// How many times the fill kernel has the threads that the GPU holds at once.
-constexpr size_t FillWaves = 4;
 
 // The copy engines take some nanoseconds for a row, however narrow, but care
 // little about alignment. These are where the kernel overtakes them on an H200.
@@ -40,19 +32,8 @@ Error CUDAWorkTy::connectTo(CopyEndTy To, CopyEndTy From) {
 
 Error CUDAWorkTy::launchFill(CUfunction Kernel, void *To, size_t Size,
                              size_t Period, void *Pattern) {
-  // Whole warps, so that each stores whole cache lines.
-  size_t WordsPerPeriod = Period / std::gcd(Period, FillWordSize);
-  size_t Step = std::lcm(WordsPerPeriod, size_t(Device.Info.Lanes));
-  size_t Threads = FillWaves * Device.Info.ResidentWarps * Device.Info.Lanes;
-  size_t Stride = std::min(Size / FillWordSize,
-                           Step <= Threads ? llvm::alignDown(Threads, Step)
-                                           : WordsPerPeriod);
-  uint32_t Groups =
-      llvm::divideCeil(std::max<size_t>(Stride, 1), FillGroupSize);
-  void *Args[] = {static_cast<void *>(&To), &Size, &Period, &Stride, Pattern};
-  return launchOwn(Kernel, {.GroupCounts = {Groups, 1, 1},
-                            .GroupShape = {FillGroupSize, 1, 1},
-                            .Args = Args});
+  return launchOwn(Kernel,
+                   FillPlan(Device.Info, To, Size, Period, Pattern).Launch);
 }
 
 Error CUDAWorkTy::fillWithCopies(CopyEndTy To, ArrayRef<uint8_t> Pattern,
