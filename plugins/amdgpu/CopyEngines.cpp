@@ -91,7 +91,9 @@ Expected<bool> CopyEngines::submit(const Request &Copy, Slot &Own) {
   if (Chosen.Gate && Chosen.Gate->isDone())
     Chosen.Gate = nullptr;
   bool IsStuck =
-      (Chosen.Gate && Chosen.Gate->doom()) || System::hasStuckEngine();
+      System::hasStuckEngine() || (Chosen.Gate && Chosen.Gate->doom()) ||
+      (Home.Machine.hasFailures() &&
+       llvm::any_of(Chosen.Pending, std::mem_fn(&Started::isDoomed)));
   if (Copy.HasOtherWay &&
       (IsStuck || (Chosen.Gate && Chosen.GatedQueue != Copy.Queue)))
     return false;
@@ -131,6 +133,14 @@ void CopyEngines::retire() {
   // Whoever holds it does the same.
   if (std::unique_lock Guard(Lock, std::try_to_lock); Guard)
     retireLocked();
+}
+
+void CopyEngines::failIfBlocked() {
+  std::lock_guard Guard(Lock);
+  for (const Engine &Each : Engines)
+    if (!std::ranges::is_sorted(Each.Pending, {}, &Started::isDoomed))
+      Home.fail(OL_ERRC_UNKNOWN,
+                "its DMA engine waits for a GPU that has failed");
 }
 
 void CopyEngines::letFinish() {

@@ -49,11 +49,16 @@ public:
       retire();
   }
   bool areIdle() const { return NumPending == 0; }
+  /// Once all stranded work is marked: fails the GPU if a copy that is not
+  /// stranded lies behind one that is, since it can be neither moved nor ended.
+  void failIfBlocked();
   /// For a failed GPU: gives the copies that have started a moment to end.
   void letFinish();
 
 private:
   struct Started {
+    bool isDoomed() const { return Own->doom() != nullptr; }
+
     SlotRef Own, Previous;
     size_t CommandBytes;
   };

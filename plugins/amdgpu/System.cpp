@@ -239,6 +239,9 @@ void System::spreadFailures() {
   for (bool Changed = true; std::exchange(Changed, false);)
     for (AMDGPUQueueTy *Each : Queues)
       Changed |= Each->strandDependentWork();
+  // A failure that this adds spreads on the next call.
+  for (const std::unique_ptr<GPU> &Each : GPUs)
+    Each->Engines.failIfBlocked();
   for (AMDGPUQueueTy *Each : Queues)
     Each->haltIfFailed();
   for (GPU *Each : Failed)

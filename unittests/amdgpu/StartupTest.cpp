@@ -242,6 +242,26 @@ TEST_F(Startup, StridedCopyWorksWithNeitherOurKernelsNorDmaEngines) {
                   OL_ALLOC_TYPE_HOST);
 }
 
+TEST_F(Startup, CopyBehindAnotherQueuesStrandedCopyFails) {
+  if (ranInOwnProcess({WithoutOurKernels}))
+    return;
+  openSession();
+  Workspace Failing(amdGpus()[0]), Other(amdGpus()[1]);
+  ol_queue_handle_t Stranded = Other.newQueue();
+  void *OnHost = Other.shared(LargeCopy), *OnDevice = Other.allocate(LargeCopy);
+  void *To = Failing.allocate(LargeCopy), *From = Failing.shared(LargeCopy);
+  const PausedGpu Paused;
+  KFD(fakeKfdFailNextCopy)(0);
+  ASSERT_OK(Failing.upload(Failing.Queue, To, From, LargeCopy));
+  Workspace::chain(Failing.Queue, Stranded);
+  for (ol_queue_handle_t Each : {Stranded, Other.Queue})
+    ASSERT_OK(Other.download(Each, OnHost, OnDevice, LargeCopy));
+  Paused.resume();
+  EXPECT_FAILS(olSyncQueue(Other.Queue), UNKNOWN, "DMA engine waits");
+  for (ol_queue_handle_t Each : {Stranded, Failing.Queue})
+    EXPECT_FAILS(olSyncQueue(Each), UNKNOWN, "DMA engine");
+}
+
 TEST_F(Startup, CopiesBehindAKernelNeverFillTheEnginesRing) {
   if (ranInOwnProcess({"LIBOMPTARGET_AMDGPU_HSA_QUEUE_SIZE=8192"}))
     return;
