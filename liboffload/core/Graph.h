@@ -14,7 +14,8 @@ namespace offload {
 /// Each recording queue is a lane. The driver replays a graph if it can take
 /// every node as it is, and nothing is held. Otherwise the core submits the
 /// nodes again: those of the first lane to the launch's queue, and the others
-/// to queues of the graph's.
+/// to queues of the graph's. Each launching queue has its own of those, so that
+/// its failure spoils no other.
 class Graph : public RefCounted<Graph> {
 public:
   static Expected<Ref<Graph>> begin(ArrayRef<Ref<Queue>> Queues);
@@ -55,7 +56,13 @@ private:
     /// What its next node follows.
     NodeList Frontier = {};
     bool HasNodes = false;
-    std::optional<OpenQueue> Own = std::nullopt;
+  };
+
+  /// The queues of a replay.
+  struct Crew {
+    Ref<Queue> Main;
+    /// By lane. The first has none, and nor do those without nodes.
+    std::vector<std::optional<OpenQueue>> Sides;
   };
 
   explicit Graph(Context &Owner);
@@ -69,9 +76,11 @@ private:
   Error checkMemory();
   Error launchNatively(Queue &Line, GenericQueueTy &To);
   Error replay(Queue &Line);
-  Error fork(Queue &Line);
-  Error submitNodes(Queue &Line);
-  Error join(Queue &Line);
+  Expected<const Crew &> crewFor(Queue &Line);
+  static Error fork(const Crew &Queues);
+  Error submitNodes(const Crew &Queues);
+  static Error join(const Crew &Queues);
+  void keepProgramsForHeldWork(Queue &Line);
 
   /// Tells its events from those of other graphs.
   const uint64_t Number;
@@ -82,6 +91,7 @@ private:
   std::vector<Node> Nodes;
   std::vector<size_t> Launches;
   std::vector<NodeList> EventFrontiers;
+  std::map<const Queue *, Crew> Crews;
   /// Those whose variables it names. Its launches hold their own.
   std::vector<ProgramUse> Programs;
   std::vector<KernelName> DistinctKernels;

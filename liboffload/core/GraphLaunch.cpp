@@ -66,38 +66,56 @@ Error Graph::launchNatively(Queue &Line, GenericQueueTy &To) {
 }
 
 Error Graph::replay(Queue &Line) {
-  if (Error Err = fork(Line))
+  Expected<const Crew &> Queues = crewFor(Line);
+  if (!Queues)
+    return Queues.takeError();
+  if (Error Err = fork(*Queues))
     return Err;
   // Also after an error, the queue must cover what has been submitted.
-  Error Err = submitNodes(Line);
-  keepFirst(Err, join(Line));
+  Error Err = submitNodes(*Queues);
+  keepFirst(Err, join(*Queues));
+  keepProgramsForHeldWork(Line);
+  for (const std::optional<OpenQueue> &Side : Queues->Sides)
+    if (Side)
+      keepProgramsForHeldWork(**Side);
   return Err;
 }
 
-Error Graph::fork(Queue &Line) {
-  Event Start;
-  for (Lane &Each : llvm::drop_begin(Lanes)) {
-    if (!Each.HasNodes)
+Expected<const Graph::Crew &> Graph::crewFor(Queue &Line) {
+  if (auto Known = Crews.find(&Line); Known != Crews.end())
+    return Known->second;
+  std::erase_if(Crews,
+                [](const auto &Each) { return Each.second.Main->isSettled(); });
+  Crew Made = {&Line, std::vector<std::optional<OpenQueue>>(Lanes.size())};
+  for (size_t Index = 1; Index < Lanes.size(); ++Index) {
+    if (!Lanes[Index].HasNodes)
       continue;
-    if (!Each.Own || (*Each.Own)->Fault.get()) {
-      Expected<OpenQueue> Opened = Owner->openQueue(Each.Dev);
-      if (!Opened)
-        return Opened.takeError();
-      Each.Own.emplace(std::move(*Opened));
-    }
+    Expected<OpenQueue> Opened = Owner->openQueue(Lanes[Index].Dev);
+    if (!Opened)
+      return Opened.takeError();
+    Made.Sides[Index].emplace(std::move(*Opened));
+  }
+  return Crews.emplace(&Line, std::move(Made)).first->second;
+}
+
+Error Graph::fork(const Crew &Queues) {
+  Event Start;
+  for (const std::optional<OpenQueue> &Side : Queues.Sides) {
+    if (!Side)
+      continue;
     if (!Start.Line)
-      if (Error Err = Line.recordEvent(false, Start))
+      if (Error Err = Queues.Main->recordEvent(false, Start))
         return Err;
-    if (Error Err = (*Each.Own)->Detour.observeWait(**Each.Own, Start))
+    if (Error Err = (*Side)->Detour.observeWait(**Side, Start))
       return Err;
   }
   return Error::success();
 }
 
-Error Graph::submitNodes(Queue &Line) {
+Error Graph::submitNodes(const Crew &Queues) {
   llvm::DenseMap<size_t, Event> Done;
   for (auto [Index, Each] : llvm::enumerate(Nodes)) {
-    Queue &On = Each.Lane == 0 ? Line : **Lanes[Each.Lane].Own;
+    Queue &On = Each.Lane == 0 ? *Queues.Main : **Queues.Sides[Each.Lane];
     for (size_t Earlier : Each.After)
       if (Nodes[Earlier].Lane != Each.Lane)
         if (Error Err = On.Detour.observeWait(On, Done[Earlier]))
@@ -113,20 +131,30 @@ Error Graph::submitNodes(Queue &Line) {
   return Error::success();
 }
 
-Error Graph::join(Queue &Line) {
+Error Graph::join(const Crew &Queues) {
+  Queue &Line = *Queues.Main;
   Error First = Error::success();
-  for (Lane &Each : llvm::drop_begin(Lanes)) {
-    if (!Each.HasNodes)
+  for (const std::optional<OpenQueue> &Side : Queues.Sides) {
+    if (!Side)
       continue;
     // Without the wait, later work would overtake the lane's.
     Event End;
-    Error Err = (*Each.Own)->recordEvent(false, End);
+    Error Err = (*Side)->recordEvent(false, End);
     if (!Err)
       Err = Line.Detour.observeWait(Line, End);
     if (Err)
       keepFirst(First, Line.fail(std::move(Err)));
   }
   return First;
+}
+
+/// Held work has a variable's bare address, and may outlast the graph.
+void Graph::keepProgramsForHeldWork(Queue &Line) {
+  for (const ProgramUse &Each : Programs)
+    Line.followHeldWork(
+        [Use = ProgramUse(*Each)](Queue &) -> Expected<StepResult> {
+          return StepResult::Issued;
+        });
 }
 
 } // namespace offload

@@ -105,6 +105,11 @@ Error Location::ask(Device &Dev, size_t Size) {
   return Error::success();
 }
 
+bool Location::isFixed() const {
+  // The host's own allocations are pinned only by registering them.
+  return Where == Kind::Device || (Pool && Home == &Pool->Dev);
+}
+
 bool Location::isNativeTo(const Queue &Line) const {
   return isNativeTo(Line.Dev, Line.Owner.get());
 }

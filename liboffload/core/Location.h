@@ -54,7 +54,7 @@ struct Location {
   }
   /// Whether it stays what it is for as long as it exists, as registered memory
   /// does not.
-  bool isFixed() const { return Pool || Where == Kind::Device; }
+  bool isFixed() const;
 
   char *Address;
   /// Where devices see it, which may differ for registered memory.

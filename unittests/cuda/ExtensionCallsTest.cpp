@@ -35,6 +35,25 @@ TEST_F(ExtensionCalls, AGraphThatTheDriverRefusesIsReplayed) {
   EXPECT_EQ(read(Count, 1).front(), 3U);
 }
 
+TEST_F(ExtensionCalls, TheDriverGetsNoGraphWhoseMemoryMayBeUnregistered) {
+  Workspace OnHost(Host);
+  uint32_t *Out = OnHost.shared(MiB), *OnDevice = allocate(1);
+  void *Pinned = nullptr;
+  ASSERT_OK(olMemRegister(Device, Out, 4 * MiB,
+                          OL_MEMORY_REGISTER_FLAG_LOCK_MEMORY, &Pinned));
+  olx_graph_handle_t Graph = record({Queue}, [&] {
+    must(fill(Queue, OnDevice, 6));
+    must(download(Queue, Out, OnDevice, 4));
+  });
+  ASSERT_OK(
+      olMemUnregister(Device, Out, OL_MEMORY_REGISTER_FLAG_UNLOCK_MEMORY));
+  EXPECT_EQ(driverCallsIn([&] { must(olxLaunchGraph(Queue, Graph)); },
+                          "cuGraphLaunch"),
+            0U);
+  ASSERT_OK(olSyncQueue(Queue));
+  EXPECT_EQ(*Out, 6U);
+}
+
 TEST_F(ExtensionCalls, StridedWorkTakesAFewCallsForAnyNumberOfRows) {
   constexpr size_t Height = 40, Depth = 50, Size = 300 * Height * Depth;
   Workspace Far(devicesOf(OL_PLATFORM_BACKEND_CUDA).at(1));

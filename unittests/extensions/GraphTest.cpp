@@ -219,6 +219,52 @@ TEST_F(Graphs, KeepTheirProgramsAlive) {
   pollUntil([&] { return std::atomic_ref(Words[8]).load() == DestructorMark; });
 }
 
+TEST_F(Graphs, AHeldLaunchKeepsTheVariablesOfADestroyedOne) {
+  ol_program_handle_t Witness = load(readImage("Lifetime.bin"));
+  const auto *Initialized =
+      ask<uint32_t *>(olGetSymbolInfo, variable("Initialized"),
+                      OL_SYMBOL_INFO_GLOBAL_VARIABLE_ADDRESS);
+  ol_symbol_handle_t Aim = symbol(Witness, "setDestructorTarget");
+  ol_queue_handle_t Side = newQueue();
+  olx_graph_handle_t Graph = record({Queue, Side}, [&] {
+    must(download(Queue, Words, Initialized, 8));
+    must(download(Side, Words + 2, Initialized + 2, 8));
+  });
+  olx_graph_handle_t Later =
+      record({Queue}, [&] { must(launch(Queue, Aim, OneItem, &Words[8])); });
+  run(Later);
+  ASSERT_OK(olDestroyProgram(Witness));
+  ASSERT_OK(olDestroyProgram(program("Globals")));
+
+  Gate Shut(*this, Queue);
+  ASSERT_OK(olxLaunchGraph(Queue, Graph));
+  ASSERT_OK(olxDestroyGraph(Graph));
+  // Programs are unloaded on workers, which have had their chance after this.
+  ASSERT_OK(olxDestroyGraph(Later));
+  pollUntil([&] { return std::atomic_ref(Words[8]).load() == DestructorMark; });
+  runElsewhere();
+  Shut.open();
+  ASSERT_OK(olSyncQueue(Queue));
+  EXPECT_EQ(std::vector(Words, Words + 4), sequence(4, 1));
+}
+
+TEST_F(Graphs, PassNoFailureFromOneLaunchingQueueToAnother) {
+  ol_queue_handle_t Side = newQueue(), Doomed = newQueue();
+  std::atomic<int> Runs = 0;
+  olx_graph_handle_t Graph =
+      record({Queue, Side}, [&] { onHost(Side, [&] { ++Runs; }); });
+  Gate Shut(*this, Doomed);
+  ASSERT_OK(olxEnqueueNative(
+      Doomed, [](void *, void *) { return OL_ERRC_HOST_IO; }, nullptr));
+  ASSERT_OK(olxLaunchGraph(Doomed, Graph));
+  ASSERT_OK(olxLaunchGraph(Queue, Graph));
+  Shut.open();
+  EXPECT_FAILS(olSyncQueue(Doomed), HOST_IO);
+  ASSERT_OK(olSyncQueue(Queue));
+  run(Graph);
+  EXPECT_EQ(Runs, 2);
+}
+
 TEST_F(Graphs, ThatNameFreedMemoryAreRefusedAlthoughItsAddressIsReused) {
   const std::pair<const char *, std::function<void(uint32_t *)>> Uses[] = {
       {"copy",
