@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/Dwarf.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DebugProgramInstruction.h"
 #include "llvm/IR/InstIterator.h"
@@ -31,11 +32,21 @@ struct PeeledType {
 
   /// Null unless it is a pointer or a reference.
   const DIDerivedType *asPointer() const {
-    return Core && (Core->getTag() == dwarf::DW_TAG_pointer_type ||
-                    Core->getTag() == dwarf::DW_TAG_reference_type)
-               ? cast<DIDerivedType>(Core)
+    return pointerSign().empty() ? nullptr : cast<DIDerivedType>(Core);
+  }
+  StringRef pointerSign() const {
+    if (is(dwarf::DW_TAG_pointer_type))
+      return "*";
+    if (is(dwarf::DW_TAG_reference_type))
+      return "&";
+    return is(dwarf::DW_TAG_rvalue_reference_type) ? "&&" : "";
+  }
+  const DICompositeType *asArray() const {
+    return is(dwarf::DW_TAG_array_type) && !Core->isVector()
+               ? cast<DICompositeType>(Core)
                : nullptr;
   }
+  bool is(dwarf::Tag Tag) const { return Core && Core->getTag() == Tag; }
 
   /// Null for void.
   const DIType *Core;
@@ -50,24 +61,57 @@ std::string scopedName(const DIScope &Named) {
   return (Prefix + (Prefix.empty() ? "" : "::") + Named.getName()).str();
 }
 
-/// Leaves out the qualifiers of the first \p Unqualified levels.
-std::string spell(const DIType *Whole, bool ThroughTypedefs, int Unqualified) {
+std::string boundsOf(const DICompositeType &Array) {
+  std::string Bounds;
+  for (const DINode *Each : Array.getElements()) {
+    const auto *Count =
+        dyn_cast_if_present<ConstantInt *>(cast<DISubrange>(Each)->getCount());
+    bool IsKnown = Count && !Count->isNegative();
+    Bounds += "[" + (IsKnown ? utostr(Count->getZExtValue()) : "") + "]";
+  }
+  return Bounds;
+}
+
+/// Leaves out the qualifiers of the first \p Unqualified levels. \p Declarator
+/// is what the outer levels have come to, as in `(*)[4]`.
+std::string spell(const DIType *Whole, bool ThroughTypedefs, int Unqualified,
+                  const std::string &Declarator = "") {
   PeeledType Level(Whole, ThroughTypedefs);
   std::string Qualifiers;
   if (Unqualified <= 0)
     Qualifiers = std::string(Level.IsConst ? "const " : "") +
                  (Level.IsVolatile ? "volatile " : "");
-  const DIDerivedType *Pointer = Level.asPointer();
-  if (!Pointer) {
-    std::string Name = Level.Core ? scopedName(*Level.Core) : "void";
-    return Name.empty() ? "" : Qualifiers + Name;
+  if (const DIDerivedType *Pointer = Level.asPointer())
+    return spell(
+        Pointer->getBaseType(), ThroughTypedefs, Unqualified - 1,
+        (Level.pointerSign() + StringRef(Qualifiers).rtrim() + Declarator)
+            .str());
+  if (const DICompositeType *Array = Level.asArray()) {
+    bool FollowsPointer =
+        !Declarator.empty() && StringRef("*&").contains(Declarator.front());
+    return spell(Array->getBaseType(), ThroughTypedefs, Unqualified,
+                 (FollowsPointer ? "(" + Declarator + ")" : Declarator) +
+                     boundsOf(*Array));
   }
-  std::string Target =
-      spell(Pointer->getBaseType(), ThroughTypedefs, Unqualified - 1);
-  if (Target.empty())
-    return "";
-  Target += Pointer->getTag() == dwarf::DW_TAG_pointer_type ? "*" : "&";
-  return Target + StringRef(Qualifiers).rtrim().str();
+  std::string Name = Level.Core ? scopedName(*Level.Core) : "void";
+  if (Level.is(dwarf::DW_TAG_atomic_type)) {
+    Name = spell(cast<DIDerivedType>(Level.Core)->getBaseType(),
+                 ThroughTypedefs, 0);
+    Name = Name.empty() ? "" : "_Atomic(" + Name + ")";
+  }
+  return Name.empty() ? "" : Qualifiers + Name + Declarator;
+}
+
+/// An array has the qualifiers of its elements.
+PeeledType elementOf(const DIType *Whole) {
+  PeeledType Level(Whole, true);
+  const DICompositeType *Array = Level.asArray();
+  if (!Array)
+    return Level;
+  PeeledType Element = elementOf(Array->getBaseType());
+  Element.IsConst |= Level.IsConst;
+  Element.IsVolatile |= Level.IsVolatile;
+  return Element;
 }
 
 SourceParam describeParam(const DIType *Type) {
@@ -77,7 +121,7 @@ SourceParam describeParam(const DIType *Type) {
     Param.BaseType = Param.Type;
   PeeledType Top(Type, true);
   if (const DIDerivedType *Pointer = Top.asPointer()) {
-    PeeledType Target(Pointer->getBaseType(), true);
+    PeeledType Target = elementOf(Pointer->getBaseType());
     ListSeparator Space(" ");
     for (auto [Holds, Word] : {std::pair(Top.IsRestrict, "restrict"),
                                std::pair(Target.IsConst, "const"),

@@ -60,6 +60,22 @@ class Kernels(CommandTest):
                         [("In", "float*", ["const", "restrict"]), ("Out", "float*", []), ("Count", "int", [])],
                     )
 
+    def test_arrays_atomics_and_references_are_spelt_out(self) -> None:
+        wanted = {
+            "const float (*Rows)[4][8]": ("float(*)[4][8]", ["const"]),
+            "const Row *Named": ("Row*", ["const"]),
+            "const char *(**Deep)[]": ("const char*(**)[]", []),
+            "volatile _Atomic(int) *Count": ("_Atomic(int)*", ["volatile"]),
+            "const int &&Moved": ("int&&", ["const"]),
+        }
+        kernel = f'extern "C" __gpu_kernel void k({", ".join(wanted)}) {{}}'
+        self.write("k.cpp", f"#include <gpuintrin.h>\ntypedef int Row[2];\n{kernel}\n")
+        self.execute(setting("COMPILER"), "k.cpp", "-o", "k.bin", "--target=host,compute_80,gfx942,spirv64", status=0)
+        self.assertEqual(
+            [[(each["type"], each["qualifiers"]) for each in found["parameters"]] for found in self.described()],
+            [list(wanted.values())] * 4,
+        )
+
     def test_table_has_a_line_for_each_parameter(self) -> None:
         self.compile("--target=host")
         table = self.execute(setting("INFO"), "k.bin").stdout
