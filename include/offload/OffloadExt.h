@@ -168,7 +168,8 @@ typedef void (*olx_error_handler_cb_t)(ol_result_t Error,
 /// returns it too, beginning with those that none has returned yet. Handlers
 /// run one at a time on a thread of the library, in `olxDeliverErrors`, and
 /// while the context is destroyed. They may call this API, but not to destroy
-/// their context. Once this returns, the earlier handler is not called again.
+/// their context. Once this returns, the earlier handler is not called again;
+/// but a callback that calls this does not wait for a call that is under way.
 /// \optional Handler
 OL_APIEXPORT ol_result_t OL_APICALL
 olxSetErrorHandler(ol_context_handle_t Context, olx_error_handler_cb_t Handler,
@@ -176,13 +177,15 @@ olxSetErrorHandler(ol_context_handle_t Context, olx_error_handler_cb_t Handler,
 
 /// Looks for errors in the context's queues, without waiting for their work,
 /// and returns once the handler has had them. Without a handler it returns the
-/// oldest error that no call has returned yet.
+/// oldest error that no call has returned yet. A handler, a host function or a
+/// native callback leaves them to a thread that is delivering already.
 OL_APIEXPORT ol_result_t OL_APICALL
 olxDeliverErrors(ol_context_handle_t Context);
 
 /// As `olSyncQueue`, but gives up after `Nanoseconds`, with `IsComplete` false.
 /// It may also wait for work that other threads add meanwhile.
-/// \error INVALID_ARGUMENT The queue is recording a graph.
+/// \error INVALID_ARGUMENT The queue is recording a graph, or a host function
+/// would wait for itself. With a limit of 0 it does not wait.
 OL_APIEXPORT ol_result_t OL_APICALL olxSyncQueueFor(ol_queue_handle_t Queue,
                                                     uint64_t Nanoseconds,
                                                     bool *IsComplete);

@@ -67,8 +67,7 @@ Result destroyContext(ol_context_handle_t Context) {
   if (Error Err = handles::Contexts.remove(Context))
     return Err;
   // The handler's data may be freed once this returns.
-  if (Error Err = (*Found)->Failures.setHandler(nullptr, nullptr))
-    return Err;
+  (*Found)->Failures.retireHandler();
   return (*Found)->close();
 }
 

@@ -178,12 +178,7 @@ Result enqueueNative(ol_queue_handle_t Queue, olx_native_cb_t Callback,
   auto Found = handles::Queues.find(Queue);
   if (!Found)
     return Found.error();
-  offload::Queue &Line = **Found;
-  return Line.Detour.submitUnrecorded(Line, "take native work", [&] {
-    return Line.Detour.observe(Line, {"native work"}, [&] {
-      return Line.submitNativeWork(Callback, UserData);
-    });
-  });
+  return (*Found)->Detour.submitNativeWork(**Found, Callback, UserData);
 }
 
 Result getQueueInfo(ol_queue_handle_t Queue, ol_queue_info_t PropName,
@@ -224,7 +219,9 @@ Result syncEventFor(ol_event_handle_t Event, uint64_t Nanoseconds,
   auto Found = handles::Events.find(Event);
   if (!Found)
     return Found.error();
-  return pollFor(asDuration(Nanoseconds), [&] { return Found->isComplete(); })
+  return Found->Line
+      ->pollUpTo(Found->Position, asDuration(Nanoseconds),
+                 [&] { return Found->isComplete(); })
       .moveInto(*IsComplete);
 }
 

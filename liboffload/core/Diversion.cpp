@@ -53,6 +53,10 @@ Error Diversion::route(Queue &Line, llvm::function_ref<Error(Graph &)> Record,
   if (Error Err = Submit())
     return Err;
   Guard = {};
+  return blockIfForced(Line);
+}
+
+Error Diversion::blockIfForced(Queue &Line) const {
   // A host function that waited here might be waiting for itself.
   if ((Reasons & Blocking) != 0 && !Queue::isInHostFunction())
     return Line.sync();
@@ -86,6 +90,18 @@ Error Diversion::submitUnrecorded(Queue &Line, const char *What,
   if (LLVM_LIKELY(!isActive()))
     return Submit();
   return route(Line, [&](Graph &) { return refuseToRecord(What); }, Submit);
+}
+
+Error Diversion::submitNativeWork(Queue &Line, olx_native_cb_t Callback,
+                                  void *UserData) {
+  if (Error Err = checkNotRecording("take native work"))
+    return Err;
+  // Without the lock, since the callback may wait for another submitter.
+  if (Error Err = observe(Line, {"native work"}, [&] {
+        return Line.submitNativeWork(Callback, UserData);
+      }))
+    return Err;
+  return blockIfForced(Line);
 }
 
 Error Diversion::submitWait(Queue &Line, const Event &Awaited) {

@@ -44,6 +44,7 @@ public:
   /// For work that no graph can hold.
   Error submitUnrecorded(Queue &Line, const char *What,
                          llvm::function_ref<Error()> Submit);
+  Error submitNativeWork(Queue &Line, olx_native_cb_t Callback, void *UserData);
   Error submitWait(Queue &Line, const Event &Awaited);
   Error recordEvent(Queue &Line, bool Timed, Event &Made);
 
@@ -62,11 +63,11 @@ private:
   [[gnu::cold, gnu::noinline]] static Error refuseToRecord(const char *What);
   Error route(Queue &Line, llvm::function_ref<Error(Graph &)> Record,
               llvm::function_ref<Error()> Submit);
+  Error blockIfForced(Queue &Line) const;
 
   std::atomic<uint8_t> Reasons = 0;
-  /// Keeps a span's markers next to its work. A native callback may come back
-  /// to its own queue.
-  std::recursive_mutex Lock;
+  /// Keeps a span's markers next to its work.
+  std::mutex Lock;
   Ref<Graph> Recorder;
 };
 

@@ -56,11 +56,18 @@ void FailureInbox::noteUnreturned(Error Err) {
     note(new Failure(takeDetails(std::move(Err))));
 }
 
+std::unique_lock<std::mutex> FailureInbox::takeTurn() {
+  if (isDelivering())
+    return {};
+  // The handler that has the turn may be waiting for this thread's callback.
+  if (InnermostDelivery || Queue::isInHostFunction())
+    return {DeliveryLock, std::try_to_lock};
+  return std::unique_lock(DeliveryLock);
+}
+
 Error FailureInbox::setHandler(olx_error_handler_cb_t Callback,
                                void *UserData) {
-  std::unique_lock Quiet(DeliveryLock, std::defer_lock);
-  if (!isDelivering())
-    Quiet.lock();
+  std::unique_lock Turn = takeTurn();
   std::lock_guard Guard(Lock);
   if (!Handler)
     forgetSeen();
@@ -82,6 +89,12 @@ void FailureInbox::dropHandler() {
   Changed.notify_all();
 }
 
+void FailureInbox::retireHandler() {
+  std::lock_guard Turn(DeliveryLock);
+  deliverInTurn();
+  dropHandler();
+}
+
 bool FailureInbox::isDelivering() const {
   for (const Delivery *Each = InnermostDelivery; Each; Each = Each->Outer)
     if (Each->Inbox == this)
@@ -97,9 +110,11 @@ void FailureInbox::pollQueues() {
 }
 
 void FailureInbox::deliver() {
-  if (isDelivering())
-    return;
-  std::lock_guard Turn(DeliveryLock);
+  if (std::unique_lock Turn = takeTurn())
+    deliverInTurn();
+}
+
+void FailureInbox::deliverInTurn() {
   Delivery This = {this, InnermostDelivery};
   llvm::SaveAndRestore<const Delivery *> Inside(InnermostDelivery, &This);
   CallbackScope Scope;

@@ -33,11 +33,14 @@ public:
   Error setHandler(olx_error_handler_cb_t Callback, void *UserData);
   /// Unlike setHandler, it does not wait for a handler that is running.
   void dropHandler();
+  /// Delivers what is left first, and waits for that even in a callback.
+  void retireHandler();
   /// Whether this thread is in the handler.
   bool isDelivering() const;
   /// Asks the drivers, without waiting for their work.
   void pollQueues();
-  /// Returns once the handler, if there is one, has had all that was noted.
+  /// Returns once the handler, if there is one, has had all that was noted. In
+  /// a callback, it leaves that to a thread that is delivering already.
   void deliver();
   /// Without a handler, the oldest failure that nobody has seen.
   Error unseen();
@@ -48,6 +51,9 @@ private:
     ol_queue_handle_t Spoilt;
   };
 
+  /// Not locked if waiting for it could be for ever.
+  std::unique_lock<std::mutex> takeTurn();
+  void deliverInTurn();
   Error startWatching();
   void watch();
   void runWatcher();

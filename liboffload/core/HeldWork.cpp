@@ -77,6 +77,17 @@ Error Queue::checkCanWait() {
   return HostFunctionWait().begin(*this, submitted());
 }
 
+Expected<bool> Queue::pollUpTo(uint64_t Position, Clock::duration Limit,
+                               llvm::function_ref<Expected<bool>()> IsDone) {
+  Expected<bool> Done = IsDone();
+  if (!Done || *Done || Limit == Clock::duration::zero())
+    return Done;
+  HostFunctionWait Wait;
+  if (Error Err = Wait.begin(*this, Position))
+    return Err;
+  return pollFor(Limit, IsDone);
+}
+
 void Queue::callApplication(llvm::function_ref<void()> Code) {
   Queue *Outer = std::exchange(HostFunctionQueue, this);
   Dev.runtime().Background.callApplication(Code);

@@ -120,6 +120,9 @@ public:
 
   /// Runs the held work itself, if no other thread has begun to.
   Error waitUntilIssued(uint64_t Position);
+  /// As pollFor, but refuses a host function that \p Position has to follow.
+  Expected<bool> pollUpTo(uint64_t Position, Clock::duration Limit,
+                          llvm::function_ref<Expected<bool>()> IsDone);
   static bool isInHostFunction();
   /// Fails if the calling host function is part of the queue's work, or is
   /// waited for by it.

@@ -98,7 +98,7 @@ Expected<bool> Queue::isDone() {
 
 Expected<bool> Queue::syncFor(Clock::duration Limit) {
   uint64_t Position = submitted();
-  return pollFor(Limit, [&]() -> Expected<bool> {
+  return pollUpTo(Position, Limit, [&]() -> Expected<bool> {
     if (!hasIssued(submitted()))
       lookForFailure();
     Expected<bool> Done = isDone();

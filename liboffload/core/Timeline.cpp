@@ -95,7 +95,15 @@ Error Timeline::observe(Queue &Line, const WorkLabel &Label,
   }
 
   std::lock_guard Guard(Lock);
-  trackOf(Line).Pending.push_back(std::move(Made));
+  // What was submitted during a native callback starts where that one ends.
+  std::deque<Track::Span> &Pending = trackOf(Line).Pending;
+  auto Place = Pending.end();
+  while (Place != Pending.begin() &&
+         std::prev(Place)->Start.Position > Made.Start.Position)
+    --Place;
+  if (Place != Pending.end())
+    Made.End = Place->Start;
+  Pending.insert(Place, std::move(Made));
   ++NumPending;
   if (IsActive.insert(&Line).second)
     Active.emplace_back(&Line);

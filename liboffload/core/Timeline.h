@@ -44,7 +44,7 @@ public:
   static Expected<std::unique_ptr<Timeline>> open(StringRef Pattern);
 
   static uint64_t takeTrackNumber();
-  /// Nobody else submits to \p Line meanwhile.
+  /// Others submit to \p Line meanwhile only if the work is a native callback.
   Error observe(Queue &Line, const WorkLabel &Label,
                 llvm::function_ref<Error()> Submit, const Event *Awaited);
   /// For a call without a queue, which is timed on the host.

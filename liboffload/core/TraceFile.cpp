@@ -98,7 +98,10 @@ Expected<std::unique_ptr<TraceFile>> TraceFile::open(StringRef Pattern) {
   return File;
 }
 
-TraceFile::~TraceFile() { close(Descriptor); }
+TraceFile::~TraceFile() {
+  flush();
+  close(Descriptor);
+}
 
 void TraceFile::flush() {
   if (Buffer.empty())

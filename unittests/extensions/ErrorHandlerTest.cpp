@@ -5,6 +5,7 @@
 #include "support/Process.h"
 
 #include <atomic>
+#include <latch>
 
 namespace offload::test {
 namespace {
@@ -173,7 +174,73 @@ TEST_F(ErrorHandlers, WaitsWithALimitReturnTheError) {
   EXPECT_FAILS(olxSyncEventFor(After, UINT64_MAX, &Done), UNKNOWN);
 }
 
+class RunningHandlers : public DeviceTest {
+protected:
+  /// Fails a new queue, and no other.
+  static void spoilAQueueOf(Workspace &Space) {
+    ol_queue_handle_t Doomed = Space.newQueue();
+    const Gate Shut(Space, Doomed);
+    must(olxEnqueueNative(
+        Doomed, [](void *, void *) { return OL_ERRC_HOST_IO; }, nullptr));
+  }
+};
+
+TEST_F(RunningHandlers, DoNotWaitForEachOther) {
+  Workspace Other(Device);
+  Mailbox Ours(Context), Theirs(Other.Context);
+  std::latch BothInside(2);
+  Ours.Inside = Theirs.Inside = [&] {
+    BothInside.arrive_and_wait();
+    for (ol_context_handle_t Each : {Context, Other.Context}) {
+      EXPECT_OK(olxDeliverErrors(Each));
+      EXPECT_OK(olxSetErrorHandler(Each, nullptr, nullptr));
+    }
+  };
+  spoilAQueueOf(*this);
+  spoilAQueueOf(Other);
+  pollUntil([&] { return Ours.Count + Theirs.Count == 2; });
+}
+
+TEST_F(RunningHandlers, AreNotWaitedForByAHostFunctionThatTheyWaitFor) {
+  Mailbox Received(Context);
+  Gate Shut(*this, Queue);
+  Shut.waitUntilReached();
+  onHost(Queue, [&] {
+    EXPECT_OK(olxDeliverErrors(Context));
+    EXPECT_OK(olxSetErrorHandler(Context, nullptr, nullptr));
+  });
+  std::latch Entered(1);
+  Received.Inside = [&] {
+    Entered.count_down();
+    // With a limit, so that this thread does not run the host function.
+    bool Done = false;
+    EXPECT_OK(olxSyncQueueFor(Queue, UINT64_MAX, &Done));
+  };
+  spoilAQueueOf(*this);
+  Entered.wait();
+  Shut.open();
+  pollUntil([&] { return Received.Count == 1; });
+}
+
 using LimitedWaits = DeviceTest;
+
+TEST_F(LimitedWaits, AreRefusedToAHostFunctionThatWouldWaitForItself) {
+  ol_event_handle_t After = nullptr;
+  Gate Shut(*this, Queue);
+  onHost(Queue, [&] {
+    bool QueueDone = true, EventDone = true;
+    EXPECT_FAILS(olxSyncQueueFor(Queue, UINT64_MAX, &QueueDone),
+                 INVALID_ARGUMENT, "itself");
+    EXPECT_FAILS(olxSyncEventFor(After, UINT64_MAX, &EventDone),
+                 INVALID_ARGUMENT, "itself");
+    EXPECT_OK(olxSyncQueueFor(Queue, 0, &QueueDone));
+    EXPECT_OK(olxSyncEventFor(After, 0, &EventDone));
+    EXPECT_FALSE(QueueDone || EventDone);
+  });
+  After = newEvent(Queue);
+  Shut.open();
+  ASSERT_OK(olSyncQueue(Queue));
+}
 
 TEST_F(LimitedWaits, GiveUpOnDeviceWorkAndOnHostFunctions) {
   const auto Check = [&](auto &Obstacle) {

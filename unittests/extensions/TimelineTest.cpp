@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <fstream>
 #include <sstream>
+#include <thread>
 #include <unistd.h>
 
 namespace offload::test {
@@ -156,7 +157,35 @@ TEST_F(Timelines, ShowAGraphsNodesEscapeNamesAndOutlastAShutdown) {
   EXPECT_EQ(select(parse(), "X", "odd \"name\"\\\t\u00e9").size(), 2U);
 }
 
+TEST_F(Timelines, LetOthersSubmitWhileANativeCallbackRuns) {
+  observe([](Workspace &Space) {
+    ol_symbol_handle_t Nothing = Space.kernel("doNothing");
+    std::function<void()> Submit = [&] {
+      EXPECT_OK(Space.launch(Space.Queue, Nothing, OneItem));
+    };
+    must(olxEnqueueNative(
+        Space.Queue,
+        [](void *, void *Body) {
+          std::thread(*static_cast<decltype(Submit) *>(Body)).join();
+          return OL_ERRC_SUCCESS;
+        },
+        &Submit));
+    must(olSyncQueue(Space.Queue));
+  });
+  const Records All = parse();
+  EXPECT_LE(span(All, "native work").End, span(All, "doNothing").Start);
+}
+
 using HostTimelines = Timelines;
+
+TEST_F(HostTimelines, KeepWhatFollowsTheLastContext) {
+  observe([](Workspace &Space) {
+    must(Space.destroyContext());
+    char From[3] = {}, To[3];
+    must(olMemcpy(nullptr, To, nullptr, From, nullptr, 3));
+  });
+  EXPECT_EQ(select(parse(), "X", "copy 3 B").size(), 1U);
+}
 
 TEST_F(HostTimelines, AreWrittenAsTheyGoAndLeaveOutAnEndlessBacklog) {
   constexpr size_t Backlog = 66'000;
