@@ -6,7 +6,8 @@
 
 // Volatile, or the compiler would run the constructors itself.
 static volatile uint32_t Constructed;
-static uint32_t *DestructorTarget;
+// The host may be polling the target.
+static volatile uint32_t *DestructorTarget;
 
 [[gnu::constructor(202)]] static void addTwenty() {
   Constructed = Constructed + 20;
