@@ -47,8 +47,10 @@ double runProbe(std::vector<std::string> Command) {
   std::ranges::transform(Command, Arguments.begin(),
                          [](std::string &Word) { return Word.data(); });
   // LLVM 22 cannot be told to start the host alone.
-  char NoGPUs[] = "CUDA_VISIBLE_DEVICES=";
-  std::vector<char *> Environment = {NoGPUs};
+  char NoNvidia[] = "CUDA_VISIBLE_DEVICES=";
+  char NoAMD[] = "ROCR_VISIBLE_DEVICES=-1";
+  char NoIntel[] = "ZE_AFFINITY_MASK=9999";
+  std::vector<char *> Environment = {NoNvidia, NoAMD, NoIntel};
   for (char **Variable = environ; *Variable; ++Variable)
     Environment.push_back(*Variable);
   Environment.push_back(nullptr);

@@ -11,8 +11,9 @@ offload_add_test_program(drop-in-coexistence-tests CoexistenceTest.cpp)
 target_link_libraries(drop-in-coexistence-tests PRIVATE compat_test_main offload_headers)
 add_dependencies(drop-in-coexistence-tests offload-llvm-22 offload-llvm-23)
 install(TARGETS drop-in-coexistence-tests DESTINATION tests COMPONENT gpu-bundle EXCLUDE_FROM_ALL)
+set(no_gpus CUDA_VISIBLE_DEVICES= ROCR_VISIBLE_DEVICES=-1 ZE_AFFINITY_MASK=9999)
 add_test(NAME compat-coexistence-host COMMAND drop-in-coexistence-tests)
-set_tests_properties(compat-coexistence-host PROPERTIES LABELS "compat;host" ENVIRONMENT CUDA_VISIBLE_DEVICES=)
+set_tests_properties(compat-coexistence-host PROPERTIES LABELS "compat;host" ENVIRONMENT "${no_gpus}")
 
 set(has_fake_gpu OFF)
 if(TARGET fake_cuda AND TARGET offload_plugin_cuda)
@@ -56,7 +57,7 @@ foreach(generation 22 23)
 
   add_test(NAME compat-${generation}-host COMMAND ${client} --gtest_filter=Host/*)
   set_tests_properties(compat-${generation}-host PROPERTIES LABELS "compat;host"
-    ENVIRONMENT "LD_LIBRARY_PATH=${drop_in};CUDA_VISIBLE_DEVICES=")
+    ENVIRONMENT "LD_LIBRARY_PATH=${drop_in};${no_gpus}")
   if(has_fake_gpu)
     add_test(NAME compat-${generation}-cuda
       COMMAND "${OFFLOAD_FAKE_CUDA_LAUNCHER}" "$<TARGET_FILE:${client}>" --gtest_filter=Cuda/*)

@@ -6,7 +6,7 @@ import re
 import unittest
 from typing import Any
 
-from commands import Argument, CommandTest, setting
+from commands import NO_GPUS, Argument, CommandTest, setting
 
 SOURCE = """#include <gpuintrin.h>
 __attribute__((reqd_work_group_size({shape}))) {kind} void scale(const float *restrict In, float *Out, int Count) {{
@@ -30,7 +30,7 @@ class Mpi(CommandTest):
 class MpiOnHost(Mpi):
     def test_ranks_do_not_change_the_result(self) -> None:
         # With 8, some ranks have a single row.
-        small, large = (self.checksums(size=size, CUDA_VISIBLE_DEVICES="") for size in ("8", "67"))
+        small, large = (self.checksums(size=size, **NO_GPUS) for size in ("8", "67"))
         self.assertEqual((len(small), len(large)), (1, 1))
         self.assertNotEqual(small, large)
 

@@ -9,6 +9,9 @@ from pathlib import Path
 
 Argument = str | Path
 
+# Level Zero takes an empty mask for none at all, so it gets a device that does not exist.
+NO_GPUS = {"CUDA_VISIBLE_DEVICES": "", "ROCR_VISIBLE_DEVICES": "-1", "ZE_AFFINITY_MASK": "9999"}
+
 
 def setting(name: str) -> str:
     return os.environ["TEST_" + name]

@@ -5,7 +5,7 @@ import json
 import unittest
 from typing import Any
 
-from commands import Argument, CommandTest, setting
+from commands import NO_GPUS, Argument, CommandTest, setting
 
 
 class BenchTest(CommandTest):
@@ -26,7 +26,7 @@ class BenchTest(CommandTest):
 
 class OnHost(BenchTest):
     def bench(self, *arguments: Argument, status: int = 0) -> str:
-        result = self.execute(setting("BENCH"), "--quick", *arguments, status=status, CUDA_VISIBLE_DEVICES="")
+        result = self.execute(setting("BENCH"), "--quick", *arguments, status=status, **NO_GPUS)
         return result.stderr if status else result.stdout
 
     def test_measures_every_row_that_needs_no_gpu(self) -> None:

@@ -7,10 +7,7 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-from commands import Argument, CommandTest, setting
-
-# Level Zero takes an empty mask for none at all, so it gets a device that does not exist.
-NO_GPUS = {"CUDA_VISIBLE_DEVICES": "", "ROCR_VISIBLE_DEVICES": "-1", "ZE_AFFINITY_MASK": "9999"}
+from commands import NO_GPUS, Argument, CommandTest, setting
 
 
 class ProgramTest(CommandTest):
