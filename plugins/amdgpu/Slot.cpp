@@ -4,6 +4,8 @@
 
 #include "amdgpu/System.h"
 
+#include <bit>
+
 namespace offload::amdgpu {
 namespace {
 
@@ -67,8 +69,8 @@ void SlotPool::giveBack(Slot &Unused) {
 }
 
 Expected<llvm::MutableArrayRef<char>> SlotPool::takeBlock(size_t Size) {
-  Size = llvm::PowerOf2Ceil(Size);
-  std::vector<char *> &Blocks = SpareBlocks[llvm::Log2_64(Size)];
+  Size = std::bit_ceil(Size);
+  std::vector<char *> &Blocks = SpareBlocks[std::countr_zero(Size)];
   std::unique_lock Guard(Lock);
   if (Blocks.empty()) {
     Guard.unlock();
@@ -88,7 +90,7 @@ Expected<llvm::MutableArrayRef<char>> SlotPool::takeBlock(size_t Size) {
 
 void SlotPool::giveBack(llvm::MutableArrayRef<char> Block) {
   std::lock_guard Guard(Lock);
-  SpareBlocks[llvm::Log2_64(Block.size())].push_back(Block.data());
+  SpareBlocks[std::countr_zero(Block.size())].push_back(Block.data());
 }
 
 } // namespace offload::amdgpu

@@ -48,9 +48,10 @@ Error ZeDeviceTy::describeEngines() {
   static constexpr uint32_t Needed =
       ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE |
       ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
-  auto Group = llvm::find_if(*Groups, [](const auto &Each) {
-    return (Each.flags & Needed) == Needed;
-  });
+  auto Group = llvm::find_if(
+      *Groups, [](const ze_command_queue_group_properties_t &Each) {
+        return (Each.flags & Needed) == Needed;
+      });
   if (Group == Groups->end())
     return makeError(OL_ERRC_UNSUPPORTED,
                      "it has no engine that computes and copies");
