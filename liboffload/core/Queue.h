@@ -104,7 +104,9 @@ public:
   /// Whether no work is left and none can come: it is retired or has failed.
   bool isSettled() const { return Settled.load(std::memory_order_acquire); }
 
-  Error sync() { return isIdle() ? Fault.check() : waitForSubmitted(); }
+  Error sync() {
+    return isIdle() && !Dev.Fault.get() ? Fault.check() : waitForSubmitted();
+  }
   [[gnu::noinline]] Expected<bool> isDone();
   /// Gives false if \p Limit passed first. It leaves held work to others.
   Expected<bool> syncFor(Clock::duration Limit);
@@ -133,6 +135,12 @@ public:
   void fail(const Ref<Failure> &Cause);
   /// Makes \p Err the queue's failure, and gives that.
   [[gnu::cold, gnu::noinline]] Error fail(Error Err);
+  /// A failed device tells its queues one by one. Whoever has heard from one of
+  /// them must not find another still sound.
+  void catchUpWithDevice() {
+    if (LLVM_UNLIKELY(Dev.Fault.get()) && !Fault.get() && !isSettled())
+      fail(Dev.Fault.get());
+  }
   std::vector<std::string> kernelsInFlight();
   /// Asks the driver about the work that we gave it, without waiting.
   void lookForFailure();

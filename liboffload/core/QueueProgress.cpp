@@ -82,6 +82,7 @@ Error Queue::waitForMarker(Marker &Mark, uint64_t Position) {
 }
 
 Expected<bool> Queue::isDone() {
+  catchUpWithDevice();
   uint64_t Position = submitted();
   if (Error Err = Fault.check())
     return Err;
@@ -128,6 +129,7 @@ Error Queue::drain() {
 }
 
 Error Queue::waitForSubmitted() {
+  catchUpWithDevice();
   uint64_t Position = submitted();
   if (Error Err = waitUntilIssued(Position))
     return Err;

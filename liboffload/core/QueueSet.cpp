@@ -51,8 +51,7 @@ Expected<OpenQueue> QueueSet::open(DeviceResources &Resources,
   if (Options.Borrowed)
     Opened->expose();
   // The device may have failed before it could know of this queue.
-  if (Failure *Fault = Dev.Fault.get())
-    Opened->fail(Fault);
+  Opened->catchUpWithDevice();
   return OpenQueue(std::move(Opened));
 }
 

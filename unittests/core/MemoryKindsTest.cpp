@@ -2,27 +2,14 @@
 //
 // What a context tells its plugin about the kinds of memory in use.
 
-#include "CoreTest.h"
-#include "core/Context.h"
-#include "core/Lifecycle.h"
-#include "core/Runtime.h"
+#include "HostRuntimeTest.h"
 
 namespace offload::test {
 namespace {
 
-class MemoryKinds : public testing::Test {
+class MemoryKinds : public HostRuntimeTest {
 protected:
   using Kinds = std::vector<ol_alloc_type_t>;
-
-  void SetUp() override {
-    const ol_platform_backend_t HostOnly = OL_PLATFORM_BACKEND_HOST;
-    const ol_init_args_t Options = {sizeof(Options), 1, &HostOnly};
-    ASSERT_EQ(llvm::toString(acquireLibrary(&Options)), "");
-    Host = runtime().platforms().front()->devices().front().get();
-  }
-  void TearDown() override { EXPECT_EQ(llvm::toString(releaseLibrary()), ""); }
-
-  Ref<Context> newContext() { return valueOf(Context::create(Host)); }
 
   void *allocate(Context &Owner, ol_alloc_type_t Kind) {
     return valueOf(
@@ -37,8 +24,6 @@ protected:
         Used.push_back(Kind);
     return Used;
   }
-
-  Device *Host = nullptr;
 };
 
 TEST_F(MemoryKinds, AreRecordedForEachContextAndOutlastAFree) {
