@@ -123,7 +123,10 @@ bool readAttributes(StringRef Bytes, KernelInfoTy &Info) {
     return false;
   auto InOrder = llvm::make_second_range(Params);
   Info.Params.emplace(InOrder.begin(), InOrder.end());
-  return true;
+  auto Overlap = [](const KernelParamTy &First, const KernelParamTy &Next) {
+    return Next.Offset < First.Offset + First.Size;
+  };
+  return llvm::adjacent_find(*Info.Params, Overlap) == Info.Params->end();
 }
 
 } // namespace

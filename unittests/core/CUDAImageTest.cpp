@@ -170,7 +170,8 @@ TEST(Cubins, ListParametersInAnyOrderAmongUnknownAttributes) {
 TEST(Cubins, WithDamagedAttributesAreRefused) {
   const std::string First = parameterOf(0, 0, 4);
   for (const std::string &Attributes :
-       {First + parameterOf(2, 8, 4), First + '\x04', First.substr(0, 12),
+       {First + parameterOf(2, 8, 4), First + parameterOf(1, 3, 4),
+        First + '\x04', First.substr(0, 12),
         patched(First.substr(0, 12), 2, uint16_t{8})})
     EXPECT_TRUE(isRefused(cubinOf(Attributes), "kernel 'k' is damaged"));
 }
