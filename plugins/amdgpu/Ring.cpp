@@ -17,11 +17,13 @@ Expected<std::unique_ptr<Ring>> Ring::create(GPU &Home, uint32_t Size,
                                              olx_priority_t Priority) {
   const HSA &Api = Home.Api;
   hsa_queue_t *Native = nullptr;
+  std::unique_lock Guard(Home.RingCreationLock);
   if (Error Err =
           ROCR_CALL(hsa_queue_create, Home.Agent, Size, HSA_QUEUE_TYPE_MULTI,
                     System::onRingError, Home.nativeHandle(), UINT32_MAX,
                     UINT32_MAX, &Native))
     return Err;
+  Guard.unlock();
   std::unique_ptr<Ring> Made(new Ring(Api, Native, &Home));
   // For timed events. The hardware reads this when it first takes up the ring.
   if (Error Err = ROCR_CALL(hsa_amd_profiling_set_profiler_enabled, Native, 1))
