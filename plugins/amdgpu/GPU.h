@@ -71,9 +71,9 @@ public:
   /// Two cooperative kernels that each got a part of the GPU would both wait
   /// for ever, so each waits for the one before.
   std::mutex CooperativeLock;
+  SlotRef LastCooperative;
   /// ROCr 6 adds a new ring to its list of the GPU's without a lock.
   std::mutex RingCreationLock;
-  SlotRef LastCooperative;
 
 private:
   Error findPools(hsa_agent_t Owner);
