@@ -101,11 +101,19 @@ private:
     Owner.noteSignalChange();
   }
 
+  /// With several producers, the doorbell's value may go back, and polling then
+  /// misses the highest. Tool.cpp sees each value, but not on ROCr's own rings.
+  void noteDoorbell() {
+    const auto Value = static_cast<int64_t>(doorbell());
+    Rung = std::max<int64_t>({Rung, Value, HighestRung});
+    if (std::exchange(LastSeen, Value) != Value && !IsWoken)
+      Rung =
+          std::atomic_ref(const_cast<uint64_t &>(Queue.write_dispatch_id)) - 1;
+  }
+
   Progress startPacket() {
     const uint64_t Id = readPointer();
-    // With several producers, the doorbell's value may go back.
-    Rung = std::max<int64_t>(
-        {Rung, static_cast<int64_t>(doorbell()), HighestRung});
+    noteDoorbell();
     auto &Slot = static_cast<Packet *>(
         Queue.hsa_queue.base_address)[Id % Queue.hsa_queue.size];
     if (static_cast<int64_t>(Id) > Rung)
@@ -185,7 +193,7 @@ private:
   amd_queue_t &Queue = *reinterpret_cast<amd_queue_t *>(
       Args.read_pointer_address - offsetof(amd_queue_t, read_dispatch_id));
   const bool IsGfx9 = gfxVersion() / 10000 == 9;
-  int64_t Rung = -1;
+  int64_t Rung = -1, LastSeen = -1;
   std::shared_ptr<CodeCache> Code;
   uint64_t CodeVersion = 0;
   SpareWaves Spares;
