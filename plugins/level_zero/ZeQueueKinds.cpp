@@ -37,9 +37,13 @@ protected:
       // The caller's commands are not in the chain.
       if (Error Err = barrier({}))
         return Err;
-      if (Error Err = appendWith(Command, Signal.get(), Awaited))
+      if (Error Err = appendWith(Command, nullptr, Awaited))
         return Err;
-      return withScope(barrier({}), ErrorScope::Queue);
+      // The signal comes last, so that whoever has seen it finds the list done.
+      return withScope(
+          appendWith([&](const ZeOrdering &Order) { return barrier(Order); },
+                     Signal.get(), {}),
+          ErrorScope::Queue);
     }
     if (!Signal)
       if (Error Err = Context.Events.take(Device).moveInto(Signal))
