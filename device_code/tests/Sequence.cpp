@@ -13,3 +13,7 @@ KERNEL signalAndWait(uint32_t *Started, const uint32_t *Flag) {
   while (!__atomic_load_n(Flag, __ATOMIC_ACQUIRE))
     __gpu_thread_suspend();
 }
+
+KERNEL mixWords(uint32_t *Out, const uint32_t *In, uint32_t Salt) {
+  Out[globalId()] = 3 * Out[globalId()] + In[globalId()] + Salt;
+}

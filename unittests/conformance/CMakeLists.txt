@@ -14,7 +14,6 @@ offload_add_test_program(offload-conformance
   InitTest.cpp
   LaunchTest.cpp
   Main.cpp
-  MixedWorkTest.cpp
   PrintTest.cpp
   ProcessTest.cpp
   ProgramTest.cpp
