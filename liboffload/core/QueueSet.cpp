@@ -74,7 +74,8 @@ bool QueueSet::tryRetire(Queue &Closed) {
       Spare.emplace_back(&Closed.Dev, Closed.Native);
   }
   // Only a free prunes the busy list otherwise, and none may ever come.
-  if (NumBusy > 2 * MaxSpareQueues && ++NumRetired % (NumBusy / 2 + 1) == 0) {
+  if (NumBusy > 2 * MaxSpareQueues && ++NumRetired > NumBusy / 2) {
+    NumRetired = 0;
     FenceList Unused;
     fenceBusyQueues(Unused);
   }

@@ -53,6 +53,7 @@ private:
   SpinLock BusyLock;
   std::vector<Ref<Queue>> Busy;
   std::atomic<size_t> NumBusy = 0;
+  /// Since the busy list was last pruned for their sake.
   std::atomic<size_t> NumRetired = 0;
 };
 
