@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "KernelTypes.h"
+#include "support/Scale.h"
 #include "support/Workspace.h"
 
 namespace offload::test {
@@ -58,12 +59,12 @@ TEST_F(Cooperation, DynamicMemoryReachesTheDevicesLimit) {
 }
 
 TEST_F(Cooperation, LargeAndSmallDynamicMemoryMayRace) {
+  const uint32_t Rounds = scaled(10'000, 300), Most = mostDynamicBytes();
   inThreads(2, [&](unsigned Thread) {
     ol_queue_handle_t Own = newQueue();
     uint32_t *Out = shared();
-    for (uint32_t Round = 0; Round < 300; ++Round)
-      ASSERT_OK(touchBothKinds(Own, Out,
-                               Thread ? 4 : mostDynamicBytes() - 300 + Round));
+    for (uint32_t Round = 0; Round < Rounds; ++Round)
+      ASSERT_OK(touchBothKinds(Own, Out, Thread ? 4 : Most - Rounds + Round));
     ASSERT_OK(olSyncQueue(Own));
     EXPECT_EQ(*Out, 7U);
   });

@@ -88,15 +88,20 @@ TEST_F(Copy, ChainCarriesDataWithOneSync) {
 TEST_F(Copy, ChainBehindAGateMovesNothingEarly) {
   constexpr size_t Size = 1000;
   kernel("doNothing");
-  std::vector<uint8_t> Data(Size), Result(Size);
-  Gate Closed(*this, Queue);
-  submitChain(Data.data(), Result.data(), Size);
-  std::ranges::copy(noise(Size), Data.begin());
-  runElsewhere();
-  EXPECT_TRUE(sameBytes(Result, std::vector<uint8_t>(Size)));
-  Closed.open();
-  ASSERT_OK(olSyncQueue(Queue));
-  EXPECT_TRUE(sameBytes(Result, Data));
+  std::vector<uint8_t> Pageable(Size);
+  for (uint8_t *Source : {Pageable.data(), shared<uint8_t>(Size)}) {
+    std::vector<uint8_t> Result(Size);
+    Scratch.clear();
+    Gate Closed(*this, Queue);
+    submitChain(Source, Result.data(), Size);
+    std::ranges::copy(noise(Size), Source);
+    runElsewhere();
+    for (const auto &Stage : {Scratch.front(), Scratch.back(), Result})
+      EXPECT_TRUE(sameBytes(Stage, std::vector<uint8_t>(Size)));
+    Closed.open();
+    ASSERT_OK(olSyncQueue(Queue));
+    EXPECT_TRUE(sameBytes(Result, noise(Size)));
+  }
 }
 
 TEST_F(Copy, DownloadDoesNotWaitForARunningKernel) {

@@ -28,7 +28,8 @@ protected:
     uint32_t *Word = Waiter.shared();
     ol_symbol_handle_t Store = Waiter.kernel("storeValue");
     GateTy Closed(Source, Source.Queue);
-    chain(Source.Queue, Waiting);
+    ol_event_handle_t Awaited = newEvent(Source.Queue);
+    ASSERT_OK(olWaitEvents(Waiting, &Awaited, 1));
     EXPECT_FALSE(isIdle(Waiting));
     EXPECT_FALSE(isComplete(newEvent(Waiting)));
     ASSERT_OK(Waiter.launch(Waiting, Store, OneItem, Word, 1));
@@ -38,6 +39,8 @@ protected:
     ASSERT_OK(olSyncQueue(Waiting));
     ASSERT_OK(olSyncQueue(Waiting));
     EXPECT_EQ(*Word, 1U);
+    ASSERT_OK(olSyncEvent(Awaited));
+    ASSERT_OK(olSyncEvent(Awaited));
   }
 };
 

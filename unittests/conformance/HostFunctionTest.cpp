@@ -2,6 +2,7 @@
 
 #include "support/Gate.h"
 #include "support/Process.h"
+#include "support/Scale.h"
 #include <latch>
 
 namespace offload::test {
@@ -10,7 +11,7 @@ namespace {
 using HostFunctions = DeviceTest;
 
 TEST_F(HostFunctions, RunInOrderOnFewThreads) {
-  constexpr uint32_t Count = 10000;
+  const uint32_t Count = scaled(100'000, 10'000);
   const size_t ThreadsBefore = countInProc("task");
   std::vector<uint32_t> Order;
   for (uint32_t Index = 0; Index < Count; ++Index)
@@ -31,10 +32,21 @@ TEST_F(HostFunctions, AlternateWithKernels) {
 }
 
 TEST_F(HostFunctions, CountAsWorkWhileTheyRun) {
-  Gate Running(*this, Queue);
-  Running.waitUntilReached();
-  EXPECT_FALSE(isIdle(Queue));
-  EXPECT_FALSE(isComplete(newEvent(Queue)));
+  for (bool ByEvent : {false, true}) {
+    std::atomic<bool> Started = false, Asked = false, Ended = false;
+    onHost(Queue, [&] {
+      Started = true;
+      pollUntil([&] { return Asked.load(); });
+      runElsewhere();
+      Ended = true;
+    });
+    pollUntil([&] { return Started.load(); });
+    EXPECT_FALSE(isIdle(Queue));
+    EXPECT_FALSE(ByEvent && isComplete(newEvent(Queue)));
+    Asked = true;
+    EXPECT_OK(ByEvent ? olSyncEvent(newEvent(Queue)) : olSyncQueue(Queue));
+    EXPECT_TRUE(Ended);
+  }
 }
 
 TEST_F(HostFunctions, ThatBlockStallNoOtherQueue) {

@@ -179,21 +179,6 @@ TEST_F(Programs, RunDestructorsWithTheirContextAfterTheirLaunches) {
   EXPECT_EQ(std::vector(Marks, Marks + 2), sequence(2, DestructorMark, 0));
 }
 
-TEST_F(Programs, KeepKernelsOfOneNameApart) {
-  const std::string Images[] = {readImage("Basic.bin"),
-                                readImage("Namesake.bin")};
-  uint32_t *Out = shared(64);
-  for (uint32_t Round = 0; Round < 20; ++Round) {
-    const ol_program_handle_t Loaded[] = {load(Images[0]), load(Images[1])};
-    const uint32_t Kept = Round % 2;
-    symbol(Loaded[1 - Kept], "storeIds");
-    ASSERT_OK(olDestroyProgram(Loaded[1 - Kept]));
-    ASSERT_OK(launch(Queue, symbol(Loaded[Kept], "storeIds"), OneGroup, Out));
-    ASSERT_OK(olDestroyProgram(Loaded[Kept]));
-    ASSERT_EQ(read(Out, 64), sequence(64, Kept));
-  }
-}
-
 TEST_F(Programs, FinishHeldLaunchesAfterTheirEnd) {
   uint32_t *Out = shared(64);
   Gate Closed(*this, Queue);

@@ -67,10 +67,16 @@ TEST_F(Registration, RefusesPartialOverlaps) {
 }
 
 TEST_F(Registration, TakesNeighboursInOnePage) {
-  for (size_t Offset : {0, 16, 32})
-    ASSERT_OK(tryPin(Offset, 16));
-  for (size_t Offset : {16, 0, 32})
-    ASSERT_OK(unpin(Offset));
+  uint8_t *Pinned[] = {pin(0, 16), pin(16, 16), pin(32, 16)};
+  // Each still works once its neighbours are gone.
+  for (uint32_t Index : {1, 0, 2}) {
+    ASSERT_OK(
+        launch(Queue, kernel("storeValue"), line(1, 4), Pinned[Index], Index));
+    ASSERT_OK(olSyncQueue(Queue));
+    const auto *Words = reinterpret_cast<uint32_t *>(&Buffer[16 * Index]);
+    EXPECT_EQ(std::vector(Words, Words + 4), sequence(4, Index, 0));
+    ASSERT_OK(unpin(16 * Index));
+  }
 }
 
 TEST_F(Registration, WithoutFlagsPinsNothingNew) {

@@ -9,7 +9,8 @@ target_link_libraries(offload-cuda-simulated-tests PRIVATE offload_api_test_supp
 offload_add_device_test(cuda-simulated offload-cuda-simulated-tests cuda)
 
 # These run on a real GPU too.
-offload_add_test_program(offload-cuda-tests InteropTest.cpp LargeWorkTest.cpp Main.cpp)
+offload_add_test_program(offload-cuda-tests
+  EmbeddingTest.cpp InteropTest.cpp LargeWorkTest.cpp Main.cpp ../conformance/ApiCalls.cpp)
 target_link_libraries(offload-cuda-tests PRIVATE offload_api_test_support fake_cuda_headers)
 offload_add_device_test(cuda offload-cuda-tests cuda)
 install(TARGETS offload-cuda-tests DESTINATION tests COMPONENT gpu-bundle EXCLUDE_FROM_ALL)

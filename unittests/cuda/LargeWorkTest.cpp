@@ -37,13 +37,5 @@ TEST_F(LargeWork, FillsAndCopiesReachPastFourGibibytes) {
   }
 }
 
-TEST_F(LargeWork, GridsRunMoreThanFourBillionItems) {
-  constexpr uint32_t Groups = (1 << 22) + 1;
-  uint32_t *Count = allocate(1);
-  ASSERT_OK(fill(Queue, Count, 0));
-  ASSERT_OK(launch(Queue, kernel("countGroups"), line(Groups, 1024), Count));
-  EXPECT_EQ(read(Count, 1)[0], Groups);
-}
-
 } // namespace
 } // namespace offload::test

@@ -16,7 +16,6 @@ const size_t ThreadsBeforeMain = countInProc("task");
 class Startup : public UninitializedTest {
 protected:
   static bool isDriverLoaded() { return FIND_IN_CUDA(cuInit) != nullptr; }
-  static size_t contexts() { return CUDA(fakeCudaLive)(FakeCudaContexts); }
 
   static void expectHostOnly(const std::string &Reason) {
     openSession();
@@ -65,23 +64,6 @@ TEST_F(Startup, LoadsNoDriverUntilItsDevicesAreAskedFor) {
   EXPECT_FALSE(isDriverLoaded());
   allDevices();
   EXPECT_TRUE(isDriverLoaded());
-}
-
-TEST_F(Startup, RetainsAContextOnlyForAGpuInUse) {
-  openSession();
-  const std::string Image = readImage("Basic.bin");
-  for (ol_device_handle_t Each : allDevices()) {
-    char Answer[256];
-    for (int Question = 0; Question < OL_DEVICE_INFO_LAST; ++Question)
-      olGetDeviceInfo(Each, static_cast<ol_device_info_t>(Question),
-                      sizeof(Answer), Answer);
-    bool Valid = false;
-    ASSERT_OK(olIsValidBinary(Each, Image.data(), Image.size(), &Valid));
-  }
-  Workspace(hostDevice()).expectWorking();
-  EXPECT_EQ(contexts(), 0U);
-  Workspace(devicesOf(CudaBackend)).expectWorking();
-  EXPECT_EQ(contexts(), 1U);
 }
 
 TEST_F(Startup, ReportsTheDriversFigures) {

@@ -24,7 +24,7 @@ function(offload_add_script_test name script)
 endfunction()
 
 # What tests of the C API use.
-add_library(offload_api_test_support STATIC Backends.cpp Checks.cpp Gate.cpp Session.cpp Workspace.cpp)
+add_library(offload_api_test_support STATIC Backends.cpp Checks.cpp Gate.cpp Scale.cpp Session.cpp Workspace.cpp)
 target_link_libraries(offload_api_test_support PUBLIC offload_test_support offload offload_headers)
 set_target_properties(offload_test_support offload_api_test_support PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD})
 

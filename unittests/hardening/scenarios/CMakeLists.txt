@@ -1,0 +1,31 @@
+add_library(offload-exit-hook SHARED ExitHook.c)
+set_target_properties(offload-exit-hook PROPERTIES C_VISIBILITY_PRESET default
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+install(TARGETS offload-exit-hook DESTINATION lib COMPONENT gpu-bundle EXCLUDE_FROM_ALL)
+
+offload_add_test_program(offload-scenario-tests
+  ExitTest.cpp
+  LargeWorkTest.cpp
+  RepetitionTest.cpp
+  ../../conformance/Main.cpp)
+# The hook comes last, so that its destructor function runs after the library's.
+target_link_libraries(offload-scenario-tests PRIVATE offload_api_test_support offload offload-exit-hook)
+add_dependencies(offload-scenario-tests HostPlain)
+install(TARGETS offload-scenario-tests DESTINATION tests COMPONENT gpu-bundle EXCLUDE_FROM_ALL)
+
+foreach(backend host cuda amdgpu level_zero)
+  if(backend STREQUAL "host" OR (TARGET fake_${backend} AND TARGET offload_plugin_${backend}))
+    offload_add_device_test(scenarios-${backend} offload-scenario-tests ${backend})
+    set_property(TEST scenarios-${backend} APPEND PROPERTY LABELS hardening)
+  endif()
+endforeach()
+# Two checkers of Level Zero's validation layer take heap for every call. The fake counts its own objects.
+if(TEST scenarios-level_zero)
+  set_property(TEST scenarios-level_zero APPEND PROPERTY ENVIRONMENT
+    ZEL_ENABLE_BASIC_LEAK_CHECKER=0 ZEL_ENABLE_EVENTS_CHECKER=0)
+endif()
+
+# The other scenarios lie with the tests of their subject.
+foreach(folder amdgpu conformance core cuda level_zero)
+  set_property(DIRECTORY ../../${folder} APPEND PROPERTY LABELS hardening)
+endforeach()
