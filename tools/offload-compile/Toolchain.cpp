@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
@@ -104,16 +105,36 @@ Expected<std::string> readFile(StringRef Path) {
 }
 
 Error writeFile(StringRef Path, StringRef Bytes) {
-  return writeToOutput(Path, [&](raw_ostream &Stream) {
-    Stream << Bytes;
-    return Error::success();
-  });
+  // LLVM's temporary files put a random digit for each % of their folder, too.
+  if (!sys::path::parent_path(Path).contains('%'))
+    return writeToOutput(Path, [&](raw_ostream &Stream) {
+      Stream << Bytes;
+      return Error::success();
+    });
+  std::string Draft =
+      (Path + ".tmp" + Twine(sys::Process::GetRandomNumber())).str();
+  std::error_code Code;
+  raw_fd_ostream Stream(Draft, Code, sys::fs::CD_CreateNew);
+  if (Code)
+    return createFileError(Path, Code);
+  FileRemover Remover(Draft);
+  Stream << Bytes;
+  Stream.close();
+  Code = Stream.has_error() ? Stream.error() : sys::fs::rename(Draft, Path);
+  Stream.clear_error();
+  return Code ? createFileError(Path, Code) : Error::success();
 }
 
 Error ScratchFolder::create() {
-  SmallString<128> Created;
-  if (std::error_code Code =
-          sys::fs::createUniqueDirectory("offload-compile", Created))
+  SmallString<128> Prefix, Created;
+  sys::path::system_temp_directory(/*erasedOnReboot=*/true, Prefix);
+  // For the same reason, lld cannot write there.
+  if (Prefix.str().contains('%'))
+    Prefix = "/tmp";
+  sys::path::append(Prefix, "offload-compile");
+  if (std::error_code Code = sys::fs::make_absolute(Prefix))
+    return createFileError(Prefix, Code);
+  if (std::error_code Code = sys::fs::createUniqueDirectory(Prefix, Created))
     return createFileError("creating a temporary folder", Code);
   Path = Created.str();
   return Error::success();

@@ -2,10 +2,10 @@ set(compiler "COMPILER=$<TARGET_FILE:Offload::offload-compile>")
 
 # A prebuilt compiler is tested where it is built.
 if(TARGET offload-compile)
-  offload_add_script_test(tools-compile test_compile.py LABELS tools CASES Output Refusals
+  offload_add_script_test(tools-compile test_compile.py LABELS tools hardening CASES Output Refusals
     SETTINGS ${compiler} "OBJDUMP=${OFFLOAD_LLVM_BINDIR}/llvm-objdump")
   if(OFFLOAD_PTXAS)
-    offload_add_script_test(tools-compile-cuda test_compile.py LABELS tools cuda CASES WithToolkit
+    offload_add_script_test(tools-compile-cuda test_compile.py LABELS tools cuda hardening CASES WithToolkit
       SETTINGS ${compiler} "PTXAS=${OFFLOAD_PTXAS}")
   else()
     offload_leave_out("the tests of cubins" "ptxas was not found")

@@ -56,6 +56,17 @@ class CompilerTest(CommandTest):
         self.assertEqual(set(self.folder.iterdir()), before)
         return result.stderr
 
+    def assert_odd_paths_change_nothing(self, *options: Argument) -> None:
+        """A shell would also leave a file called `ran`."""
+        wanted = [record.strings for record in read_container(self.compile(SIMPLE, *options))]
+        for odd in "it's \"ü日本\", $(touch ran); `touch ran` & *", "feature%2Fbranch":
+            source = self.write(f"{odd}/{odd}.c", SIMPLE)
+            image = source.with_suffix(".bin")
+            self.execute(setting("COMPILER"), source, "-o", image, *options, TMPDIR=str(source.parent))
+            self.assertEqual([record.strings for record in read_container(image.read_bytes())], wanted)
+            self.assertEqual(set(source.parent.iterdir()), {source, image})
+        self.assertFalse((self.folder / "ran").exists())
+
 
 class Output(CompilerTest):
     def test_default_is_host_and_portable_ptx(self) -> None:
@@ -109,6 +120,13 @@ class Output(CompilerTest):
         ptx = self.compile(source, "--emit=ptx", "-I", odd, "-DBASE=12343", "--depfile=deps", name=f"{odd}.cpp")
         self.assertIn(b"12345", ptx)
         self.assertRegex((self.folder / "deps").read_text(encoding="utf-8"), r"(?s)^image:.*the\\ value\.h")
+
+    def test_odd_output_and_temporary_folder_for_every_backend(self) -> None:
+        self.assert_odd_paths_change_nothing("--target=host,compute_70,gfx90a,spirv64")
+
+    def test_source_as_a_windows_editor_saves_it(self) -> None:
+        saved = "\ufeff\r\n// caf\u00e9\r\n" + SIMPLE.replace("\n", "\r\n").rstrip()
+        self.assertEqual(self.compile(saved, "--emit=ptx"), self.compile(SIMPLE, "--emit=ptx"))
 
     def test_dead_code_may_call_anything(self) -> None:
         self.compile(kernel("int Never = 0; if (Never) missing();", "void missing(void);"))
@@ -197,6 +215,9 @@ class WithToolkit(CompilerTest):
         self.assertIn(b".target sm_90", ptx.image)
         self.assertTrue(cubin.image.startswith(ELF))
         self.assertEqual(cubin.strings["arch"], "sm_90")
+
+    def test_odd_paths_reach_ptxas(self) -> None:
+        self.assert_odd_paths_change_nothing("--target=sm_90", self.ptxas)
 
     def test_bare_cubin_is_fully_linked(self) -> None:
         cubin = self.compile(SIMPLE, "--target=sm_90", "--emit=cubin", self.ptxas)
