@@ -10,8 +10,6 @@
 namespace offload {
 namespace {
 
-constexpr uint64_t MaxImageSize = uint64_t(16) << 30;
-
 std::string describeForeign(const ContainedImage &Image) {
   if (Image.Bytes.starts_with("BC\xC0\xDE"))
     return "it is LLVM bitcode, which this library does not compile; build "
@@ -34,10 +32,6 @@ Expected<std::unique_ptr<llvm::MemoryBuffer>> copyImage(StringRef Bytes) {
 }
 
 Expected<ChosenImage> chooseImage(Device &Dev, StringRef Bytes) {
-  if (Bytes.size() > MaxImageSize)
-    return makeError(OL_ERRC_INVALID_BINARY,
-                     "the image has {0} bytes, but the limit is {1}",
-                     Bytes.size(), MaxImageSize);
   Expected<std::vector<ContainedImage>> Images = unpackImages(Bytes);
   if (!Images)
     return Images.takeError();

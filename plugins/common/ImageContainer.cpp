@@ -14,6 +14,8 @@ using llvm::object::OffloadBinary;
 namespace offload {
 namespace {
 
+constexpr uint64_t MaxImageSize = uint64_t(16) << 30;
+
 constexpr StringRef Magic = "\x10\xFF\x10\xAD";
 
 Error damaged(const char *What) {
@@ -75,6 +77,10 @@ Expected<ContainedImage> readRecord(StringRef Record, uint64_t EntryOffset,
 Expected<std::vector<ContainedImage>> unpackImages(StringRef Bytes) {
   if (Bytes.empty())
     return makeError(OL_ERRC_INVALID_BINARY, "the image is empty");
+  if (Bytes.size() > MaxImageSize)
+    return makeError(OL_ERRC_INVALID_BINARY,
+                     "the image has {0} bytes, but the limit is {1}",
+                     Bytes.size(), MaxImageSize);
   if (!Bytes.starts_with(Magic))
     return std::vector<ContainedImage>{{Bytes, "", ""}};
 
