@@ -11,13 +11,13 @@ namespace {
 
 /// An event's position holds its graph's number above its own.
 constexpr unsigned GraphEventBits = 24;
-/// Of nodes, and of events.
-constexpr size_t MaxGraphSize = size_t(1) << GraphEventBits;
+constexpr size_t NumEventIndices = size_t(1) << GraphEventBits;
+static_assert(Capacities().GraphSize <= NumEventIndices);
 
 constinit std::atomic<uint64_t> NumGraphs = 0;
 
-Error checkGraphHasRoom(size_t Count, const char *What) {
-  if (Count < MaxGraphSize)
+Error checkGraphHasRoom(const Queue &Line, size_t Count, const char *What) {
+  if (Count < Line.Dev.runtime().Limits.GraphSize)
     return Error::success();
   return makeError(OL_ERRC_OUT_OF_RESOURCES,
                    "the graph already has {0} {1}, which is the limit", Count,
@@ -94,7 +94,7 @@ Error Graph::watchMemory(Node &Watching) {
 
 Error Graph::add(Queue &Line, Operation Work) {
   std::lock_guard Guard(Lock);
-  if (Error Err = checkGraphHasRoom(Nodes.size(), "operations"))
+  if (Error Err = checkGraphHasRoom(Line, Nodes.size(), "operations"))
     return Err;
   Node Added = {std::move(Work)};
   if (Error Err = watchMemory(Added))
@@ -113,7 +113,7 @@ Error Graph::add(Queue &Line, Operation Work) {
 
 Error Graph::addEvent(Queue &Line, Event &Made) {
   std::lock_guard Guard(Lock);
-  if (Error Err = checkGraphHasRoom(EventFrontiers.size(), "events"))
+  if (Error Err = checkGraphHasRoom(Line, EventFrontiers.size(), "events"))
     return Err;
   Made.Line = &Line;
   Made.Position =
@@ -123,7 +123,7 @@ Error Graph::addEvent(Queue &Line, Event &Made) {
 }
 
 Error Graph::addWait(Queue &Line, const Event &Awaited) {
-  uint64_t Index = Awaited.Position % MaxGraphSize;
+  uint64_t Index = Awaited.Position % NumEventIndices;
   if (Awaited.Position - Index != (Event::InGraph | Number << GraphEventBits))
     return makeError(OL_ERRC_INVALID_ARGUMENT,
                      "the queue is recording a graph, so it can wait only for "

@@ -33,8 +33,9 @@ enum class HandleKind : uint8_t {
 /// A handle is a kind, a slot's generation, and the slot's index. A lookup pins
 /// the slot, so a value outlives the calls that use it even if another thread
 /// removes it. Slots are never freed: generations must outlast olShutDown.
-template <typename T, typename HandleT, HandleKind Kind> class HandleTable {
-  static constexpr unsigned IndexBits = 24;
+template <typename T, typename HandleT, HandleKind Kind,
+          unsigned IndexBits = 24>
+class HandleTable {
   static constexpr unsigned ChunkBits = 9;
   static constexpr uint32_t ChunkSize = 1U << ChunkBits;
   static constexpr uint32_t MaxSlots = 1U << IndexBits;

@@ -10,7 +10,6 @@
 namespace offload {
 namespace {
 
-constexpr size_t MaxHeldSteps = size_t(1) << 24;
 constexpr std::chrono::microseconds WaiterHeadStart(2);
 
 /// The queue whose host function this thread is in.
@@ -125,15 +124,19 @@ Expected<StepResult> Queue::runNativeWork(olx_native_cb_t Callback,
 Error Queue::append(HeldStep Work) {
   if (Error Err = Fault.check())
     return Err;
-  if (Held.size() >= MaxHeldSteps)
+  if (Held.size() >= Dev.runtime().Limits.HeldSteps)
     return makeError(OL_ERRC_OUT_OF_RESOURCES,
                      "a queue on {0} already holds {1} submissions behind host "
                      "code, which is the limit",
-                     Dev.Label, MaxHeldSteps);
+                     Dev.Label, Dev.runtime().Limits.HeldSteps);
+  appendUnchecked(std::move(Work));
+  return Error::success();
+}
+
+void Queue::appendUnchecked(HeldStep Work) {
   NumHeldWaits += Work.Awaited.Line ? 1 : 0;
   Work.Position = countSubmission();
   Held.push_back(std::move(Work));
-  return Error::success();
 }
 
 Error Queue::hold(Locked &Guard, HeldStep Work) {

@@ -228,8 +228,8 @@ Error Queue::submitCopyStep(Step Copy, bool RunNow) {
 void Queue::followHeldWork(Step Last) {
   std::lock_guard Guard(Lock);
   // A failed queue keeps its error, and runs nothing more.
-  if (isHolding())
-    llvm::consumeError(append({std::move(Last)}));
+  if (isHolding() && !Fault.get())
+    appendUnchecked({std::move(Last)});
 }
 
 void Queue::expose() {

@@ -13,6 +13,7 @@
 #include "common/Waiting.h"
 #include "core/Device.h"
 #include "core/Diversion.h"
+#include "core/Fence.h"
 #include "core/SpareEvent.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -65,7 +66,8 @@ public:
   /// Holds a step that reads or writes the caller's memory on the host. If
   /// nothing is before it and \p RunNow is set, this thread runs it.
   Error submitCopyStep(Step Copy, bool RunNow);
-  /// Holds \p Last behind the held work, or drops it if there is none.
+  /// Holds \p Last behind the held work, however much that is, or drops it if
+  /// there is none.
   void followHeldWork(Step Last);
   Error submitHostFunction(ol_host_function_cb_t Callback, void *UserData);
   Error submitNativeWork(olx_native_cb_t Callback, void *UserData);
@@ -154,6 +156,9 @@ public:
   bool tryRetire();
   /// Takes the queue off its context's list of busy ones if it has no work.
   bool tryUnlist();
+  /// Takes it off that list although it has work, which the fence covers. The
+  /// next submission lists it again.
+  std::optional<Fence> trySetAside();
 
   const Ref<Context> Owner;
   Device &Dev;
@@ -264,6 +269,7 @@ private:
   Expected<bool> noteAnswer(Expected<bool> Complete, uint64_t Position);
 
   Error append(HeldStep Work);
+  void appendUnchecked(HeldStep Work);
   [[gnu::noinline]] Error hold(Locked &Guard, HeldStep Work);
   void schedule();
   void giveWayToWaiter();

@@ -125,4 +125,13 @@ bool Queue::tryUnlist() {
   return true;
 }
 
+std::optional<Fence> Queue::trySetAside() {
+  std::unique_lock Guard(Lock, std::try_to_lock);
+  // An exposed queue gets work without hearing of it.
+  if (!Guard || isExposed())
+    return std::nullopt;
+  Listed = false;
+  return Fence(*this);
+}
+
 } // namespace offload

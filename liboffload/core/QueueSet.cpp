@@ -10,6 +10,8 @@ namespace {
 constexpr size_t MaxSpareQueues = 256;
 /// How many of the oldest and of the newest destroyed queues a new one polls.
 constexpr size_t RetiringPolledPerEnd = 4;
+/// Up to here, fencing a queue at each free costs less than listing it again.
+constexpr size_t FewBusyQueues = 16;
 
 } // namespace
 
@@ -103,15 +105,15 @@ void QueueSet::listAsBusy(Queue &Added) {
   {
     std::lock_guard Guard(BusyLock);
     Busy.emplace_back(&Added);
-    NumBusy.store(Busy.size(), std::memory_order_release);
+    SetAside.erase(&Added);
+    countBusy();
   }
   Owner.Failures.noteBusyQueue();
 }
 
-void QueueSet::fenceBusyQueues(FenceList &Fences) {
-  // Dropping the last reference calls the driver, so it waits for the unlock.
-  llvm::SmallVector<Ref<Queue>, 4> Unlisted;
-  std::lock_guard Guard(BusyLock);
+/// Dropping the last reference calls the driver, so the caller keeps \p
+/// Unlisted until it has unlocked.
+void QueueSet::fenceListed(FenceList &Fences, Dropped &Unlisted) {
   for (size_t Index = Busy.size(); Index-- > 0;) {
     if (!Busy[Index]->tryUnlist()) {
       Fences.emplace_back(*Busy[Index]);
@@ -121,7 +123,43 @@ void QueueSet::fenceBusyQueues(FenceList &Fences) {
     Busy[Index].swap(Busy.back());
     Busy.pop_back();
   }
-  NumBusy.store(Busy.size(), std::memory_order_release);
+  countBusy();
+}
+
+void QueueSet::fenceBusyQueues(FenceList &Fences) {
+  Dropped Unlisted;
+  std::lock_guard Guard(BusyLock);
+  for (auto &[Key, Each] : llvm::make_early_inc_range(SetAside)) {
+    if (!Each->isIdle() && !Each->isSettled()) {
+      Fences.emplace_back(*Each);
+      continue;
+    }
+    Unlisted.push_back(std::move(Each));
+    SetAside.erase(Key);
+  }
+  fenceListed(Fences, Unlisted);
+}
+
+void QueueSet::fenceNewWork(FenceList &Fences, FenceList &Lasting) {
+  Dropped Unlisted;
+  std::lock_guard Guard(BusyLock);
+  if (LLVM_UNLIKELY(Busy.size() > FewBusyQueues))
+    std::erase_if(Busy, [&](const Ref<Queue> &Each) {
+      std::optional<Fence> Last = Each->trySetAside();
+      if (!Last)
+        return false;
+      SetAside.try_emplace(Each.get(), Each);
+      Lasting.push_back(std::move(*Last));
+      return true;
+    });
+  fenceListed(Fences, Unlisted);
+}
+
+void QueueSet::forgetIfIdle(Queue &Passed) {
+  std::lock_guard Guard(BusyLock);
+  if (Passed.isIdle() || Passed.isSettled())
+    SetAside.erase(&Passed);
+  countBusy();
 }
 
 std::vector<Ref<Queue>> QueueSet::all() {
@@ -148,8 +186,10 @@ void QueueSet::clear() {
   Retiring.clear();
   Spare.clear();
   std::vector<Ref<Queue>> Unlisted;
+  decltype(SetAside) Forgotten;
   std::lock_guard BusyGuard(BusyLock);
   Unlisted.swap(Busy);
+  Forgotten.swap(SetAside);
   NumBusy = 0;
 }
 

@@ -30,6 +30,12 @@ public:
   bool mayBeBusy() const { return NumBusy != 0; }
   /// Adds a fence for each queue that may have work. Idle ones cost nothing.
   void fenceBusyQueues(FenceList &Fences);
+  /// The same at a cost that does not grow with the queues, for the context's
+  /// memory alone. If many are busy, they are set aside: each gives one fence
+  /// to \p Lasting, and no other until it has more work.
+  void fenceNewWork(FenceList &Fences, FenceList &Lasting);
+  /// For a queue whose lasting fence has passed.
+  void forgetIfIdle(Queue &Passed);
 
   std::vector<Ref<Queue>> all();
   /// Waits for every queue, and says whether any had work.
@@ -42,6 +48,11 @@ private:
   takeNative(Device &Dev, const QueueOptions &Options);
   bool tryRetire(Queue &Closed);
   void retireSome();
+  using Dropped = llvm::SmallVector<Ref<Queue>, 4>;
+  void fenceListed(FenceList &Fences, Dropped &Unlisted);
+  void countBusy() {
+    NumBusy.store(Busy.size() + SetAside.size(), std::memory_order_release);
+  }
 
   Context &Owner;
   std::mutex Lock;
@@ -52,6 +63,7 @@ private:
 
   SpinLock BusyLock;
   std::vector<Ref<Queue>> Busy;
+  llvm::DenseMap<Queue *, Ref<Queue>> SetAside;
   std::atomic<size_t> NumBusy = 0;
   /// Since the busy list was last pruned for their sake.
   std::atomic<size_t> NumRetired = 0;

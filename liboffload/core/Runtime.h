@@ -14,6 +14,13 @@ namespace offload {
 
 class Context;
 
+/// Reaching one takes gigabytes, so tests lower them.
+struct Capacities {
+  size_t HeldSteps = size_t(1) << 24;
+  /// Of operations, and of events, whose positions have room for no more.
+  size_t GraphSize = size_t(1) << 24;
+};
+
 class Runtime {
 public:
   explicit Runtime(const Settings &Config);
@@ -40,6 +47,7 @@ public:
   }
 
   const Settings Config;
+  Capacities Limits;
   AddressMap Addresses;
   FreeWatches Watches;
   /// Null unless OFFLOAD_TIMELINE is set.

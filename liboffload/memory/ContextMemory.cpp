@@ -173,17 +173,22 @@ Error ContextMemory::freeOn(Queue &Line, void *Address) {
 
 /// Gives false if no queue is busy after all.
 bool ContextMemory::defer(const Block &Freed) {
-  FenceList Fences;
+  FenceList Fences, Lasting;
   // Taken under the lock, so that they cover the ones that they replace.
   std::lock_guard Guard(Lock);
-  Owner.Queues.fenceBusyQueues(Fences);
-  if (Fences.empty())
+  Owner.Queues.fenceNewWork(Fences, Lasting);
+  for (Fence &Each : Lasting) {
+    Batches.emplace_back().Fences.push_back(std::move(Each));
+    EndOfLasting = numBatches();
+  }
+  if (Fences.empty() && EndOfLasting <= NumReclaimed)
     return false;
   bool Held = llvm::any_of(Fences, std::mem_fn(&Fence::isHeld));
   // Blocks that need not wait for host code stay apart from those that must.
-  if (Batches.empty() || Batches.back().Sealed ||
+  if (numBatches() == std::max({NumReclaimed, NumSealed, EndOfLasting}) ||
       (Held && !Batches.back().Held) ||
-      llvm::all_of(Batches.back().Fences, std::mem_fn(&Fence::hasPassed)))
+      (!Fences.empty() &&
+       llvm::all_of(Batches.back().Fences, std::mem_fn(&Fence::hasPassed))))
     Batches.emplace_back();
   Batch &Open = Batches.back();
   Open.Blocks.emplace_back(Freed.Home, Freed.Index);
@@ -196,17 +201,17 @@ bool ContextMemory::defer(const Block &Freed) {
   return true;
 }
 
-/// Seals a batch and calls \p Update on its fences with no lock held, so that
-/// frees go on meanwhile. Gives false if there is no batch.
-bool ContextMemory::updateBatch(bool Newest,
+/// Seals a batch, or the oldest if that one has passed, and calls \p Update on
+/// its fences with no lock held, so that frees go on meanwhile. Gives false if
+/// there is no batch.
+bool ContextMemory::updateBatch(uint64_t Number,
                                 llvm::function_ref<bool(FenceList &)> Update) {
   std::unique_lock Guard(Lock);
-  if (Batches.empty() || (Newest && Batches.back().Sealed))
+  Number = std::max(Number, NumReclaimed);
+  if (Number >= numBatches())
     return false;
-  size_t Index = Newest ? Batches.size() - 1 : 0;
-  uint64_t Number = NumReclaimed + Index;
-  Batches[Index].Sealed = true;
-  FenceList Fences = Batches[Index].Fences;
+  NumSealed = std::max(NumSealed, Number + 1);
+  FenceList Fences = Batches[Number - NumReclaimed].Fences;
   Guard.unlock();
   bool Outcome = Update(Fences);
   Guard.lock();
@@ -218,10 +223,14 @@ bool ContextMemory::updateBatch(bool Newest,
 
 void ContextMemory::seal() {
   ShouldSeal = false;
-  updateBatch(true, [](FenceList &Fences) {
-    llvm::for_each(Fences, std::mem_fn(&Fence::arm));
-    return true;
-  });
+  std::unique_lock Guard(Lock);
+  uint64_t Number = std::max(NumSealed, NumReclaimed), End = numBatches();
+  Guard.unlock();
+  for (; Number < End; ++Number)
+    updateBatch(Number, [](FenceList &Fences) {
+      llvm::for_each(Fences, std::mem_fn(&Fence::arm));
+      return true;
+    });
 }
 
 void ContextMemory::reclaimPassed() {
@@ -237,12 +246,14 @@ void ContextMemory::reclaimPassed() {
     // Under the lock, so that whoever finds no batch finds its blocks.
     for (auto [Home, Index] : Passed.Blocks)
       Home->Pool.load()->giveBack(*Home, Index);
+    if (Passed.Blocks.empty())
+      Owner.Queues.forgetIfIdle(*Passed.Fences.front().Line);
     Guard.unlock();
   }
 }
 
 bool ContextMemory::reclaimOldest(bool Wait) {
-  bool Passed = updateBatch(false, [&](FenceList &Fences) {
+  bool Passed = updateBatch(0, [&](FenceList &Fences) {
     if (llvm::any_of(Fences, std::mem_fn(&Fence::isHeld)))
       return false;
     if (!Wait)

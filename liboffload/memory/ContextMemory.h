@@ -11,9 +11,9 @@
 namespace offload {
 
 /// A block that is freed while queues are busy joins a batch, which waits for
-/// one fence on each of them. A later batch covers all that an earlier one
-/// does, so they pass in order. Only allocations call the driver to find that
-/// out.
+/// one fence on each of them. Batches pass in order, and only allocations call
+/// the driver to find that out. Where many queues are busy, each gets a batch
+/// with no blocks instead, which holds up all the later ones.
 class ContextMemory {
 public:
   explicit ContextMemory(Context &Owner);
@@ -36,8 +36,6 @@ private:
     FenceList Fences;
     size_t Bytes = 0;
     bool Held = false;
-    /// No more blocks may join it, since its fences are being armed.
-    bool Sealed = false;
   };
 
   [[gnu::noinline]] Expected<void *>
@@ -48,9 +46,11 @@ private:
   void release(const Block &Freed);
   void release(const KeptBlocks::BlockList &Freed);
   [[gnu::noinline]] bool defer(const Block &Freed);
-  bool updateBatch(bool Newest, llvm::function_ref<bool(FenceList &)> Update);
+  bool updateBatch(uint64_t Number,
+                   llvm::function_ref<bool(FenceList &)> Update);
   [[gnu::noinline]] void seal();
   [[gnu::noinline]] void reclaimPassed();
+  uint64_t numBatches() const { return NumReclaimed + Batches.size(); }
   bool reclaimOldest(bool Wait);
   void reclaimAll();
 
@@ -62,7 +62,12 @@ private:
   KeptBlocks Kept;
   std::mutex Lock;
   std::deque<Batch> Batches;
+  /// These count from the context's first batch.
   uint64_t NumReclaimed = 0;
+  /// No block may join a sealed batch, since its fences are being armed.
+  uint64_t NumSealed = 0;
+  /// Just past the last batch that has no blocks.
+  uint64_t EndOfLasting = 0;
   std::atomic<size_t> PendingBytes = 0;
   std::atomic<bool> ShouldSeal = false;
 };

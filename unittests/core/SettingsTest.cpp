@@ -62,5 +62,14 @@ TEST(Settings, ThreadCountsHaveLimits) {
   }
 }
 
+TEST(Settings, RingsOfAnAmdGpuHaveLimits) {
+  const char *Count = "LIBOMPTARGET_AMDGPU_NUM_HSA_QUEUES",
+             *Size = "LIBOMPTARGET_AMDGPU_HSA_QUEUE_SIZE";
+  EXPECT_EQ(valueOf(settingsWith(Count, "128\r")).AMDGPURings, 128U);
+  EXPECT_EQ(valueOf(settingsWith(Size, " 131072")).AMDGPURingSize, 131072U);
+  expectMalformed(Count, {"0", "129", "many"});
+  expectMalformed(Size, {"0", "131073", "-1"});
+}
+
 } // namespace
 } // namespace offload::test

@@ -82,7 +82,10 @@ TEST_F(ForeignImages, PtxRunsHoweverItIsFramed) {
   for (const std::string &Text :
        {Ptx, Ptx + '\0', Ptx.substr(0, Ptx.rfind('}') + 1),
         replaced(Ptx, "\n", "\r\n"), "\xEF\xBB\xBF" + Ptx,
-        "// caf\xC3\xA9\n" + Ptx})
+        "// caf\xC3\xA9\n" + Ptx, "\n \t\r\n\n" + Ptx,
+        "/* .version 1.0\n*/" + Ptx, Ptx.substr(Ptx.find(".version")),
+        Ptx + "// the end", "\xEF\xBB\xBF\r\n" + replaced(Ptx, "\n", " \r\n"),
+        "/*" + std::string(100 * KiB, '*') + "*/" + Ptx})
     expectRuns(Text);
 }
 

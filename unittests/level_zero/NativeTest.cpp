@@ -42,7 +42,10 @@ TEST_F(Native, BinariesRunWithOrWithoutTheirSpirv) {
        {"-ze-take-global-address",
         "-ze-take-global-address -exclude-ir-from-zebin"}) {
     SCOPED_TRACE(Options);
-    ol_program_handle_t Program = load(compile("Globals.spv", Options));
+    const std::string Unaligned = "x" + compile("Globals.spv", Options);
+    ol_program_handle_t Program = nullptr;
+    ASSERT_OK(olCreateProgram(Context, Device, &Unaligned[1],
+                              Unaligned.size() - 1, &Program));
     ol_symbol_handle_t Kernel = symbol(Program, "readTable");
     auto *Table = ask<uint32_t *>(
         olGetSymbolInfo,

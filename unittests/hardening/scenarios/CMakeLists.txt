@@ -6,7 +6,10 @@ install(TARGETS offload-exit-hook DESTINATION lib COMPONENT gpu-bundle EXCLUDE_F
 offload_add_test_program(offload-scenario-tests
   ExitTest.cpp
   LargeWorkTest.cpp
+  LimitTest.cpp
+  ManyQueuesTest.cpp
   RepetitionTest.cpp
+  UnalignedImageTest.cpp
   ../../conformance/Main.cpp)
 # The hook comes last, so that its destructor function runs after the library's.
 target_link_libraries(offload-scenario-tests PRIVATE offload_api_test_support offload offload-exit-hook)

@@ -15,12 +15,14 @@ namespace offload::test {
 namespace {
 
 /// Runs the rounds in five parts. The first warms up. A leak grows the heap in
-/// each of the others, while a pool or a cache does so only now and then.
+/// each of the others, while a pool or a cache does so only now and then. Since
+/// that may be four times in a row, it takes twenty parts to fail.
 void expectHeapLevelsOff(uint32_t Rounds, int64_t BytesPerRound,
                          const std::function<void(uint32_t)> &Round) {
   const uint32_t PerPart = Rounds / 5;
   int64_t LeastGrowth = INT64_MAX;
-  for (uint32_t Part = 0; Part < 5; ++Part) {
+  const int64_t Bound = BytesPerRound * PerPart;
+  for (uint32_t Part = 0; Part < (LeastGrowth < Bound ? 5 : 20); ++Part) {
     const int64_t Before = heapBytes();
     for (uint32_t Index = 0; Index < PerPart; ++Index) {
       Round(Part * PerPart + Index);
@@ -30,7 +32,7 @@ void expectHeapLevelsOff(uint32_t Rounds, int64_t BytesPerRound,
     if (Part > 0)
       LeastGrowth = std::min(LeastGrowth, heapBytes() - Before);
   }
-  EXPECT_LT(LeastGrowth, BytesPerRound * PerPart);
+  EXPECT_LT(LeastGrowth, Bound);
 }
 
 /// A real NVIDIA GPU takes a third of a second to start. Kept up, it also keeps
@@ -104,14 +106,13 @@ TEST_F(Repetition, QueuesThatAreDroppedBusyLeaveNothing) {
 }
 
 TEST_F(Repetition, EventsThatAreOnlyPolledDoNotPileUp) {
-  const uint32_t Rounds = scaled(1'000'000, 5000);
   ol_symbol_handle_t Kernel = kernel("countGroups");
-  uint32_t *Count = allocate(1);
+  uint32_t *Count = allocate(1), Rounds = 0;
   ASSERT_OK(fill(Queue, Count, 0));
-  expectHeapLevelsOff(Rounds, 16, [&](uint32_t Round) {
+  expectHeapLevelsOff(scaled(1'000'000, 5000), 16, [&](uint32_t) {
     must(launch(Queue, Kernel, OneItem, Count));
     ol_event_handle_t Event = newEvent(Queue);
-    if (Round % 250 == 249)
+    if (++Rounds % 250 == 0)
       pollUntil([&] { return isComplete(Event); });
     must(olDestroyEvent(Event));
   });
