@@ -17,6 +17,7 @@ add_executable(offload-bench
   ProcessRows.cpp
   Report.cpp
   Row.cpp
+  ScaleRows.cpp
   Kernels.bin.inc)
 set_target_properties(offload-bench PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(offload-bench PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -52,6 +52,7 @@ std::vector<Row> selectedRows() {
   addExtensionRows(Rows);
   addApplicationRows(Rows);
   addProcessRows(Rows);
+  addScaleRows(Rows);
   for (const std::string &Pattern : Selected)
     if (llvm::none_of(Rows, [&](Row &Each) { return matches(Pattern, Each); }))
       die("there is no row '" + Pattern + "'; --list shows them");

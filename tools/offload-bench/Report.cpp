@@ -13,7 +13,8 @@ namespace bench {
 namespace {
 
 constexpr const char *RoleNames[] = {"driver", "peer", "ours"};
-constexpr const char *UnitNames[] = {"seconds", "bytes", "share_of_core"};
+constexpr const char *UnitNames[] = {"seconds", "bytes", "share_of_core",
+                                     "ratio"};
 constexpr const char *VerdictNames[] = {"", "met", "unclear", "missed"};
 
 /// To three significant digits.
@@ -24,6 +25,8 @@ std::string number(double Value) {
 }
 
 std::string quantity(double Value, Unit In) {
+  if (In == Unit::Ratio)
+    return number(Value) + "x";
   if (In == Unit::Bytes)
     return number(Value / MiB) + " MiB";
   if (In == Unit::ShareOfCore)

@@ -17,7 +17,7 @@ namespace bench {
 enum class Role : uint8_t { Driver, Peer, Ours };
 constexpr size_t NumRoles = 3;
 
-enum class Unit : uint8_t { Seconds, Bytes, ShareOfCore };
+enum class Unit : uint8_t { Seconds, Bytes, ShareOfCore, Ratio };
 
 /// What a row has to work with.
 struct Setup {
@@ -60,6 +60,7 @@ void addMemoryRows(std::vector<Row> &Rows, bool Quick);
 void addExtensionRows(std::vector<Row> &Rows);
 void addApplicationRows(std::vector<Row> &Rows);
 void addProcessRows(std::vector<Row> &Rows);
+void addScaleRows(std::vector<Row> &Rows);
 
 constexpr size_t MiB = size_t(1) << 20;
 
