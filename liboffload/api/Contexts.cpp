@@ -64,10 +64,10 @@ Result destroyContext(ol_context_handle_t Context) {
   // The handles stay valid meanwhile, for the host functions still to run.
   if (Error Err = (*Found)->finishWork())
     return Err;
-  if (Error Err = handles::Contexts.remove(Context))
-    return Err;
   // The handler's data may be freed once this returns.
-  (*Found)->Failures.retireHandler();
+  if (Error Err = (*Found)->Failures.retireHandler(
+          [&] { return handles::Contexts.remove(Context); }))
+    return Err;
   return (*Found)->close();
 }
 

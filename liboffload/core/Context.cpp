@@ -58,11 +58,12 @@ Error Context::finishWork() {
   if (Failures.isDelivering())
     return makeError(OL_ERRC_INVALID_ARGUMENT,
                      "an error handler cannot destroy its own context");
-  for (const Ref<Queue> &Each : Queues.all())
-    if (Error Err = Each->checkCanWait())
-      return Err;
-  while (finishCurrentWork()) {
-  }
+  // Each time, since a host function may since have begun to wait for ours.
+  do {
+    for (const Ref<Queue> &Each : Queues.all())
+      if (Error Err = Each->checkCanWait())
+        return Err;
+  } while (finishCurrentWork());
   return Error::success();
 }
 

@@ -19,7 +19,7 @@ constinit std::atomic<uint64_t> NumInboxes = 0;
 
 /// A handler may deliver the errors of another context.
 struct Delivery {
-  const FailureInbox *Inbox;
+  FailureInbox *Inbox;
   const Delivery *Outer;
 };
 thread_local const Delivery *InnermostDelivery = nullptr;
@@ -89,10 +89,31 @@ void FailureInbox::dropHandler() {
   Changed.notify_all();
 }
 
-void FailureInbox::retireHandler() {
-  std::lock_guard Turn(DeliveryLock);
+Error FailureInbox::noteAwaited(const FailureInbox *Target) {
+  std::lock_guard Guard(Owner.Owner.Owner.WaitGraphLock);
+  for (const FailureInbox *Each = Target; Each; Each = Each->Awaited)
+    if (Each->isDelivering())
+      return makeError(OL_ERRC_INVALID_ARGUMENT,
+                       "an error handler would wait for itself: the handler of "
+                       "that context is destroying the caller's");
+  for (const Delivery *Each = InnermostDelivery; Each; Each = Each->Outer)
+    Each->Inbox->Awaited = Target;
+  return Error::success();
+}
+
+Error FailureInbox::retireHandler(llvm::function_ref<Error()> Withdraw) {
+  if (Error Err = noteAwaited(this))
+    return Err;
+  std::unique_lock Turn(DeliveryLock, std::defer_lock);
+  Error Refusal = Withdraw();
+  if (!Refusal)
+    Turn.lock();
+  llvm::cantFail(noteAwaited(nullptr));
+  if (Refusal)
+    return Refusal;
   deliverInTurn();
   dropHandler();
+  return Error::success();
 }
 
 bool FailureInbox::isDelivering() const {

@@ -33,8 +33,10 @@ public:
   Error setHandler(olx_error_handler_cb_t Callback, void *UserData);
   /// Unlike setHandler, it does not wait for a handler that is running.
   void dropHandler();
-  /// Delivers what is left first, and waits for that even in a callback.
-  void retireHandler();
+  /// Calls \p Withdraw, delivers what is left, and drops the handler. It waits
+  /// for that even in a callback, and so does nothing but fail if the running
+  /// handler is waiting to retire the caller's.
+  Error retireHandler(llvm::function_ref<Error()> Withdraw);
   /// Whether this thread is in the handler.
   bool isDelivering() const;
   /// Asks the drivers, without waiting for their work.
@@ -53,6 +55,8 @@ private:
 
   /// Not locked if waiting for it could be for ever.
   std::unique_lock<std::mutex> takeTurn();
+  /// Notes that this thread's handlers wait for \p Target's turn, or for none.
+  Error noteAwaited(const FailureInbox *Target);
   void deliverInTurn();
   Error startWatching();
   void watch();
@@ -63,6 +67,8 @@ private:
   const uint64_t Number;
   /// Held while the handler runs.
   std::mutex DeliveryLock;
+  /// Whose turn the running handler waits for, under Runtime::WaitGraphLock.
+  const FailureInbox *Awaited = nullptr;
   std::mutex Lock;
   std::condition_variable Changed;
   std::deque<Entry> Pending;

@@ -53,7 +53,7 @@ public:
   /// Null unless OFFLOAD_TIMELINE is set.
   std::unique_ptr<Timeline> Spans;
   BackgroundWork Background;
-  /// Guards what each host function is waiting for.
+  /// Guards what each host function and error handler is waiting for.
   std::mutex WaitGraphLock;
 
 private:

@@ -5,6 +5,7 @@
 #include "support/Process.h"
 
 #include <atomic>
+#include <deque>
 #include <latch>
 
 namespace offload::test {
@@ -220,6 +221,68 @@ TEST_F(RunningHandlers, AreNotWaitedForByAHostFunctionThatTheyWaitFor) {
   Entered.wait();
   Shut.open();
   pollUntil([&] { return Received.Count == 1; });
+}
+
+/// Contexts whose callbacks meet, and then each destroy the next one.
+class Circle {
+public:
+  Circle(ol_device_handle_t Device, unsigned Size)
+      : Results(Size), AllInside(Size), AllBack(Size) {
+    while (Spaces.size() < Size)
+      Spaces.emplace_back(Device);
+  }
+
+  void destroyNextOf(unsigned Index) {
+    AllInside.arrive_and_wait();
+    Results[Index] = olDestroyContext(nextOf(Index).Context);
+    AllBack.count_down();
+  }
+
+  void expectOneRefusal() {
+    AllBack.wait();
+    EXPECT_EQ(std::ranges::count(Results, nullptr), Results.size() - 1);
+    for (unsigned Index = 0; Index < Results.size(); ++Index) {
+      if (!Results[Index]) {
+        nextOf(Index).Context = nullptr;
+        continue;
+      }
+      EXPECT_FAILS(Results[Index], INVALID_ARGUMENT, "itself");
+      nextOf(Index).expectWorking();
+      EXPECT_OK(nextOf(Index).destroyContext());
+    }
+  }
+
+  std::deque<Workspace> Spaces;
+
+private:
+  Workspace &nextOf(unsigned Index) {
+    return Spaces[(Index + 1) % Spaces.size()];
+  }
+
+  std::vector<ol_result_t> Results;
+  std::latch AllInside, AllBack;
+};
+
+TEST_F(RunningHandlers, ThatDestroyEachOthersContextsGetOneRefusal) {
+  for (unsigned Size : {2, 3}) {
+    Circle Contexts(Device, Size);
+    std::deque<Mailbox> Mailboxes;
+    for (unsigned Index = 0; Index < Size; ++Index)
+      Mailboxes.emplace_back(Contexts.Spaces[Index].Context).Inside =
+          [&, Index] { Contexts.destroyNextOf(Index); };
+    for (Workspace &Each : Contexts.Spaces)
+      spoilAQueueOf(Each);
+    Contexts.expectOneRefusal();
+  }
+}
+
+TEST_F(RunningHandlers, AreLikeHostFunctionsThatDestroyEachOthersContexts) {
+  Circle Contexts(Device, 2);
+  for (unsigned Index : {0, 1}) {
+    Workspace &Own = Contexts.Spaces[Index];
+    Own.onHost(Own.Queue, [&, Index] { Contexts.destroyNextOf(Index); });
+  }
+  Contexts.expectOneRefusal();
 }
 
 using LimitedWaits = DeviceTest;
