@@ -120,6 +120,9 @@ Error Context::runBlocking(const Device &Dev,
     return Line.takeError();
   Error Err = Submit(**Line);
   keepFirst(Err, (*Line)->sync());
+  // A wait can fail while the work goes on, with what the caller is to free.
+  if (Err)
+    (*Line)->finish();
   return Err;
 }
 

@@ -114,7 +114,7 @@ Error AMDGPUProgramTy::runIfPresent(GenericQueueTy &Queue, StringRef Name) {
     return makeError(OL_ERRC_INVALID_BINARY, "kernel '{0}' has parameters",
                      Name);
   Error Err = Queue.launch(**Kernel, {{1, 1, 1}, {1, 1, 1}});
-  keepFirst(Err, Queue.drain([] { return true; }).takeError());
+  keepFirst(Err, Queue.finish());
   return withContext(std::move(Err), "kernel '{0}'", Name);
 }
 

@@ -30,6 +30,15 @@ Expected<bool> GenericQueueTy::drain(KeepWaitingFn KeepWaiting) {
   }
 }
 
+Error GenericQueueTy::finish() {
+  auto Drain = [&] { return drain([] { return true; }).takeError(); };
+  Error Err = Drain();
+  // Only the asking has failed, so the work may still be running.
+  if (Err && scopeOf(Err) == ErrorScope::Call)
+    llvm::consumeError(Drain());
+  return Err;
+}
+
 Error GenericQueueTy::repeat(CopyEndTy To, size_t Period, size_t Size) {
   for (size_t Done = Period; Done < Size; Done *= 2)
     if (Error Err = copy({static_cast<char *>(To.Address) + Done, To.Device},

@@ -117,6 +117,8 @@ public:
   /// Waits for the work submitted before the call; gives false if it was
   /// abandoned. The default polls hasPendingWork.
   virtual Expected<bool> drain(KeepWaitingFn KeepWaiting);
+  /// Drains for a caller that then frees what the work uses.
+  Error finish();
 
   virtual std::optional<void *> nativeHandle() { return std::nullopt; }
   /// Calls \p Enqueue, once, with a native handle. What that submits to it

@@ -189,7 +189,7 @@ Error CUDAProgramTy::runStage(GenericQueueTy &Queue, StringRef Stage) {
     return Queue.launch(**Kernel, {{1, 1, 1}, {1, 1, 1}});
   };
   Error Err = Run();
-  keepFirst(Err, Queue.drain([] { return true; }).takeError());
+  keepFirst(Err, Queue.finish());
   keepFirst(Err,
             Device.release(Unused, OL_ALLOC_TYPE_DEVICE, *Array, ArraySize));
   return withContext(std::move(Err), "kernel '{0}'", KernelName);

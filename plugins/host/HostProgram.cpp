@@ -77,7 +77,7 @@ private:
         return Kernel.takeError();
       if (Error Err = Queue.launch(**Kernel, {{1, 1, 1}, {1, 1, 1}}))
         return Err;
-      if (Error Err = Queue.drain([] { return true; }).takeError())
+      if (Error Err = Queue.finish())
         return Err;
     }
     return Error::success();

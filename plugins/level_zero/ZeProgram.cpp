@@ -156,7 +156,7 @@ Error ZeProgramTy::runIfPresent(GenericQueueTy &Queue, StringRef Name) {
   if (!Kernel)
     return Kernel.takeError();
   Error Err = Queue.launch(**Kernel, {{1, 1, 1}, {1, 1, 1}});
-  keepFirst(Err, Queue.drain([] { return true; }).takeError());
+  keepFirst(Err, Queue.finish());
   return withContext(std::move(Err), "kernel '{0}'", Name);
 }
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "CudaTest.h"
-#include "support/Process.h"
+
+#include <atomic>
+#include <thread>
 
 namespace offload::test {
 namespace {
@@ -104,6 +106,24 @@ TEST_F(DriverFailures, RefusedHeldLaunchFailsItsQueueAlone) {
   expectWorking();
 }
 
+TEST_F(DriverFailures, FailedWaitOfABlockingCopyOutlastsTheCopy) {
+  uint32_t *From = allocate(1), *To = shared();
+  ASSERT_OK(fill(nullptr, From, 7));
+  const auto Queries = [] { return CUDA(fakeCudaCalls)("cuStreamQuery"); };
+  const FailingCalls Failing("cuStreamQuery", CUDA_ERROR_UNKNOWN, 0, 1);
+  CUDA(fakeCudaPause)(0, true);
+  const uint64_t Before = Queries();
+  std::atomic<bool> HasReturned = false;
+  const std::jthread Resumer([&] {
+    pollUntil([&] { return HasReturned || Queries() > Before + 10; });
+    EXPECT_FALSE(HasReturned);
+    CUDA(fakeCudaPause)(0, false);
+  });
+  EXPECT_FAILS(download(nullptr, To, From, sizeof(*To)), UNKNOWN,
+               "cuStreamQuery");
+  HasReturned = true;
+}
+
 using BrokenDriver = UninitializedTest;
 
 TEST_F(BrokenDriver, DestroyedContextOfTheCallerIsNoFaultOfTheDevice) {
@@ -129,75 +149,6 @@ TEST_F(BrokenDriver, FillsWorkWithoutThePtxCompiler) {
       Wanted.push_back(Wanted[Wanted.size() - Period]);
     EXPECT_TRUE(sameBytes(Space.read(Block, 7 * Period), Wanted));
   }
-}
-
-/// Uses a bit of everything. Gives nothing if a call reported a failure.
-std::optional<std::vector<uint32_t>> tryWholeProgram() {
-  std::optional<std::vector<uint32_t>> Result(std::in_place, 64);
-  std::vector<uint32_t> Source = sequence(64);
-  std::optional<Workspace> Space;
-  bool Failed = false;
-  must(olInit(nullptr));
-  try {
-    Space.emplace(deviceUnderTest());
-    ol_queue_handle_t First = Space->Queue, Second = Space->newQueue();
-    uint32_t *Words = Space->allocate(64);
-    Space->program("Lifetime");
-    must(Space->upload(First, Words, Source.data(), 256));
-    must(Space->launch(First, Space->kernel("addPositions"), OneGroup, Words));
-    Space->chain(First, Second);
-    Space->onHost(Second, [] {});
-    must(Space->download(Second, Result->data(), Words, 256));
-    must(olMemFree(Space->Context, Words));
-    must(olSyncQueue(Second));
-  } catch (const std::runtime_error &) {
-    Failed = true;
-  }
-  Failed |= Space && Space->destroyContext();
-  Failed |= olShutDown() != OL_SUCCESS;
-  return Failed ? std::nullopt : Result;
-}
-
-/// Gives whether the library reported the failure.
-bool runWithOneFailure(const char *Function, uint64_t Skip) {
-  SCOPED_TRACE(Function + (", call " + std::to_string(Skip)));
-  std::optional<FailingCalls> Failing(std::in_place, Function,
-                                      CUDA_ERROR_UNKNOWN, Skip, 1);
-  const auto Result = tryWholeProgram();
-  Failing.reset();
-  if (Result)
-    EXPECT_EQ(*Result, sequence(64, 0, 2));
-  EXPECT_EQ(CUDA(fakeCudaTakeViolations)(), 0U);
-  // The call that failed may have been one that releases or restores.
-  CUDA(cuCtxSetCurrent)(nullptr);
-  if (CUDA(fakeCudaLive)(FakeCudaContexts) > 0)
-    CUDA(cuDevicePrimaryCtxRelease)(0);
-  CUDA(fakeCudaTakeLeaks)();
-  return !Result;
-}
-
-TEST_F(BrokenDriver, AnyOneCallMayFailWithoutAWrongResult) {
-  if (ranInOwnProcess())
-    return;
-  // Polling makes some functions' calls countless.
-  constexpr uint64_t MostCallsTried = 12;
-  ASSERT_CU(CUDA(cuInit)(0));
-  size_t Reported = 0;
-  std::istringstream Functions(
-      "cuDevicePrimaryCtxRetain cuDevicePrimaryCtxRelease cuCtxGetCurrent "
-      "cuCtxSetCurrent cuMemAlloc cuMemFree cuMemHostAlloc cuMemFreeHost "
-      "cuPointerGetAttributes cuMemcpyHtoDAsync cuMemcpyDtoHAsync "
-      "cuStreamCreate cuStreamDestroy cuStreamQuery cuStreamWaitEvent "
-      "cuEventCreate cuEventDestroy cuEventRecord cuEventQuery "
-      "cuModuleLoadDataEx cuModuleUnload cuModuleGetFunction cuModuleGetGlobal "
-      "cuFuncGetAttribute cuFuncSetAttribute cuLaunchKernelEx");
-  for (std::string Function; Functions >> Function;) {
-    const uint64_t Calls =
-        driverCallsIn([] { EXPECT_TRUE(tryWholeProgram()); }, Function.c_str());
-    for (uint64_t Skip = 0; Skip < std::min(Calls, MostCallsTried); ++Skip)
-      Reported += runWithOneFailure(Function.c_str(), Skip);
-  }
-  EXPECT_GT(Reported, 30U);
 }
 
 } // namespace

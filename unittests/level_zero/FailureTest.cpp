@@ -4,8 +4,8 @@
 
 #include "LevelZeroTest.h"
 
+#include <atomic>
 #include <cstring>
-
 #include <thread>
 
 namespace offload::test {
@@ -115,6 +115,26 @@ TEST_F(Failures, OfAnyOneCallLeakNothingAndLeaveTheDeviceWorking) {
     pollUntil([] { return FAKE(fakeZeLive, nullptr) == 0; });
   }
   Attempt();
+}
+
+TEST_F(Failures, OfTheWaitForConstructorsKeepTheModuleWhileTheyRun) {
+  openSession();
+  const Workspace Space(deviceUnderTest());
+  const char *Query = "zeCommandListHostSynchronize";
+  const Failing Glitch(Query, ZE_RESULT_ERROR_UNKNOWN, 0, 1);
+  FAKE(fakeZePause, 0, true);
+  const uint64_t Before = FAKE(fakeZeCalls, Query);
+  std::atomic<bool> HasReturned = false;
+  const std::jthread Resumer([&] {
+    pollUntil(
+        [&] { return HasReturned || FAKE(fakeZeCalls, Query) > Before + 10; });
+    EXPECT_FALSE(HasReturned);
+    FAKE(fakeZePause, 0, false);
+  });
+  ol_program_handle_t Program = nullptr;
+  EXPECT_FAILS(Space.tryLoad(readImage("Lifetime.bin"), &Program), UNKNOWN,
+               Query);
+  HasReturned = true;
 }
 
 class LostDevice : public UninitializedTest,
