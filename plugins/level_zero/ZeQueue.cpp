@@ -164,22 +164,25 @@ Expected<bool> ZeQueueTy::hasPendingWork() {
   return !*Empty;
 }
 
-std::optional<void *> ZeQueueTy::nativeHandle() {
-  // Nothing else would tell when the caller's own commands are done.
-  if (!CanAskList)
-    return std::nullopt;
+Error ZeQueueTy::handOut() {
   std::lock_guard Guard(Lock);
-  if (!Exposed && llvm::errorToBool(expose()))
-    return std::nullopt;
+  if (!Exposed)
+    if (Error Err = expose())
+      return Err;
   Exposed = true;
+  return Error::success();
+}
+
+std::optional<void *> ZeQueueTy::nativeHandle() {
+  if (llvm::errorToBool(handOut()))
+    return std::nullopt;
   return List;
 }
 
 Error ZeQueueTy::runNative(llvm::function_ref<void(void *)> Enqueue) {
-  std::optional<void *> Handle = nativeHandle();
-  if (!Handle)
-    return makeError(OL_ERRC_UNSUPPORTED, "the list cannot be handed out");
-  Enqueue(*Handle);
+  if (Error Err = handOut())
+    return Err;
+  Enqueue(List);
   return afterOperation();
 }
 

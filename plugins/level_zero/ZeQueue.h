@@ -82,8 +82,6 @@ protected:
   const ZeLoader &Ze;
   const ze_command_list_handle_t List;
   const bool OwnsList;
-  /// Whether the driver has zeCommandListHostSynchronize.
-  bool CanAskList = true;
   bool Exposed = false;
 
 private:
@@ -94,6 +92,8 @@ private:
 
   Error submit(CommandFn Command, ZeEventRef Signal = nullptr,
                ZeEvent *Awaited = nullptr);
+  /// Lets others append to the list.
+  Error handOut();
   /// Gives false if no signal would tell when the older events are done with.
   bool dropOldEvents();
   /// Gives false if marking the end of the list takes a command.

@@ -21,15 +21,7 @@ protected:
 /// Each command waits for an event that the one before it signals.
 class ChainedQueue : public ZeQueueTy {
 protected:
-  ChainedQueue(ZeContextTy &Context, ZeDeviceTy &Device,
-               ze_command_list_handle_t List, bool OwnsList)
-      : ZeQueueTy(Context, Device, List, OwnsList) {
-    // Drivers had the function before they claimed its version.
-    ze_result_t Answer = Ze.zeCommandListHostSynchronize
-                             ? Ze.zeCommandListHostSynchronize(List, 0)
-                             : ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
-    CanAskList = Answer == ZE_RESULT_SUCCESS || Answer == ZE_RESULT_NOT_READY;
-  }
+  using ZeQueueTy::ZeQueueTy;
 
   Error appendInOrder(CommandFn Command, ZeEventRef Signal,
                       ZeEvent *Awaited) override {
@@ -66,7 +58,23 @@ protected:
     return Empty;
   }
 
-  Error expose() override { return barrier({}); }
+  Error expose() override {
+    // Nothing else would tell when the caller's own commands are done. Drivers
+    // had the function before they claimed its version.
+    ze_result_t Answer = Ze.zeCommandListHostSynchronize
+                             ? Ze.zeCommandListHostSynchronize(List, 0)
+                             : ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
+    // The loader's answers for a function that the driver lacks.
+    if (Answer == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE ||
+        Answer == ZE_RESULT_ERROR_UNSUPPORTED_VERSION ||
+        Answer == ZE_RESULT_ERROR_UNINITIALIZED)
+      return makeError(OL_ERRC_UNSUPPORTED,
+                       "the driver cannot tell when the list's work is done");
+    if (Error Err =
+            Device.isReady(Answer, "zeCommandListHostSynchronize").takeError())
+      return Err;
+    return barrier({});
+  }
 
 private:
   ZeEventRef Last;
@@ -96,9 +104,9 @@ public:
 };
 
 template <typename Ordered>
-std::unique_ptr<GenericQueueTy>
-makeQueue(ZeContextTy &Context, ZeDeviceTy &Device,
-          ze_command_list_handle_t List, bool OwnsList) {
+std::unique_ptr<ZeQueueTy> makeQueue(ZeContextTy &Context, ZeDeviceTy &Device,
+                                     ze_command_list_handle_t List,
+                                     bool OwnsList) {
   if (Device.Mode == CommandMode::Sync)
     return std::make_unique<Listed<WaitingQueue<Ordered>>>(Context, Device,
                                                            List, OwnsList);
@@ -179,9 +187,8 @@ ZeQueueTy::wrap(ZeContextTy &Context, ZeDeviceTy &Device,
 
   // Barriers keep the order, whether or not the list is in-order.
   auto Made = makeQueue<ChainedQueue>(Context, Device, List, false);
-  if (!Made->nativeHandle())
-    return makeError(OL_ERRC_UNSUPPORTED,
-                     "the driver cannot tell when the list's work is done");
+  if (Error Err = Made->handOut())
+    return Err;
   return Made;
 }
 
