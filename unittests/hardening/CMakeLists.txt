@@ -1,7 +1,9 @@
 if(NOT TARGET offload_plugin_cuda OR NOT TARGET offload_plugin_amdgpu OR NOT TARGET offload_plugin_level_zero)
-  offload_leave_out("the fuzzer of images" "it needs every plugin")
+  offload_leave_out("the fuzzer of images and fault injection" "they need every plugin")
   return()
 endif()
+
+add_subdirectory(faults)
 
 add_library(image_fuzzing OBJECT ImageFuzzer.cpp "${PROJECT_SOURCE_DIR}/plugins/Plugins.cpp")
 target_link_libraries(image_fuzzing PUBLIC offload_core offload_plugins)
