@@ -36,7 +36,7 @@ class ProgramUse {
 public:
   /// Another use must exist, unless the program is new.
   explicit ProgramUse(Program &Used);
-  ProgramUse(ProgramUse &&) = default;
+  ProgramUse(ProgramUse &&) noexcept = default;
   ~ProgramUse();
 
   /// Ends the use. If it was the last, this thread unloads the program.
