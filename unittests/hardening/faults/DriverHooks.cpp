@@ -92,14 +92,14 @@ private:
 
 #define HOOK_AS(Backend, Symbol, Type)                                         \
   {OL_PLATFORM_BACKEND_##Backend, Symbol, Thunk<__COUNTER__, Type>::install},
-#define HOOK_CUDA(Name) HOOK_AS(CUDA, OFFLOAD_TEST_QUOTE(Name), decltype(&Name))
+#define HOOK_CUDA(Name)                                                        \
+  HOOK_AS(CUDA, OFFLOAD_TEST_QUOTE(Name), decltype(&(Name)))
 #define HOOK_OLD_CUDA(Symbol, Member)                                          \
   HOOK_AS(CUDA, Symbol, decltype(CUDADriver::Member))
-#define HOOK_HSA(Name) HOOK_AS(AMDGPU, #Name, decltype(&Name))
-#define HOOK_ZE(Name) HOOK_AS(LEVEL_ZERO, #Name, decltype(&Name))
+#define HOOK_HSA(Name) HOOK_AS(AMDGPU, #Name, decltype(&(Name)))
+#define HOOK_ZE(Name) HOOK_AS(LEVEL_ZERO, #Name, decltype(&(Name)))
 
 // clang-format off
-// NOLINTBEGIN(bugprone-macro-parentheses)
 constexpr Hook Hooks[] = {
   OFFLOAD_CUDA_FUNCTIONS(HOOK_CUDA)
   HOOK_OLD_CUDA("cuEventElapsedTime", eventElapsedTime)
@@ -110,7 +110,6 @@ constexpr Hook Hooks[] = {
   OFFLOAD_ZE_FUNCTIONS(HOOK_ZE)
   OFFLOAD_ZE_OPTIONAL_FUNCTIONS(HOOK_ZE)
   {OL_PLATFORM_BACKEND_LEVEL_ZERO, "zelCheckIsLoaderInTearDown"}};
-// NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
 } // namespace

@@ -12,6 +12,7 @@
 #include "support/LoadedLibrary.h"
 #include "support/Process.h"
 #include "support/Session.h"
+#include "support/Watchdog.h"
 
 #include <cuda.h>
 #include <iostream>
@@ -94,6 +95,7 @@ void sweep(const std::string &Function, FaultKind Kind) {
   // A mere sample need not look for the end.
   const uint64_t End = stride() == 1 ? UINT64_MAX : Usual;
   for (uint64_t Skipped = 0; Skipped < End; Skipped += stride()) {
+    noteProgress("call", Skipped + 1);
     const auto [HasStruck, Problems, Errors] = runWith(Function, Skipped, Kind);
     ASSERT_TRUE(Problems.empty())
         << "with call " << Skipped + 1 << " of " << Function << " failing:\n"

@@ -46,7 +46,8 @@ public:
       : Try(Try), LargeCopies(LargeCopies) {}
 
   void run() {
-    Try.note(initWith({Tested.Kind}));
+    if (!Try.stage([&] { CALL(initWith({Tested.Kind})); }))
+      return;
     if (findDevices() && stage(&Workload::makeContexts) &&
         stage(&Workload::loadProgram))
       for (auto Stage :
