@@ -64,6 +64,35 @@ Error collectErrors(LLVMContext &Context, function_ref<void()> Work) {
   return Result;
 }
 
+PipelineTuningOptions tuningFor(unsigned OptLevel) {
+  PipelineTuningOptions Tuning;
+  Tuning.LoopVectorization = Tuning.SLPVectorization = OptLevel > 1;
+  return Tuning;
+}
+
+struct Pipeline {
+  Pipeline(TargetMachine &Machine, unsigned OptLevel)
+      : Builder(&Machine, tuningFor(OptLevel)) {
+    Builder.registerModuleAnalyses(Modules);
+    Builder.registerCGSCCAnalyses(Components);
+    Builder.registerFunctionAnalyses(Functions);
+    Builder.registerLoopAnalyses(Loops);
+    Builder.crossRegisterProxies(Loops, Functions, Components, Modules);
+  }
+
+  template <typename ManagerTy> ManagerTy parse(StringRef Passes) {
+    ManagerTy Manager;
+    cantFail(Builder.parsePassPipeline(Manager, Passes));
+    return Manager;
+  }
+
+  LoopAnalysisManager Loops;
+  FunctionAnalysisManager Functions;
+  CGSCCAnalysisManager Components;
+  ModuleAnalysisManager Modules;
+  PassBuilder Builder;
+};
+
 } // namespace
 
 Expected<Backend> Backend::create(StringRef TripleName, StringRef Processor,
@@ -99,21 +128,18 @@ void Backend::adopt(Module &M) const {
 }
 
 void Backend::run(Module &M, StringRef Passes) const {
-  PipelineTuningOptions Tuning;
-  Tuning.LoopVectorization = Tuning.SLPVectorization = OptLevel > 1;
-  LoopAnalysisManager Loops;
-  FunctionAnalysisManager Functions;
-  CGSCCAnalysisManager Components;
-  ModuleAnalysisManager Modules;
-  PassBuilder Builder(Machine.get(), Tuning);
-  Builder.registerModuleAnalyses(Modules);
-  Builder.registerCGSCCAnalyses(Components);
-  Builder.registerFunctionAnalyses(Functions);
-  Builder.registerLoopAnalyses(Loops);
-  Builder.crossRegisterProxies(Loops, Functions, Components, Modules);
-  ModulePassManager Manager;
-  cantFail(Builder.parsePassPipeline(Manager, Passes));
-  Manager.run(M, Modules);
+  Pipeline Tools(*Machine, OptLevel);
+  Tools.parse<ModulePassManager>(Passes).run(M, Tools.Modules);
+}
+
+void Backend::run(Function &F, StringRef Passes) const {
+  Pipeline Tools(*Machine, OptLevel);
+  Tools.parse<FunctionPassManager>(Passes).run(F, Tools.Functions);
+}
+
+bool Backend::runAll(Function &F, FunctionPassManager &Passes) const {
+  Pipeline Tools(*Machine, OptLevel);
+  return !Passes.run(F, Tools.Functions).areAllPreserved();
 }
 
 Error Backend::optimize(Module &M) const {

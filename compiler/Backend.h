@@ -5,13 +5,13 @@
 #ifndef OFFLOAD_COMPILER_BACKEND_H
 #define OFFLOAD_COMPILER_BACKEND_H
 
+#include "llvm/IR/PassManager.h"
 #include "llvm/Support/CodeGen.h"
 #include "llvm/Support/Error.h"
 
 #include <memory>
 
 namespace llvm {
-class Module;
 class TargetMachine;
 } // namespace llvm
 
@@ -28,6 +28,14 @@ public:
   void adopt(llvm::Module &M) const;
   /// \p Passes is written as for opt.
   void run(llvm::Module &M, llvm::StringRef Passes) const;
+  void run(llvm::Function &F, llvm::StringRef Passes) const;
+  /// Gives false if the pass has changed nothing.
+  template <typename PassTy, typename = decltype(PassTy::name())>
+  bool run(llvm::Function &F, PassTy Pass) const {
+    llvm::FunctionPassManager Manager;
+    Manager.addPass(std::move(Pass));
+    return runAll(F, Manager);
+  }
   llvm::Error optimize(llvm::Module &M) const;
   llvm::Expected<std::string> emit(llvm::Module &M,
                                    llvm::CodeGenFileType Type) const;
@@ -35,6 +43,8 @@ public:
 private:
   Backend(std::shared_ptr<llvm::TargetMachine> Machine, unsigned OptLevel)
       : Machine(std::move(Machine)), OptLevel(OptLevel) {}
+
+  bool runAll(llvm::Function &F, llvm::FunctionPassManager &Passes) const;
 
   std::shared_ptr<llvm::TargetMachine> Machine;
   unsigned OptLevel;

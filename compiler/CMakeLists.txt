@@ -3,16 +3,16 @@ set(runtime "${CMAKE_CURRENT_SOURCE_DIR}/host/runtime")
 add_custom_command(OUTPUT HostRuntime.inc
   COMMAND "${OFFLOAD_CLANG}" -std=c++20 -O1 -fPIC -ffreestanding -fno-exceptions -fno-stack-protector
     -Wall -Wextra -Wno-missing-field-initializers "-I${PROJECT_SOURCE_DIR}/plugins"
-    -c -emit-llvm "${runtime}/Groups.cpp" "${runtime}/StandIns.cpp"
-  COMMAND "${OFFLOAD_LLVM_BINDIR}/llvm-link" Groups.bc StandIns.bc -o HostRuntime.bc
+    -c -emit-llvm "${runtime}/Groups.cpp" "${runtime}/Regions.cpp" "${runtime}/StandIns.cpp"
+  COMMAND "${OFFLOAD_LLVM_BINDIR}/llvm-link" Groups.bc Regions.bc StandIns.bc -o HostRuntime.bc
   COMMAND "${CMAKE_COMMAND}" -DINPUT=HostRuntime.bc -DOUTPUT=HostRuntime.inc
     -P "${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake"
-  DEPENDS "${runtime}/Groups.cpp" "${runtime}/StandIns.cpp" "${runtime}/Protocol.h" "${runtime}/WorkItem.h"
-    "${PROJECT_SOURCE_DIR}/plugins/host/HostImageABI.h"
-  BYPRODUCTS Groups.bc StandIns.bc HostRuntime.bc
+  DEPENDS "${runtime}/Groups.cpp" "${runtime}/Regions.cpp" "${runtime}/StandIns.cpp"
+    "${runtime}/Protocol.h" "${runtime}/WorkItem.h" "${PROJECT_SOURCE_DIR}/plugins/host/HostImageABI.h"
+  BYPRODUCTS Groups.bc Regions.bc StandIns.bc HostRuntime.bc
   VERBATIM)
 
-add_library(offload_compiler STATIC
+set(common
   AMDGPU.cpp
   Backend.cpp
   KernelMetadata.cpp
@@ -25,15 +25,30 @@ add_library(offload_compiler STATIC
   SPIRVOperations.cpp
   SPIRVRecords.cpp
   SourceTypes.cpp
-  WholeProgram.cpp
+  WholeProgram.cpp)
+set(host
   host/Bodies.cpp
+  host/Calls.cpp
+  host/Entries.cpp
   host/GroupMemory.cpp
   host/HostCompiler.cpp
   host/Kernels.cpp
   host/Operations.cpp
   host/Suspensions.cpp
-  HostRuntime.inc)
-set_target_properties(offload_compiler PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
+  host/split/Exchanges.cpp
+  host/split/ItemFunction.cpp
+  host/split/Predicate.cpp
+  host/split/Reentry.cpp
+  host/split/SplitAtBarriers.cpp
+  host/split/SplitKernel.cpp
+  host/split/Strides.cpp
+  host/split/Uniformity.cpp
+  host/split/WideValues.cpp
+  host/split/Widen.cpp)
+add_library(offload_compiler STATIC ${common} ${host} HostRuntime.inc)
+set_target_properties(offload_compiler PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${common} PROPERTIES UNITY_GROUP common)
+set_source_files_properties(${host} PROPERTIES UNITY_GROUP host)
 target_include_directories(offload_compiler
   PUBLIC . "${PROJECT_SOURCE_DIR}/plugins"
   PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

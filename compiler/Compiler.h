@@ -10,6 +10,7 @@
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
+#include <functional>
 #include <string>
 
 namespace llvm {
@@ -21,9 +22,18 @@ namespace offload::compiler {
 /// The triple of the code that compileForHost makes.
 std::string hostTriple();
 
+struct HostOptions {
+  unsigned OptLevel = 2;
+  /// Otherwise the code runs on every processor of the architecture.
+  bool ForThisProcessor = false;
+  /// Is told of each kernel that takes the slower path. May be null.
+  std::function<void(const std::string &)> Note = nullptr;
+};
+
 /// Gives a position-independent object file, which is a host image once it is
 /// linked as a shared object against the C and maths libraries.
-llvm::Expected<std::string> compileForHost(llvm::Module &M, unsigned OptLevel);
+llvm::Expected<std::string> compileForHost(llvm::Module &M,
+                                           const HostOptions &Options);
 
 /// The oldest PTX ISA, 63 for 6.3, with \p Architecture and all of
 /// <gpuintrin.h>. Fails for an unknown architecture.

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Makes the function that runs one work-item of a kernel, and the entry point
-// around it. What cannot be inlined into it, because it is recursive or called
-// through a pointer, shares the work-item's state through thread-local storage.
+// Makes the function that runs one work-item of a kernel. What cannot be
+// inlined into it, because it is recursive or called through a pointer, shares
+// the work-item's state through thread-local storage.
 
 #include "host/Stages.h"
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"
 #include "llvm/IR/AttributeMask.h"
-#include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/ReplaceConstant.h"
@@ -22,16 +21,6 @@ using namespace llvm;
 
 namespace offload::compiler {
 namespace {
-
-Error inlineCall(CallInst &Call) {
-  Function &Callee = *Call.getCalledFunction();
-  InlineFunctionInfo Info;
-  InlineResult Result = InlineFunction(Call, Info);
-  if (Result.isSuccess())
-    return Error::success();
-  return createStringError("cannot inline " + describe(Callee) + ": " +
-                           Result.getFailureReason());
-}
 
 bool isOnlyRead(const Value &Pointer) {
   return all_of(Pointer.uses(), [](const Use &U) {
@@ -191,8 +180,7 @@ private:
 
 Error inlineItemFunctions(Module &M) {
   SmallPtrSet<Value *, 32> NeedItem;
-  for (StringRef Name :
-       {OFFLOAD_CURRENT_ITEM, OFFLOAD_STOP, OFFLOAD_SUSPEND, OFFLOAD_CONVERGE})
+  for (StringRef Name : {OFFLOAD_CURRENT_ITEM, OFFLOAD_STOP, OFFLOAD_EXCHANGE})
     NeedItem.insert(M.getFunction(Name));
   for (GlobalVariable &Variable : M.globals())
     if (Variable.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED) {
@@ -231,13 +219,12 @@ Error createBodies(Module &M, std::vector<HostKernel> &Kernels) {
     if (Error Err = createBody(M, Kernel))
       return Err;
   Stopper(M, Kernels).run();
-  for (StringRef Name : {OFFLOAD_SUSPEND, OFFLOAD_CONVERGE})
-    for (CallInst *Call : callsOf(M.getFunction(Name)))
-      if (!isBody(*Call->getFunction(), Kernels))
-        return createStringError(
-            describe(*Call->getFunction()) +
-            " waits for other work-items, so it must not be recursive or have "
-            "its address taken");
+  for (CallInst *Call : callsOf(M.getFunction(OFFLOAD_EXCHANGE)))
+    if (!isBody(*Call->getFunction(), Kernels))
+      return createStringError(
+          describe(*Call->getFunction()) +
+          " waits for other work-items, so it must not be recursive or have "
+          "its address taken");
   return Error::success();
 }
 
@@ -250,61 +237,22 @@ void passItems(Module &M, ArrayRef<HostKernel> Kernels) {
       Call->replaceAllUsesWith(F.getArg(ItemParam));
     } else {
       if (!Current)
-        Current = addThreadLocal(M, B.getPtrTy(), "offload.item");
+        Current = addThreadLocal(M, B.getPtrTy(), CurrentItemVariable);
       B.SetInsertPoint(Call);
       Call->replaceAllUsesWith(
           B.CreateLoad(B.getPtrTy(), B.CreateThreadLocalAddress(Current)));
     }
     Call->eraseFromParent();
   }
-  if (!Current)
-    return;
-  for (const HostKernel &Kernel : Kernels) {
-    B.SetInsertPoint(Kernel.Code->getEntryBlock().getTerminator());
-    B.CreateStore(Kernel.Code->getArg(ItemParam),
-                  B.CreateThreadLocalAddress(Current));
-  }
 }
 
-void addEntry(HostKernel &Kernel) {
-  Module &M = *Kernel.Code->getParent();
-  IRBuilder<> B(M.getContext());
-  Function *Entry = Function::Create(
-      FunctionType::get(B.getInt32Ty(), {B.getPtrTy()}, false),
-      GlobalValue::ExternalLinkage, Kernel.Name + ".groups", M);
-  Entry->setVisibility(GlobalValue::ProtectedVisibility);
-  Kernel.EntryName = Entry->getName();
-  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Entry));
-
-  // Inlined code keeps its debug information only in a function that has some.
-  if (DISubprogram *Source = Kernel.Code->getSubprogram()) {
-    DIBuilder Debug(M, true, Source->getUnit());
-    DISubprogram *Own = Debug.createFunction(
-        Source->getFile(), Entry->getName(), "", Source->getFile(),
-        Source->getLine(), Source->getType(), Source->getLine(),
-        DINode::FlagArtificial, DISubprogram::SPFlagDefinition);
-    Entry->setSubprogram(Own);
-    Debug.finalizeSubprogram(Own);
-    B.SetCurrentDebugLocation(DILocation::get(M.getContext(), 0, 0, Own));
-  }
-
-  // The optimiser knows that no store of the kernel changes a local copy.
-  Value *Batch = Entry->getArg(0);
-  uint32_t Size = Kernel.Record.ArgumentsSize;
-  AllocaInst *Arguments = B.CreateAlloca(ArrayType::get(B.getInt8Ty(), Size));
-  Arguments->setAlignment(Kernel.ArgumentsAlignment);
-  B.CreateMemCpy(Arguments, Kernel.ArgumentsAlignment,
-                 B.CreateCall(M.getFunction(OFFLOAD_ARGUMENTS), {Batch}),
-                 Align(1), Size);
-
-  CallInst *Run = Kernel.Suspends
-                      ? B.CreateCall(M.getFunction(OFFLOAD_RUN_IN_TURNS),
-                                     {Batch, Kernel.Code, Arguments,
-                                      B.getInt64(Kernel.Record.MemoryPerItem)})
-                      : B.CreateCall(M.getFunction(OFFLOAD_RUN_IN_LOOPS),
-                                     {Batch, Kernel.Code, Arguments});
-  B.CreateRet(Run);
-  cantFail(inlineCall(*Run));
+void publishItem(Function &Body) {
+  GlobalVariable *Current =
+      Body.getParent()->getNamedGlobal(CurrentItemVariable);
+  if (!Current)
+    return;
+  IRBuilder<> B(Body.getEntryBlock().getTerminator());
+  B.CreateStore(Body.getArg(ItemParam), B.CreateThreadLocalAddress(Current));
 }
 
 } // namespace offload::compiler

@@ -3,11 +3,13 @@
 #include "Backend.h"
 #include "Compiler.h"
 #include "KernelMetadata.h"
-#include "host/Stages.h"
+#include "host/Entries.h"
 
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/SubtargetFeature.h"
 
 using namespace llvm;
 
@@ -19,7 +21,70 @@ StringRef baselineProcessor() {
   return Triple(hostTriple()).isX86() ? "x86-64" : "generic";
 }
 
-Error transform(Module &M, const Backend &Target) {
+Expected<Backend> backendFor(const HostOptions &Options) {
+  if (!Options.ForThisProcessor)
+    return Backend::create(hostTriple(), baselineProcessor(), "",
+                           Options.OptLevel);
+  SubtargetFeatures Features;
+  for (const auto &[Name, IsPresent] : sys::getHostCPUFeatures())
+    Features.AddFeature(Name, IsPresent);
+  return Backend::create(hostTriple(), sys::getHostCPUName(),
+                         Features.getString(), Options.OptLevel);
+}
+
+SmallVector<HostVariant> variantsFor(const HostOptions &Options) {
+  if (!Triple(hostTriple()).isX86())
+    return {{"", "", false}};
+  if (Options.ForThisProcessor)
+    return {{"", "", sys::getHostCPUFeatures().lookup("avx2")}};
+  return {{"", "", false},
+          {host_abi::AVX2Suffix, "x86-64-v3", true},
+          {host_abi::AVX512Suffix, "x86-64-v4", true}};
+}
+
+Expected<Function *> addUnsplitEntry(HostKernel &Kernel, const Twine &Name) {
+  publishItem(*Kernel.Code);
+  if (Error Err = splitAtSuspensions(Kernel))
+    return Err;
+  Kernel.Record.MemoryPerItem =
+      std::max(Kernel.Record.MemoryPerItem, Kernel.FrameSize);
+  return &addEntryOfBody(Kernel, Name);
+}
+
+Error addEntries(HostKernel &Kernel, const Backend &Target,
+                 const HostOptions &Options) {
+  Kernel.EntryName = Kernel.Name + ".groups";
+  // A debugger follows a work-item best if its code stays in one piece.
+  if (Options.OptLevel == 0 ||
+      Kernel.Record.Role != host_abi::KernelRole::Ordinary)
+    return addUnsplitEntry(Kernel, Kernel.EntryName).takeError();
+  const SplitKernel Split = splitKernel(Kernel, Target, Options.OptLevel > 1);
+  if (Split.Regions.empty()) {
+    if (Options.Note)
+      Options.Note("on the host, the kernel '" + demangle(Kernel.Name) +
+                   "' takes a slower path, since " + Split.Plan.Obstacle);
+    return addUnsplitEntry(Kernel, Kernel.EntryName).takeError();
+  }
+
+  Kernel.Record.MemoryPerItem = Split.Plan.MemoryPerItem;
+  const uint32_t *Shape = Kernel.Record.RequiredGroupShape;
+  const uint32_t Size = Shape[0] * Shape[1] * Shape[2];
+  Function *ForPartialWarps = nullptr;
+  if (Split.Plan.NeedsWholeWarps &&
+      (Size == 0 || Size % host_abi::Lanes != 0)) {
+    if (Error Err = addUnsplitEntry(Kernel, Kernel.Name + ".turns")
+                        .moveInto(ForPartialWarps))
+      return Err;
+    ForPartialWarps->setVisibility(GlobalValue::DefaultVisibility);
+    ForPartialWarps->setLinkage(GlobalValue::InternalLinkage);
+    ForPartialWarps->addFnAttr(Attribute::NoInline);
+  }
+  for (const HostVariant &Variant : variantsFor(Options))
+    addEntryOfRegions(Kernel, Split, Variant, ForPartialWarps);
+  return Error::success();
+}
+
+Error transform(Module &M, const Backend &Target, const HostOptions &Options) {
   carryMetadataIntoNVPTX(M);
   supplyCxxRuntime(M);
   std::vector<HostKernel> Kernels = collectKernels(M);
@@ -39,15 +104,13 @@ Error transform(Module &M, const Backend &Target) {
 
   if (Error Err = createBodies(M, Kernels))
     return Err;
-  for (HostKernel &Kernel : Kernels)
-    if (Error Err = splitAtSuspensions(Kernel))
-      return Err;
   if (Error Err = placeGroupVariables(M, Kernels))
     return Err;
   passItems(M, Kernels);
   hideFunctions(M);
   for (HostKernel &Kernel : Kernels)
-    addEntry(Kernel);
+    if (Error Err = addEntries(Kernel, Target, Options))
+      return Err;
   addDescriptor(M, Kernels);
   return Error::success();
 }
@@ -115,14 +178,13 @@ Error checkAssembly(const Function &F) {
 
 std::string hostTriple() { return sys::getProcessTriple(); }
 
-Expected<std::string> compileForHost(Module &M, unsigned OptLevel) {
-  Expected<Backend> Target =
-      Backend::create(hostTriple(), baselineProcessor(), "", OptLevel);
+Expected<std::string> compileForHost(Module &M, const HostOptions &Options) {
+  Expected<Backend> Target = backendFor(Options);
   if (!Target)
     return Target.takeError();
   if (!M.getModuleInlineAsm().empty())
     return createStringError("assembly outside functions is not supported");
-  if (Error Err = transform(M, *Target))
+  if (Error Err = transform(M, *Target, Options))
     return Err;
   setHostAttributes(M);
   if (Error Err = Target->optimize(M))

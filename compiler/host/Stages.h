@@ -6,6 +6,7 @@
 #define OFFLOAD_COMPILER_HOST_STAGES_H
 
 #include "WholeProgram.h"
+#include "host/Calls.h"
 #include "host/HostImageABI.h"
 #include "host/runtime/Protocol.h"
 
@@ -29,6 +30,8 @@ struct HostKernel {
   host_abi::Kernel Record = {};
   llvm::Align ArgumentsAlignment;
   bool Suspends = false;
+  /// Of a work-item that suspends.
+  uint32_t FrameSize = 0;
 };
 
 /// Also makes kernels of the constructors and of the destructors.
@@ -43,9 +46,6 @@ llvm::Error inlineItemFunctions(llvm::Module &M);
 /// Replaces each kernel with a body, whose first block only loads arguments.
 llvm::Error createBodies(llvm::Module &M, std::vector<HostKernel> &Kernels);
 
-/// Makes a body return at each suspension, and resume from its first block.
-llvm::Error splitAtSuspensions(HostKernel &Kernel);
-
 /// Gives each group-local variable a place in the group's memory.
 llvm::Error placeGroupVariables(llvm::Module &M,
                                 std::vector<HostKernel> &Kernels);
@@ -53,10 +53,16 @@ llvm::Error placeGroupVariables(llvm::Module &M,
 /// Tells bodies, and the functions that they call, which work-item they run.
 void passItems(llvm::Module &M, llvm::ArrayRef<HostKernel> Kernels);
 
-/// Adds the exported function that runs a batch of groups.
-void addEntry(HostKernel &Kernel);
+/// Shares a body's work-item with the functions that it calls.
+void publishItem(llvm::Function &Body);
+
+/// Makes a body return at each suspension, and resume from its first block.
+llvm::Error splitAtSuspensions(HostKernel &Kernel);
 
 void addDescriptor(llvm::Module &M, llvm::ArrayRef<HostKernel> Kernels);
+
+/// Thread-local; it exists if a function that is no body needs its work-item.
+constexpr llvm::StringLiteral CurrentItemVariable = "offload.item";
 
 inline bool isBody(const llvm::Function &F,
                    llvm::ArrayRef<HostKernel> Kernels) {

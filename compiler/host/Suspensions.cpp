@@ -18,17 +18,21 @@ using namespace llvm;
 namespace offload::compiler {
 namespace {
 
-bool isCallOf(const Instruction &I, StringRef Name) {
-  const auto *Call = dyn_cast<CallInst>(&I);
-  return Call && Call->getCalledOperand()->getName() == Name;
-}
-
 bool isConvergence(const Instruction &I) {
   return isCallOf(I, OFFLOAD_CONVERGE);
 }
 
 bool isSuspension(const Instruction &I) {
   return isCallOf(I, OFFLOAD_SUSPEND) || isConvergence(I);
+}
+
+void lowerExchangesToSuspensions(Function &Body) {
+  Function *InTurns = Body.getParent()->getFunction(OFFLOAD_EXCHANGE_IN_TURNS);
+  for (CallInst *Exchange : callsIn(Body, OFFLOAD_EXCHANGE)) {
+    SmallVector<Value *> Args = {Body.getArg(ItemParam)};
+    append_range(Args, Exchange->args());
+    replaceByInlined(*Exchange, *InTurns, Args);
+  }
 }
 
 /// Where a loop asks which lanes are active, those that skip the question must
@@ -103,8 +107,7 @@ void spillCrossingValues(Function &Body) {
   DominatorTree Dominators(Body);
   SmallVector<Instruction *> Crossing;
   for (Instruction &I : instructions(Body))
-    if (!isCallOf(I, OFFLOAD_CURRENT_ITEM) &&
-        any_of(I.uses(), [&](Use &U) { return !Dominators.dominates(&I, U); }))
+    if (any_of(I.uses(), [&](Use &U) { return !Dominators.dominates(&I, U); }))
       Crossing.push_back(&I);
   for (Instruction *I : Crossing)
     DemoteRegToStack(*I);
@@ -143,7 +146,7 @@ Error moveVariablesToFrame(HostKernel &Kernel) {
         " bytes aligned to " + Twine(Alignment.value()) +
         ", but the limits are " + Twine(host_abi::MaxPrivateMemory) + " and " +
         Twine(host_abi::MemoryAlignment));
-  Kernel.Record.MemoryPerItem = Size;
+  Kernel.FrameSize = Size;
   return Error::success();
 }
 
@@ -151,6 +154,7 @@ Error moveVariablesToFrame(HostKernel &Kernel) {
 
 Error splitAtSuspensions(HostKernel &Kernel) {
   Function &Body = *Kernel.Code;
+  lowerExchangesToSuspensions(Body);
   EliminateUnreachableBlocks(Body);
   Kernel.Suspends = any_of(instructions(Body), isSuspension);
   if (!Kernel.Suspends)

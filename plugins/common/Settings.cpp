@@ -68,19 +68,19 @@ Error readCount(const char *Name, std::optional<uint64_t> &Value,
   return Error::success();
 }
 
-Error readCommandMode(const char *Name, CommandMode &Mode) {
+/// \p Names are in the order of the enumerators.
+template <typename T>
+Error readChoice(const char *Name, const std::array<StringRef, 3> &Names,
+                 T &Value) {
   StringRef Text = valueOf(Name);
-  std::optional<CommandMode> Value =
-      llvm::StringSwitch<std::optional<CommandMode>>(Text.lower())
-          .Cases({"", "inorder"}, CommandMode::InOrder)
-          .Case("async", CommandMode::Async)
-          .Case("sync", CommandMode::Sync)
-          .Default(std::nullopt);
-  if (!Value)
+  if (Text.empty())
+    return Error::success();
+  const auto *Found = llvm::find(Names, Text.lower());
+  if (Found == Names.end())
     return makeError(OL_ERRC_INVALID_VALUE,
-                     "{0} is '{1}', but must be inorder, async or sync", Name,
-                     Text);
-  Mode = *Value;
+                     "{0} is '{1}', but must be {2}, {3} or {4}", Name, Text,
+                     Names[0], Names[1], Names[2]);
+  Value = T(Found - Names.begin());
   return Error::success();
 }
 
@@ -98,6 +98,9 @@ Expected<Settings> Settings::fromEnvironment() {
     return Err;
   if (Error Err = readCount("OFFLOAD_HOST_THREADS", Read.HostThreads))
     return Err;
+  if (Error Err = readChoice("OFFLOAD_HOST_ISA", {"baseline", "avx2", "avx512"},
+                             Read.WidestHostISA))
+    return Err;
   if (Error Err = readBytes("LIBOMPTARGET_STACK_SIZE", Read.DeviceStackSize))
     return Err;
   if (Error Err = readBytes("LIBOMPTARGET_HEAP_SIZE", Read.DeviceHeapSize))
@@ -108,8 +111,8 @@ Expected<Settings> Settings::fromEnvironment() {
   if (Error Err = readCount("LIBOMPTARGET_AMDGPU_HSA_QUEUE_SIZE",
                             Read.AMDGPURingSize, 1 << 17))
     return Err;
-  if (Error Err = readCommandMode("LIBOMPTARGET_LEVEL_ZERO_COMMAND_MODE",
-                                  Read.LevelZeroMode))
+  if (Error Err = readChoice("LIBOMPTARGET_LEVEL_ZERO_COMMAND_MODE",
+                             {"inorder", "async", "sync"}, Read.LevelZeroMode))
     return Err;
   return Read;
 }

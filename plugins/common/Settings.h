@@ -15,6 +15,9 @@ namespace offload {
 /// How Level Zero's command lists keep their order.
 enum class CommandMode : uint8_t { InOrder, Async, Sync };
 
+/// The widest instructions that the host device picks from an image.
+enum class HostISA : uint8_t { Baseline, AVX2, AVX512 };
+
 struct Settings {
   /// Fails on a malformed value, naming the variable.
   static Expected<Settings> fromEnvironment();
@@ -29,6 +32,7 @@ struct Settings {
   std::optional<uint64_t> CopyThreads;
   /// The threads that run kernels on the host device.
   std::optional<uint64_t> HostThreads;
+  HostISA WidestHostISA = HostISA::AVX512;
   std::optional<uint64_t> DeviceStackSize;
   std::optional<uint64_t> DeviceHeapSize;
   /// For each AMD GPU: its rings of one priority, and the packets in each.

@@ -28,6 +28,10 @@ constexpr uint32_t MaxPrivateMemory = 8 << 20;
 /// has no relocations, so it can be read without loading the image.
 constexpr char DescriptorSection[] = ".offload_kernels";
 
+/// Beside a kernel's entry, an image may export others whose names end in
+/// these, for the levels x86-64-v3 and x86-64-v4.
+constexpr char AVX2Suffix[] = ".avx2", AVX512Suffix[] = ".avx512";
+
 /// Records of one type, each Stride bytes long.
 struct Table {
   uint32_t Offset;

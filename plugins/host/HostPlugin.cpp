@@ -13,7 +13,7 @@ namespace {
 
 class HostDeviceTy final : public GenericDeviceTy {
 public:
-  explicit HostDeviceTy(unsigned Threads) : Workers(Threads) {
+  HostDeviceTy(unsigned Threads, HostISA ISA) : Workers(Threads), ISA(ISA) {
     Info = describeMachine(Threads);
   }
 
@@ -54,11 +54,12 @@ public:
   }
   Expected<std::unique_ptr<GenericProgramTy>>
   loadProgram(GenericContextTy &, const ImageTy &Image) override {
-    return loadHostProgram(Image.Bytes, Info);
+    return loadHostProgram(Image.Bytes, Info, ISA);
   }
 
 private:
   Scheduler Workers;
+  const HostISA ISA;
 };
 
 class HostPluginTy final : public GenericPluginTy {
@@ -88,7 +89,8 @@ public:
   Expected<DeviceList> findDevices() override {
     DeviceList Devices;
     Devices.push_back(std::make_unique<HostDeviceTy>(
-        Config.HostThreads.value_or(usableCores())));
+        Config.HostThreads.value_or(usableCores()),
+        std::min(Config.WidestHostISA, widestISA())));
     return Devices;
   }
 

@@ -11,8 +11,8 @@ using host_abi::KernelRole;
 
 class HostProgramTy final : public GenericProgramTy {
 public:
-  HostProgramTy(HostImage Image, const DeviceInfoTy &Device)
-      : Image(std::move(Image)), Device(Device) {}
+  HostProgramTy(HostImage Image, const DeviceInfoTy &Device, HostISA ISA)
+      : Image(std::move(Image)), Device(Device), ISA(ISA) {}
 
   Error load(StringRef Bytes) { return Object.load(Bytes); }
 
@@ -60,9 +60,20 @@ public:
   }
 
 private:
+  Expected<void *> findWidestEntry(StringRef Symbol) const {
+    for (auto [Needed, Suffix] : {std::pair<HostISA, StringRef>(
+                                      HostISA::AVX512, host_abi::AVX512Suffix),
+                                  {HostISA::AVX2, host_abi::AVX2Suffix}})
+      if (Image.HasDescriptor && Needed <= ISA)
+        if (std::optional<void *> Code =
+                llvm::expectedToOptional(Object.find((Symbol + Suffix).str())))
+          return *Code;
+    return Object.find(Symbol);
+  }
+
   Expected<std::unique_ptr<GenericKernelTy>>
   prepare(const HostImage::Kernel &Kernel) {
-    Expected<void *> Code = Object.find(Kernel.Symbol);
+    Expected<void *> Code = findWidestEntry(Kernel.Symbol);
     if (!Code)
       return Code.takeError();
     return std::make_unique<HostKernelTy>(Kernel, *Code, Device);
@@ -85,6 +96,7 @@ private:
 
   const HostImage Image;
   const DeviceInfoTy &Device;
+  const HostISA ISA;
   SharedObject Object;
 };
 
@@ -102,11 +114,12 @@ Expected<uint32_t> HostKernelTy::maxCooperativeGroups(uint32_t, uint32_t) {
 }
 
 Expected<std::unique_ptr<GenericProgramTy>>
-loadHostProgram(StringRef Bytes, const DeviceInfoTy &Device) {
+loadHostProgram(StringRef Bytes, const DeviceInfoTy &Device, HostISA ISA) {
   Expected<HostImage> Image = HostImage::read(Bytes);
   if (!Image)
     return Image.takeError();
-  auto Program = std::make_unique<HostProgramTy>(std::move(*Image), Device);
+  auto Program =
+      std::make_unique<HostProgramTy>(std::move(*Image), Device, ISA);
   if (Error Err = Program->load(Bytes))
     return Err;
   return Program;

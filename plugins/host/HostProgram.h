@@ -6,6 +6,7 @@
 #define OFFLOAD_PLUGINS_HOST_HOSTPROGRAM_H
 
 #include "common/PluginInterface.h"
+#include "common/Settings.h"
 #include "host/HostImage.h"
 
 namespace offload::host {
@@ -31,7 +32,7 @@ private:
 };
 
 Expected<std::unique_ptr<GenericProgramTy>>
-loadHostProgram(StringRef Bytes, const DeviceInfoTy &Device);
+loadHostProgram(StringRef Bytes, const DeviceInfoTy &Device, HostISA ISA);
 
 } // namespace offload::host
 

@@ -114,6 +114,16 @@ DeviceInfoTy describeMachine(unsigned Threads) {
   return Info;
 }
 
+HostISA widestISA() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("x86-64-v4"))
+    return HostISA::AVX512;
+  if (__builtin_cpu_supports("x86-64-v3"))
+    return HostISA::AVX2;
+#endif
+  return HostISA::Baseline;
+}
+
 std::optional<uint64_t> availableMemory() {
   std::string Text = readStartOf("/proc/meminfo");
   StringRef Field = fieldOf(Text, "MemAvailable");

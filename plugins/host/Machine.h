@@ -6,7 +6,7 @@
 #define OFFLOAD_PLUGINS_HOST_MACHINE_H
 
 #include "common/DeviceInfo.h"
-#include "common/Error.h"
+#include "common/Settings.h"
 
 #include "llvm/BinaryFormat/ELF.h"
 
@@ -24,6 +24,9 @@ constexpr uint16_t ELFMachine = llvm::ELF::EM_AARCH64;
 
 /// \p Threads run its kernels.
 DeviceInfoTy describeMachine(unsigned Threads);
+
+/// The widest that this processor and its system have.
+HostISA widestISA();
 
 /// What can be allocated without swapping, if the system tells.
 std::optional<uint64_t> availableMemory();

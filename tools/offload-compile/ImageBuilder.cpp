@@ -170,7 +170,10 @@ Error ImageBuilder::addFile(Format Kind, StringRef Architecture,
 }
 
 Error ImageBuilder::addHostImage(Module &M) {
-  Expected<std::string> Object = compileForHost(M, Options.OptLevel);
+  Expected<std::string> Object = compileForHost(
+      M, {.OptLevel = Options.OptLevel, .Note = [](const std::string &Text) {
+            WithColor::note(errs(), "offload-compile") << Text << "\n";
+          }});
   if (!Object)
     return Object.takeError();
   std::string Input = Scratch.file("host.o");

@@ -55,8 +55,7 @@ Environment inherit(Environment Extra) {
 
 } // namespace
 
-ProcessResult runSelf(std::vector<std::string> Arguments, Environment Extra) {
-  Arguments.insert(Arguments.begin(), programPath());
+ProcessResult runProgram(std::vector<std::string> Command, Environment Extra) {
   Extra = inherit(std::move(Extra));
   int Pipe[2];
   check(pipe2(Pipe, O_CLOEXEC) == 0, "pipe2");
@@ -65,9 +64,8 @@ ProcessResult runSelf(std::vector<std::string> Arguments, Environment Extra) {
   for (int Stream : {STDOUT_FILENO, STDERR_FILENO})
     posix_spawn_file_actions_adddup2(&Actions, Pipe[1], Stream);
   pid_t Child = 0;
-  check(posix_spawn(&Child, Arguments[0].c_str(), &Actions, nullptr,
-                    pointersTo(Arguments).data(),
-                    pointersTo(Extra).data()) == 0,
+  check(posix_spawn(&Child, Command[0].c_str(), &Actions, nullptr,
+                    pointersTo(Command).data(), pointersTo(Extra).data()) == 0,
         "posix_spawn");
   posix_spawn_file_actions_destroy(&Actions);
   close(Pipe[1]);
@@ -78,6 +76,11 @@ ProcessResult runSelf(std::vector<std::string> Arguments, Environment Extra) {
     Output.append(Chunk, Size);
   close(Pipe[0]);
   return {waitFor(Child), Output};
+}
+
+ProcessResult runSelf(std::vector<std::string> Arguments, Environment Extra) {
+  Arguments.insert(Arguments.begin(), programPath());
+  return runProgram(std::move(Arguments), std::move(Extra));
 }
 
 ProcessResult runCurrentTest(Environment Extra) {
@@ -115,6 +118,11 @@ size_t countInProc(const char *Folder) {
   namespace fs = std::filesystem;
   return std::distance(fs::directory_iterator(fs::path("/proc/self") / Folder),
                        {});
+}
+
+uint64_t numberIn(const char *Variable, uint64_t Default) {
+  const char *Text = std::getenv(Variable);
+  return Text ? std::stoull(Text) : Default;
 }
 
 ScopedVariable::ScopedVariable(const char *Name, const char *Value)

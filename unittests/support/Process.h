@@ -21,6 +21,8 @@ struct ProcessResult {
   std::string Output;
 };
 
+ProcessResult runProgram(std::vector<std::string> Command,
+                         Environment Extra = {});
 /// Runs the test program again.
 ProcessResult runSelf(std::vector<std::string> Arguments, Environment Extra);
 /// Runs the current test alone in a new process, in which isOwnProcess holds.
@@ -36,6 +38,9 @@ int statusOfFork(const std::function<int()> &Body);
 
 /// Counts the entries of `/proc/self/<Folder>`.
 size_t countInProc(const char *Folder);
+
+/// The value of an environment variable, if it is set.
+uint64_t numberIn(const char *Variable, uint64_t Default);
 
 class ScopedVariable {
 public:

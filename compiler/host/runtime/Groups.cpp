@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Runs the work-items of a batch of groups.
+// Runs a batch of groups of a kernel that is not split, one work-item at a
+// time.
 
 #include "WorkItem.h"
 
@@ -17,35 +18,15 @@ Outcome runInLoops(const Batch &, BodyFn,
                    const void *) asm(OFFLOAD_RUN_IN_LOOPS);
 Outcome runInTurns(const Batch &, BodyFn, const void *,
                    uint64_t) asm(OFFLOAD_RUN_IN_TURNS);
+uint64_t exchangeInTurns(Item &, WaitKind, uint64_t, uint32_t,
+                         uint32_t) asm(OFFLOAD_EXCHANGE_IN_TURNS);
+void suspend() asm(OFFLOAD_SUSPEND);
+void converge() asm(OFFLOAD_CONVERGE);
 const void *argumentsOf(const Batch &) asm(OFFLOAD_ARGUMENTS);
 char *staticMemoryOf(const Item &) asm(OFFLOAD_STATIC_MEMORY);
 char *dynamicMemoryOf(const Item &) asm(OFFLOAD_DYNAMIC_MEMORY);
 
 namespace {
-
-[[gnu::always_inline]] Group firstGroupOf(const Batch &Work) {
-  uint64_t Row = Work.FirstGroup / Work.GroupCounts[0];
-  return {{uint32_t(Work.FirstGroup % Work.GroupCounts[0]),
-           uint32_t(Row % Work.GroupCounts[1]),
-           uint32_t(Row / Work.GroupCounts[1])},
-          {Work.GroupCounts[0], Work.GroupCounts[1], Work.GroupCounts[2]},
-          {Work.GroupShape[0], Work.GroupShape[1], Work.GroupShape[2]},
-          Work.DynamicMemorySize,
-          Work.StaticMemory,
-          Work.DynamicMemory,
-          static_cast<const char *>(__builtin_frame_address(0))};
-}
-
-[[gnu::always_inline]] void advance(uint32_t (&Id)[3],
-                                    const uint32_t (&Bounds)[3]) {
-  if (++Id[0] != Bounds[0])
-    return;
-  Id[0] = 0;
-  if (++Id[1] != Bounds[1])
-    return;
-  Id[1] = 0;
-  ++Id[2];
-}
 
 bool contains(uint32_t Set, uint32_t Lane) { return (Set >> Lane & 1) != 0; }
 
@@ -187,8 +168,7 @@ Outcome runInLoops(const Batch &Work, BodyFn Body, const void *Arguments) {
 Outcome runInTurns(const Batch &Work, BodyFn Body, const void *Arguments,
                    uint64_t FrameSize) {
   Group Current = firstGroupOf(Work);
-  const uint32_t Size = Current.Shape[0] * Current.Shape[1] * Current.Shape[2];
-  Current.Frames = Work.ItemMemory;
+  const uint32_t Size = sizeOf(Current);
   Current.FramesSize = FrameSize * Size;
 
   Item Items[host_abi::MaxGroupSize];
@@ -235,6 +215,19 @@ Outcome runInTurns(const Batch &Work, BodyFn Body, const void *Arguments,
     advance(Current.Id, Current.Counts);
   }
   return Outcome::Finished;
+}
+
+uint64_t exchangeInTurns(Item &It, WaitKind Kind, uint64_t Value, uint32_t Mask,
+                         uint32_t SourceLane) {
+  It.Wait = Kind;
+  It.Value = Value;
+  It.Mask = Mask;
+  It.SourceLane = SourceLane;
+  if (Kind == WaitKind::Convergence)
+    converge();
+  else
+    suspend();
+  return uint64_t(It.Participants) << 32 | It.Result;
 }
 
 const void *argumentsOf(const Batch &Work) { return Work.Arguments; }

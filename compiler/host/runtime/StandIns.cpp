@@ -12,27 +12,30 @@ using host_abi::Lanes;
 
 [[gnu::const]] Item &currentItem() asm(OFFLOAD_CURRENT_ITEM);
 [[noreturn]] void stop(Step) asm(OFFLOAD_STOP);
-void suspend() asm(OFFLOAD_SUSPEND);
-void converge() asm(OFFLOAD_CONVERGE);
+[[clang::convergent]] uint64_t
+exchange(WaitKind, uint64_t Value, uint32_t Mask,
+         uint32_t SourceLane) asm(OFFLOAD_EXCHANGE);
 
 namespace {
 
 const Group &currentGroup() { return *currentItem().Parent; }
 
-[[gnu::always_inline]] const Item &await(WaitKind Kind, uint64_t Value,
-                                         uint32_t Mask = 0) {
-  currentItem().Wait = Kind;
-  currentItem().Value = Value;
-  currentItem().Mask = Mask;
-  suspend();
-  return currentItem();
+struct Answer {
+  uint32_t Result, Participants;
+};
+
+[[gnu::always_inline]] Answer await(WaitKind Kind, uint64_t Value,
+                                    uint32_t Mask = 0,
+                                    uint32_t SourceLane = 0) {
+  uint64_t Both = exchange(Kind, Value, Mask, SourceLane);
+  return {uint32_t(Both), uint32_t(Both >> 32)};
 }
 
-bool isUnanimous(const Item &It) { return It.Result == It.Participants; }
+bool isUnanimous(Answer Got) { return Got.Result == Got.Participants; }
 
 uint64_t matchAll(uint32_t Mask, uint64_t Value) {
-  const Item &It = await(WaitKind::Match, Value, Mask);
-  return isUnanimous(It) ? uint64_t(1) << 32 | It.Participants : 0;
+  Answer Got = await(WaitKind::Match, Value, Mask);
+  return isUnanimous(Got) ? uint64_t(1) << 32 | Got.Participants : 0;
 }
 
 enum class Direction { Index, Up, Down, Butterfly };
@@ -52,10 +55,10 @@ T shuffle(uint32_t Mask, T Value, uint32_t Operand, uint32_t Control) {
   else if (Mode == Direction::Butterfly)
     Source = Lane ^ Amount;
   bool InRange = Mode == Direction::Up ? Source >= Bound : Source <= Bound;
-  currentItem().SourceLane = InRange ? Source : Lane;
-  return __builtin_bit_cast(
-      T, await(WaitKind::Shuffle, __builtin_bit_cast(uint32_t, Value), Mask)
-             .Result);
+  return __builtin_bit_cast(T, await(WaitKind::Shuffle,
+                                     __builtin_bit_cast(uint32_t, Value), Mask,
+                                     InRange ? Source : Lane)
+                                   .Result);
 }
 
 bool isWithin(const void *Address, const void *Begin, const void *End) {
@@ -149,8 +152,7 @@ STAND_IN("nvvm.barrier.cta.red.and.aligned.all", bool, uint32_t, bool P) {
 }
 
 STAND_IN("nvvm.activemask", uint32_t) {
-  converge();
-  return currentItem().Result;
+  return await(WaitKind::Convergence, 0).Result;
 }
 STAND_IN("nvvm.bar.warp.sync", void, uint32_t Mask) {
   await(WaitKind::Ballot, 0, Mask);

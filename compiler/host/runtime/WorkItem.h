@@ -20,20 +20,8 @@ struct Group {
   char *DynamicMemory;
   // The two places of private variables.
   const char *StackTop;
-  const char *Frames;
+  char *Frames;
   uint64_t FramesSize;
-};
-
-enum class WaitKind : uint32_t {
-  Nothing,
-  Exited,
-  Yield,
-  Barrier,     ///< Gives the sum of the group's values.
-  Convergence, ///< Gives the lanes that arrived together.
-  // Among the lanes of a mask.
-  Shuffle, ///< Gives the value of the source lane.
-  Ballot,  ///< Gives the lanes whose value is not zero.
-  Match,   ///< Gives the lanes whose value is ours.
 };
 
 struct Item {
@@ -50,6 +38,36 @@ struct Item {
   uint32_t Result;
   uint32_t Participants;
 };
+
+[[gnu::always_inline]] inline uint32_t sizeOf(const Group &Own) {
+  return Own.Shape[0] * Own.Shape[1] * Own.Shape[2];
+}
+
+/// Must be inlined, since it takes the frame of its caller.
+[[gnu::always_inline]] inline Group firstGroupOf(const host_abi::Batch &Work) {
+  uint64_t Row = Work.FirstGroup / Work.GroupCounts[0];
+  return {{uint32_t(Work.FirstGroup % Work.GroupCounts[0]),
+           uint32_t(Row % Work.GroupCounts[1]),
+           uint32_t(Row / Work.GroupCounts[1])},
+          {Work.GroupCounts[0], Work.GroupCounts[1], Work.GroupCounts[2]},
+          {Work.GroupShape[0], Work.GroupShape[1], Work.GroupShape[2]},
+          Work.DynamicMemorySize,
+          Work.StaticMemory,
+          Work.DynamicMemory,
+          static_cast<const char *>(__builtin_frame_address(0)),
+          Work.ItemMemory};
+}
+
+[[gnu::always_inline]] inline void advance(uint32_t (&Id)[3],
+                                           const uint32_t (&Bounds)[3]) {
+  if (++Id[0] != Bounds[0])
+    return;
+  Id[0] = 0;
+  if (++Id[1] != Bounds[1])
+    return;
+  Id[1] = 0;
+  ++Id[2];
+}
 
 } // namespace offload::host_runtime
 

@@ -22,11 +22,6 @@ constexpr bool IsSanitized = true;
 constexpr bool IsSanitized = false;
 #endif
 
-uint64_t numberIn(const char *Variable, uint64_t Default) {
-  const char *Text = std::getenv(Variable);
-  return Text ? std::stoull(Text) : Default;
-}
-
 TEST(Model, ProgramsGiveWhatTheyWouldInSequence) {
   const LastingSites Sites;
   const uint64_t First = numberIn("OFFLOAD_TEST_SEED", 1);

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "host/split/SplitKernel.h"
+
+#include "host/runtime/WorkItem.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/LowerAtomic.h"
+
+using namespace llvm;
+
+namespace offload::compiler {
+namespace {
+
+/// A larger region gets one width, and one of four times the size none, since
+/// each copy takes time to compile.
+constexpr size_t LargeRegion = 2000;
+
+/// The offset from a parameter that \p Pointer has, if it is based on that.
+std::optional<int64_t> offsetFrom(const Function &F, ItemArg Which,
+                                  const Value *Pointer) {
+  int64_t Offset = 0;
+  if (GetPointerBaseWithConstantOffset(Pointer, Offset, F.getDataLayout()) !=
+      argOf(F, Which))
+    return std::nullopt;
+  return Offset;
+}
+
+bool isGroupMemory(const Value *Base) {
+  const auto *Load = dyn_cast<LoadInst>(Base);
+  const std::optional<int64_t> Field =
+      Load ? offsetFrom(*Load->getFunction(), ItemArg::Group,
+                        Load->getPointerOperand())
+           : std::nullopt;
+  return Field == offsetof(host_runtime::Group, StaticMemory) ||
+         Field == offsetof(host_runtime::Group, DynamicMemory);
+}
+
+/// A group runs on one thread, so its own memory needs no locked instruction.
+void confineGroupAtomics(Function &F) {
+  for (Instruction &I : instructions(F))
+    if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I) &&
+        isGroupMemory(getUnderlyingObject(I.getOperand(0), 0)))
+      setAtomicSyncScopeID(&I, SyncScope::SingleThread);
+}
+
+/// Only once it is settled that the work-items run one by one.
+void lowerConfinedAtomics(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    if (getAtomicSyncScopeID(&I) != SyncScope::SingleThread)
+      continue;
+    if (auto *Update = dyn_cast<AtomicRMWInst>(&I))
+      lowerAtomicRMWInst(Update);
+    else if (auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I))
+      lowerAtomicCmpXchgInst(Swap);
+  }
+}
+
+/// Such a function would look for its work-item in thread-local storage.
+bool mayCallItemFunction(Function &F) {
+  return F.getParent()->getNamedGlobal(CurrentItemVariable) &&
+         any_of(instructions(F), [](Instruction &I) {
+           const auto *Call = dyn_cast<CallBase>(&I);
+           return Call && !Call->isInlineAsm() &&
+                  (!Call->getCalledFunction() ||
+                   !Call->getCalledFunction()->isDeclaration());
+         });
+}
+
+/// Whether it keeps a value where that has just been restored from.
+bool isPassedThrough(StoreInst &Store) {
+  using namespace PatternMatch;
+  const Function &F = *Store.getFunction();
+  Value *From = nullptr, *To = Store.getPointerOperand();
+  if (!match(Store.getValueOperand(),
+             m_CombineOr(m_Load(m_Value(From)),
+                         m_ZExt(m_Trunc(m_Load(m_Value(From)))))))
+    return false;
+  if (const auto Offset = offsetFrom(F, ItemArg::Later, To))
+    return Offset == offsetFrom(F, ItemArg::Earlier, From);
+  auto *Slot = dyn_cast<Instruction>(To), *Same = dyn_cast<Instruction>(From);
+  return Slot && Same && Store.hasMetadata(KeepMetadata) &&
+         Slot->isIdenticalTo(Same);
+}
+
+Function &copyOf(Function &F, const Twine &Name) {
+  ValueToValueMapTy Copies;
+  Function &Copy = *CloneFunction(&F, Copies);
+  Copy.setName(Name);
+  return Copy;
+}
+
+Region extractRegion(Function &Whole, uint32_t Number, const Backend &Target) {
+  Function &F = copyOf(Whole, Whole.getName() + "." + Twine(Number));
+  Argument *Which = argOf(F, ItemArg::Region);
+  Which->replaceAllUsesWith(ConstantInt::get(Which->getType(), Number));
+  removeUnreachableBlocks(F);
+  Region Made = {.Number = Number, .Single = &F};
+  for (BasicBlock &Block : F)
+    if (auto *Return = dyn_cast<ReturnInst>(Block.getTerminator()))
+      if (uint32_t Next =
+              cast<ConstantInt>(Return->getReturnValue())->getZExtValue();
+          Next >= host_runtime::FirstResumePoint)
+        Made.Successors.push_back(Next);
+
+  Target.run(F, "instsimplify");
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (auto *Store = dyn_cast<StoreInst>(&I); Store && isPassedThrough(*Store))
+      Store->eraseFromParent();
+  inlineCallsIn(F, OFFLOAD_ITEM_SLOT);
+  Target.run(F, "simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
+                "simplifycfg,adce");
+  return Made;
+}
+
+/// Gives null if it is not worth it.
+Function *widened(Function &Single, unsigned Count, const Backend &Target,
+                  bool &Scatters) {
+  Function &F = copyOf(Single, Single.getName() + ".x" + Twine(Count));
+  WidenPass::Result Outcome;
+  Target.run(F, PredicatePass());
+  Target.run(F, WidenPass(Count, Outcome));
+  Scatters |= Outcome.Scatters;
+  if (Outcome.IsWide)
+    return &F;
+  F.eraseFromParent();
+  return nullptr;
+}
+
+void splitItemFunction(Function &F, SplitPlan &Plan, const Backend &Target) {
+  if (mayCallItemFunction(F)) {
+    Plan.Obstacle = "it calls a function that depends on its work-item, "
+                    "through a pointer or recursively";
+    return;
+  }
+  while (Target.run(F, FoldLaneOperationsPass(Plan)))
+    Target.run(F, "function-simplification<O2>");
+  Target.run(F, LowerExchangesPass(Plan));
+  if (!Plan.Obstacle.empty())
+    return;
+  confineGroupAtomics(F);
+  Target.run(F, SplitAtBarriersPass(Plan));
+}
+
+} // namespace
+
+SplitKernel splitKernel(const HostKernel &Kernel, const Backend &Target,
+                        bool Widens) {
+  SplitKernel Result;
+  Function &Whole = makeItemFunction(Kernel, Target);
+  const bool SharesMemory = any_of(
+      instructions(Whole), [](Instruction &I) { return isGroupMemory(&I); });
+  splitItemFunction(Whole, Result.Plan, Target);
+  if (!Result.Plan.Obstacle.empty()) {
+    Whole.eraseFromParent();
+    return Result;
+  }
+
+  Result.Regions.push_back(extractRegion(Whole, host_runtime::Start, Target));
+  for (auto [Index, Exchange] : enumerate(Result.Plan.Barriers)) {
+    Result.Regions.push_back(
+        extractRegion(Whole, host_runtime::FirstResumePoint + Index, Target));
+    Result.Regions.back().Exchange = Exchange;
+  }
+  Whole.eraseFromParent();
+
+  const uint32_t Width = Kernel.Record.RequiredGroupShape[0];
+  bool Scatters = false;
+  for (Region &Each : Result.Regions) {
+    const size_t Size = Each.Single->getInstructionCount();
+    if (Widens && Size < LargeRegion && (Width == 0 || Width >= WideCount))
+      Each.Wide = widened(*Each.Single, WideCount, Target, Scatters);
+    if (Widens && Size < 4 * LargeRegion &&
+        (Width == 0 || Width >= NarrowCount))
+      Each.Narrow = widened(*Each.Single, NarrowCount, Target, Scatters);
+    lowerConfinedAtomics(*Each.Single);
+  }
+  Result.RunsByRows = Result.Regions.size() == 1 && !SharesMemory &&
+                      Result.Regions[0].Narrow && !Scatters;
+  return Result;
+}
+
+} // namespace offload::compiler

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Takes a kernel's body through the passes of the work-group transformation.
+
+#ifndef OFFLOAD_COMPILER_HOST_SPLIT_SPLITKERNEL_H
+#define OFFLOAD_COMPILER_HOST_SPLIT_SPLITKERNEL_H
+
+#include "Backend.h"
+#include "host/Stages.h"
+#include "host/split/Passes.h"
+
+namespace offload::compiler {
+
+/// How many work-items run at once: two vectors of AVX2, and one.
+constexpr unsigned WideCount = 16, NarrowCount = 8;
+
+struct Region {
+  uint32_t Number = host_runtime::Start;
+  /// To be finished before it runs.
+  host_runtime::WaitKind Exchange = host_runtime::WaitKind::Nothing;
+  llvm::SmallVector<uint32_t, 2> Successors;
+  /// The last two may be null.
+  llvm::Function *Single = nullptr, *Wide = nullptr, *Narrow = nullptr;
+};
+
+struct SplitKernel {
+  SplitPlan Plan;
+  /// Empty if there is an obstacle.
+  std::vector<Region> Regions;
+  /// Its work-items share nothing, and it walks through memory along x.
+  bool RunsByRows = false;
+};
+
+/// A copy of the kernel's body as an item function, with all inlined that can
+/// be, and simplified. In ItemFunction.cpp.
+llvm::Function &makeItemFunction(const HostKernel &Kernel,
+                                 const Backend &Target);
+
+/// Leaves the body as it is.
+SplitKernel splitKernel(const HostKernel &Kernel, const Backend &Target,
+                        bool Widens);
+
+} // namespace offload::compiler
+
+#endif // OFFLOAD_COMPILER_HOST_SPLIT_SPLITKERNEL_H
