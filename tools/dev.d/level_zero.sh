@@ -47,8 +47,12 @@ use_level_zero() {
 }
 
 # Debian 12's PoCL takes no SPIR-V, and those of later releases need a newer C library in the whole process.
+fetch_pocl() {
+  conda_prefix "$level_zero_cache/runtime" level-zero=1.33 pocl-cpu=7.1
+}
+
 use_level_zero_simulator() {
-  if conda_prefix "$level_zero_cache/runtime" level-zero=1.33 pocl-cpu=7.1; then
+  if fetch_pocl; then
     options+=("-DOFFLOAD_LEVEL_ZERO_RUNTIME=$level_zero_cache/runtime")
   else
     say "the Level Zero simulator is left out: it needs micromamba, to fetch PoCL and the loader from conda-forge"

@@ -20,12 +20,15 @@ add_executable(offload-bench
   ScaleRows.cpp
   Kernels.bin.inc)
 set_target_properties(offload-bench PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
-target_include_directories(offload-bench PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(offload-bench PRIVATE . "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(offload-bench PRIVATE offload offload_llvm)
 if(TARGET offload_plugin_cuda)
   target_compile_definitions(offload-bench PRIVATE OFFLOAD_HAS_CUDA)
   target_include_directories(offload-bench SYSTEM PRIVATE "${OFFLOAD_CUDA_INCLUDE_DIR}")
 endif()
+
+add_subdirectory(host)
+target_link_libraries(offload-bench PRIVATE offload_bench_kernel_rows)
 
 # Lies beside the library, where offload-bench looks for it.
 add_executable(offload-start-probe StartProbe.c)

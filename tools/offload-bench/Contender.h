@@ -28,6 +28,8 @@ struct Launch {
   size_t NumArgs;
   void **Args;
   const size_t *ArgSizes;
+  // Only our library takes other shapes than these.
+  uint32_t RowsOfGroups = 1, GroupWidth = GroupSize, GroupHeight = 1;
 };
 
 class Contender {
@@ -97,6 +99,7 @@ public:
   static std::unique_ptr<Ours> open(bool OnHost);
 
   virtual bool isOnCUDA() = 0;
+  virtual unsigned computeUnits() = 0;
   virtual std::string describeDevice() = 0;
   /// The one of the container's images that was loaded.
   virtual std::string_view loadedImage() = 0;

@@ -47,7 +47,10 @@ constexpr ol_alloc_type_t typeOf(Memory Kind) {
 }
 
 ol_kernel_launch_size_args_t shapeOf(const Launch &Work) {
-  return {1, {Work.Groups, 1, 1}, {Launch::GroupSize, 1, 1}, 0};
+  return {Work.GroupHeight == 1 ? 1U : 2U,
+          {Work.Groups, Work.RowsOfGroups, 1},
+          {Work.GroupWidth, Work.GroupHeight, 1},
+          0};
 }
 
 template <typename Base> class Library : public Base {
@@ -153,6 +156,13 @@ public:
 
   bool isOnCUDA() override {
     return backendOf(Device) == OL_PLATFORM_BACKEND_CUDA;
+  }
+
+  unsigned computeUnits() override {
+    uint32_t Count = 0;
+    check(olGetDeviceInfo(Device, OL_DEVICE_INFO_NUM_COMPUTE_UNITS,
+                          sizeof(Count), &Count));
+    return Count;
   }
 
   std::string describeDevice() override {

@@ -3,6 +3,7 @@
 // offload-bench: this library beside the raw driver and upstream, in one run.
 
 #include "Report.h"
+#include "host/Runners.h"
 
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Format.h"
@@ -36,6 +37,12 @@ cl::opt<unsigned> NumSamples("samples", cl::init(3000), cl::cat(Options),
                              cl::desc("The most samples of a row (3000)"));
 cl::opt<bool> OnHost("host", cl::desc("Use the host device, even with a GPU"),
                      cl::cat(Options));
+cl::opt<bool>
+    WholeKernels("kernels", cl::cat(Options),
+                 cl::desc("Measure kernels on the host, beside OpenMP loops"));
+cl::opt<std::string> OpenCLLoader(
+    "pocl", cl::value_desc("library"), cl::cat(Options),
+    cl::desc("With --kernels, add the PoCL that this OpenCL loader finds"));
 cl::opt<bool> Quick("quick", cl::cat(Options),
                     cl::desc("Use tiny sizes, to see that everything runs"));
 
@@ -47,12 +54,16 @@ bool matches(llvm::StringRef Pattern, const Row &Candidate) {
 
 std::vector<Row> selectedRows() {
   std::vector<Row> Rows;
-  addLaunchRows(Rows);
-  addMemoryRows(Rows, Quick);
-  addExtensionRows(Rows);
-  addApplicationRows(Rows);
-  addProcessRows(Rows);
-  addScaleRows(Rows);
+  if (WholeKernels) {
+    addKernelRows(Rows);
+  } else {
+    addLaunchRows(Rows);
+    addMemoryRows(Rows, Quick);
+    addExtensionRows(Rows);
+    addApplicationRows(Rows);
+    addProcessRows(Rows);
+    addScaleRows(Rows);
+  }
   for (const std::string &Pattern : Selected)
     if (llvm::none_of(Rows, [&](Row &Each) { return matches(Pattern, Each); }))
       die("there is no row '" + Pattern + "'; --list shows them");
@@ -65,33 +76,17 @@ std::vector<Row> selectedRows() {
   return Rows;
 }
 
-} // namespace
-
-void bench::die(const std::string &Message) {
-  llvm::errs() << "offload-bench: " << Message << '\n';
-  std::_Exit(EXIT_FAILURE);
+Run measureAll(const std::vector<Row> &Rows, Ours &Library,
+               const std::vector<Setup> &Contenders) {
+  Run Finished = {Library.describeDevice(), std::thread::hardware_concurrency(),
+                  PeerLibrary, Quick};
+  for (const Row &Each : Rows)
+    Finished.Outcomes.push_back(
+        measure(Each, Contenders, Quick ? 2U : NumSamples.getValue()));
+  return Finished;
 }
 
-int main(int NumArguments, char **Arguments) {
-  cl::HideUnrelatedOptions(Options);
-  cl::ParseCommandLineOptions(NumArguments, Arguments,
-                              "Measures liboffload beside the raw driver.\n");
-  if (NumSamples == 0)
-    die("--samples must be at least 1");
-  std::vector<Row> Rows = selectedRows();
-  if (List) {
-    for (const Row &Each : Rows)
-      llvm::outs() << llvm::left_justify(Each.Id, 30) << Each.Title << '\n';
-    return EXIT_SUCCESS;
-  }
-
-  // Opened first, so that a bad path does not cost a whole run.
-  std::error_code Problem;
-  llvm::raw_fd_ostream Saved(SavePath.empty() ? "/dev/null" : SavePath.c_str(),
-                             Problem);
-  if (Problem)
-    die("cannot write " + SavePath + ": " + Problem.message());
-
+Run measureOperations(std::vector<Row> &Rows) {
   std::unique_ptr<Ours> Library = Ours::open(OnHost);
   Library->load(
       {reinterpret_cast<const char *>(KernelImage), sizeof(KernelImage)});
@@ -115,11 +110,61 @@ int main(int NumArguments, char **Arguments) {
     Contenders.push_back({*Peer, Role::Peer, Quick, PeerLibrary});
   }
 
-  Run Finished = {Library->describeDevice(),
-                  std::thread::hardware_concurrency(), PeerLibrary, Quick};
-  for (const Row &Each : Rows)
-    Finished.Outcomes.push_back(
-        measure(Each, Contenders, Quick ? 2U : NumSamples.getValue()));
+  return measureAll(Rows, *Library, Contenders);
+}
+
+Run measureKernels(const std::vector<Row> &Rows) {
+  const std::unique_ptr<Ours> Library = Ours::open(/*OnHost=*/true);
+  const unsigned Threads = Library->computeUnits();
+  const std::unique_ptr<Runner> Own = openOurRunner(*Library),
+                                Loops = openLoops(Threads);
+  std::vector<Setup> Contenders = {
+      {*Library, Role::Ours, Quick, "", Own.get()},
+      {*Library, Role::Driver, Quick, "", Loops.get()}};
+  std::string Version;
+  const std::unique_ptr<Runner> Peer =
+      OpenCLLoader.empty() ? nullptr : openPoCL(OpenCLLoader, Threads, Version);
+  if (Peer)
+    Contenders.push_back({*Library, Role::Peer, Quick, "", Peer.get()});
+  Run Finished = measureAll(Rows, *Library, Contenders);
+  Finished.Cores = Threads;
+  Finished.PeerLibrary = Version;
+  Finished.DriverName = "OpenMP";
+  Finished.PeerName = "PoCL";
+  return Finished;
+}
+
+} // namespace
+
+void bench::die(const std::string &Message) {
+  llvm::errs() << "offload-bench: " << Message << '\n';
+  std::_Exit(EXIT_FAILURE);
+}
+
+int main(int NumArguments, char **Arguments) {
+  cl::HideUnrelatedOptions(Options);
+  cl::ParseCommandLineOptions(NumArguments, Arguments,
+                              "Measures liboffload beside the raw driver.\n");
+  if (NumSamples == 0)
+    die("--samples must be at least 1");
+  if (WholeKernels ? !PeerLibrary.empty() : !OpenCLLoader.empty())
+    die("the peer of --kernels is --pocl, and that of the other rows --peer");
+  std::vector<Row> Rows = selectedRows();
+  if (List) {
+    for (const Row &Each : Rows)
+      llvm::outs() << llvm::left_justify(Each.Id, 30) << Each.Title << '\n';
+    return EXIT_SUCCESS;
+  }
+
+  // Opened first, so that a bad path does not cost a whole run.
+  std::error_code Problem;
+  llvm::raw_fd_ostream Saved(SavePath.empty() ? "/dev/null" : SavePath.c_str(),
+                             Problem);
+  if (Problem)
+    die("cannot write " + SavePath + ": " + Problem.message());
+
+  const Run Finished =
+      WholeKernels ? measureKernels(Rows) : measureOperations(Rows);
   printJSON(Finished, Saved);
   AsJSON ? printJSON(Finished, llvm::outs()) : printTable(Finished);
   return EXIT_SUCCESS;

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <ctime>
-#include <dlfcn.h>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -20,12 +19,6 @@ namespace bench {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path ourLibrary() {
-  Dl_info Found = {};
-  dladdr(dlvsym(RTLD_DEFAULT, "olInit", "LIBOFFLOAD_1.0"), &Found);
-  return Found.dli_fname;
-}
 
 /// A peer may need a newer C library. We then run under that one's loader, and
 /// so must our children: its options come before our own name.

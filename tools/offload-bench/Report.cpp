@@ -57,7 +57,7 @@ std::string ratioCell(const Outcome &Result, Role Who) {
                        Ratio->High);
 }
 
-std::string targetCell(const Outcome &Result) {
+std::string targetCell(const Run &Finished, const Outcome &Result) {
   const Targets &Wanted = Result.Measured.Wanted;
   auto Bound = [](double Ratio) {
     return Ratio <= 0.5 ? "1/" + std::to_string(std::lround(1 / Ratio))
@@ -65,12 +65,28 @@ std::string targetCell(const Outcome &Result) {
   };
   std::vector<std::string> Bounds;
   if (Wanted.TimesDriver && Result.Ratios[size_t(Role::Driver)])
-    Bounds.push_back(Bound(*Wanted.TimesDriver) + " driver");
+    Bounds.push_back(Bound(*Wanted.TimesDriver) + " " + Finished.DriverName);
   if (Wanted.TimesPeer && Result.Ratios[size_t(Role::Peer)])
-    Bounds.push_back(Bound(*Wanted.TimesPeer) + " peer");
+    Bounds.push_back(Bound(*Wanted.TimesPeer) + " " + Finished.PeerName);
   if (Wanted.Absolute)
     Bounds.push_back(quantity(*Wanted.Absolute, Result.Measured.MeasuredIn));
   return llvm::join(Bounds, ", ");
+}
+
+std::string capitalised(std::string Name) {
+  Name.front() = llvm::toUpper(Name.front());
+  return Name;
+}
+
+std::optional<double> meanRatioToPeer(const Run &Finished) {
+  double Sum = 0, Count = 0;
+  for (const Outcome &Result : Finished.Outcomes)
+    if (const auto &Ratio = Result.Ratios[size_t(Role::Peer)];
+        Ratio && Result.Measured.CountsInMean) {
+      Sum += std::log(Ratio->Median);
+      ++Count;
+    }
+  return Count == 0 ? std::nullopt : std::optional(std::exp(Sum / Count));
 }
 
 llvm::json::Object figures(const Outcome::Figures &ByRole) {
@@ -87,14 +103,15 @@ llvm::json::Object figures(const Outcome::Figures &ByRole) {
 
 void printTable(const Run &Finished) {
   std::vector<std::vector<std::string>> Lines = {
-      {"Operation", "Driver", "Peer", "Ours", "Ours / driver", "Ours / peer",
-       "At most", "Verdict"}};
+      {"Operation", capitalised(Finished.DriverName),
+       capitalised(Finished.PeerName), "Ours", "Ours / " + Finished.DriverName,
+       "Ours / " + Finished.PeerName, "At most", "Verdict"}};
   for (const Outcome &Result : Finished.Outcomes)
     Lines.push_back(
         {Result.Measured.Title, valueCell(Result, Role::Driver),
          valueCell(Result, Role::Peer), valueCell(Result, Role::Ours),
          ratioCell(Result, Role::Driver), ratioCell(Result, Role::Peer),
-         targetCell(Result), VerdictNames[size_t(Result.verdict())]});
+         targetCell(Finished, Result), VerdictNames[size_t(Result.verdict())]});
 
   // A column without figures keeps a width of 0, and is left out.
   std::vector<size_t> Widths(Lines.front().size());
@@ -119,6 +136,10 @@ void printTable(const Run &Finished) {
         llvm::outs() << "| " << llvm::left_justify(Cell, Width) << ' ';
     llvm::outs() << "|\n";
   }
+  if (std::optional<double> Mean = meanRatioToPeer(Finished))
+    llvm::outs() << "\nIn geometric mean, the kernels are " << number(1 / *Mean)
+                 << " times as fast as on " << Finished.PeerName
+                 << "; the target is 1.5.\n";
 }
 
 void printJSON(const Run &Finished, llvm::raw_ostream &OS) {
@@ -144,6 +165,7 @@ void printJSON(const Run &Finished, llvm::raw_ostream &OS) {
                          {"cores", Finished.Cores},
                          {"peer", llvm::json::fixUTF8(Finished.PeerLibrary)},
                          {"quick", Finished.Quick},
+                         {"mean_ratio_to_peer", meanRatioToPeer(Finished)},
                          {"rows", std::move(Rows)}});
   OS << '\n';
 }

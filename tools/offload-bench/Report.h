@@ -16,6 +16,8 @@ struct Run {
   unsigned Cores;
   std::string PeerLibrary;
   bool Quick;
+  /// Who plays the driver and the peer.
+  std::string DriverName = "driver", PeerName = "peer";
   std::vector<Outcome> Outcomes;
 };
 

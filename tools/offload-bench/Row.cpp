@@ -2,9 +2,17 @@
 
 #include "Row.h"
 
+#include <dlfcn.h>
+
 namespace bench {
 
 constexpr size_t QueuesPerFixture = 8;
+
+std::filesystem::path ourLibrary() {
+  Dl_info Found = {};
+  dladdr(dlvsym(RTLD_DEFAULT, "olInit", "LIBOFFLOAD_1.0"), &Found);
+  return Found.dli_fname;
+}
 
 Fixture::~Fixture() {
   for (Contender::Queue Line : Queues) {

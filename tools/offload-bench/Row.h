@@ -8,11 +8,14 @@
 #include "Contender.h"
 
 #include <chrono>
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <vector>
 
 namespace bench {
+
+class Runner;
 
 enum class Role : uint8_t { Driver, Peer, Ours };
 constexpr size_t NumRoles = 3;
@@ -30,6 +33,8 @@ struct Setup {
   Role Playing;
   bool Quick;
   std::string PeerLibrary;
+  /// For the rows of whole kernels.
+  Runner *Kernels = nullptr;
 };
 
 /// Gives one measurement each time it is called. Lower is better.
@@ -53,6 +58,8 @@ struct Row {
   size_t BytesMoved = 0;
   /// For rows whose samples take seconds.
   unsigned MaxSamples = ~0U;
+  /// In the geometric mean of the ratios to the peer.
+  bool CountsInMean = false;
 };
 
 void addLaunchRows(std::vector<Row> &Rows);
@@ -61,6 +68,9 @@ void addExtensionRows(std::vector<Row> &Rows);
 void addApplicationRows(std::vector<Row> &Rows);
 void addProcessRows(std::vector<Row> &Rows);
 void addScaleRows(std::vector<Row> &Rows);
+void addKernelRows(std::vector<Row> &Rows);
+
+std::filesystem::path ourLibrary();
 
 constexpr size_t MiB = size_t(1) << 20;
 
