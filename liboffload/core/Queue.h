@@ -284,6 +284,9 @@ private:
   void dropHeld(Locked &Guard);
 
   [[gnu::cold, gnu::noinline]] Error refuse(Error Err);
+  /// Gives \p Err once the work before a failure has stopped, since whoever has
+  /// synced may free what that uses.
+  [[gnu::cold, gnu::noinline]] Error outlastIssuedWork(Error Err);
   void settle();
 
   /// Orders submissions. A submitter may wait under it for room in the

@@ -88,6 +88,15 @@ bool Queue::settleFailure(bool Wait) {
   return true;
 }
 
+Error Queue::outlastIssuedWork(Error Err) {
+  uint64_t Position = issued();
+  if (Fault.get() && !Dev.Fault.get() && !isSettled() &&
+      !hasCompleted(Position))
+    llvm::consumeError(Dev.escalate(
+        drainNative([&] { return keepWaiting(Position); }).takeError()));
+  return Err;
+}
+
 void Queue::finish() {
   llvm::consumeError(sync());
   if (!Fault.get())

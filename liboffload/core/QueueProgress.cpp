@@ -132,11 +132,12 @@ Error Queue::waitForSubmitted() {
   catchUpWithDevice();
   uint64_t Position = submitted();
   if (Error Err = waitUntilIssued(Position))
-    return Err;
+    return outlastIssuedWork(std::move(Err));
   if (!Fault.get() && (!hasCompleted(Position) || isExposed()))
     if (Error Err = drain())
-      return Err;
-  return Fault.check();
+      return outlastIssuedWork(std::move(Err));
+  return LLVM_UNLIKELY(Fault.get()) ? outlastIssuedWork(Fault.check())
+                                    : Error::success();
 }
 
 } // namespace offload

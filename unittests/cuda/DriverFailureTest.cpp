@@ -124,6 +124,25 @@ TEST_F(DriverFailures, FailedWaitOfABlockingCopyOutlastsTheCopy) {
   HasReturned = true;
 }
 
+TEST_F(DriverFailures, FailedSyncOutlastsTheWorkBeforeTheFailure) {
+  uint32_t *Word = shared();
+  const auto Queries = [] { return CUDA(fakeCudaCalls)("cuStreamQuery"); };
+  const Pause Paused;
+  ASSERT_OK(fill(Queue, Word, 7));
+  const auto Refuse = [](void *, void *) { return OL_ERRC_HOST_IO; };
+  EXPECT_FAILS(olxEnqueueNative(Queue, Refuse, nullptr), HOST_IO);
+  const uint64_t Before = Queries();
+  std::atomic<bool> HasReturned = false;
+  const std::jthread Resumer([&] {
+    pollUntil([&] { return HasReturned || Queries() > Before + 10; });
+    EXPECT_FALSE(HasReturned);
+    Paused.end();
+  });
+  EXPECT_FAILS(olSyncQueue(Queue), HOST_IO);
+  HasReturned = true;
+  EXPECT_EQ(*Word, 7U);
+}
+
 using BrokenDriver = UninitializedTest;
 
 TEST_F(BrokenDriver, DestroyedContextOfTheCallerIsNoFaultOfTheDevice) {
