@@ -48,15 +48,15 @@ Error describeQueue(ol_queue_handle_t Handle, ol_queue_info_t Query,
     return Reply.is<ol_context_handle_t>(Line.Owner->Handle);
   case OL_QUEUE_INFO_EMPTY:
     return Reply.from<bool>([&] { return isQueueDone(Line); });
-  case OL_QUEUE_INFO_NATIVE_HANDLE:
-    if (!Line.Native->nativeHandle())
-      return makeError(OL_ERRC_UNSUPPORTED,
-                       "the queues of {0} have no native handle",
-                       Line.Dev.Label);
+  case OL_QUEUE_INFO_NATIVE_HANDLE: {
+    Expected<void *> Native = Line.Dev.escalate(Line.Native->nativeHandle());
+    if (!Native)
+      return withContext(Native.takeError(), "on {0}", Line.Dev.Label);
     return Reply.from<void *>([&] {
       Line.expose();
-      return *Line.Native->nativeHandle();
+      return *Native;
     });
+  }
   default:
     return unknownQuery(Query, "ol_queue_info_t");
   }

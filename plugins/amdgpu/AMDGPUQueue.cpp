@@ -307,11 +307,12 @@ Error AMDGPUQueueTy::expose() {
   return submitBarrier(nullptr);
 }
 
-std::optional<void *> AMDGPUQueueTy::nativeHandle() {
+Expected<void *> AMDGPUQueueTy::nativeHandle() {
+  Error Err = expose();
+  if (Err && !IsExposed)
+    return Err;
   // A failure of the queue stays with it, for the next call to return.
-  llvm::consumeError(expose());
-  if (!IsExposed)
-    return std::nullopt;
+  llvm::consumeError(std::move(Err));
   return Exposed->Native;
 }
 

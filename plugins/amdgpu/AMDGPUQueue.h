@@ -23,7 +23,7 @@ public:
   Error mark(GenericMarkerTy &Marker) override;
   Error waitFor(GenericMarkerTy &Marker) override;
   Expected<bool> hasPendingWork() override;
-  std::optional<void *> nativeHandle() override;
+  Expected<void *> nativeHandle() override;
   Error runNative(llvm::function_ref<void(void *)> Enqueue) override;
   /// Marks what waits for doomed work; says whether it found any that is new.
   bool strandDependentWork();

@@ -74,9 +74,15 @@ Error GenericQueueTy::repeatRow(const StridedEndTy &To,
   return Error::success();
 }
 
+Expected<void *> GenericQueueTy::nativeHandle() {
+  return makeError(OL_ERRC_UNSUPPORTED, "the queues have no native handle");
+}
+
 Error GenericQueueTy::runNative(llvm::function_ref<void(void *)> Enqueue) {
-  Enqueue(*nativeHandle());
-  return Error::success();
+  Expected<void *> Handle = nativeHandle();
+  if (Handle)
+    Enqueue(*Handle);
+  return Handle.takeError();
 }
 
 Error GenericQueueTy::prefetch(const void *, size_t, bool) {

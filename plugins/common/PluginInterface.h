@@ -120,11 +120,11 @@ public:
   /// Drains for a caller that then frees what the work uses.
   Error finish();
 
-  virtual std::optional<void *> nativeHandle() { return std::nullopt; }
+  /// The default says UNSUPPORTED.
+  virtual Expected<void *> nativeHandle();
   /// Calls \p Enqueue, once, with a native handle. What that submits to it
   /// follows the earlier work, and counts as the queue's own from then on. Only
-  /// mark may be called meanwhile. The default passes nativeHandle, which there
-  /// is.
+  /// mark may be called meanwhile. The default passes nativeHandle.
   virtual Error runNative(llvm::function_ref<void(void *)> Enqueue);
   /// The last call on a wrapped queue, whose work is done. From then on its
   /// handle may be gone.

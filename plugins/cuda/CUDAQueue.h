@@ -42,7 +42,7 @@ public:
   Error waitFor(GenericMarkerTy &Marker) override;
   Expected<bool> hasPendingWork() override;
   Expected<bool> drain(KeepWaitingFn KeepWaiting) override;
-  std::optional<void *> nativeHandle() override { return Stream; }
+  Expected<void *> nativeHandle() override { return Stream; }
   Error runNative(llvm::function_ref<void(void *)> Enqueue) override;
 
   Error launchGraph(CUgraphExec Graph);

@@ -173,9 +173,9 @@ Error ZeQueueTy::handOut() {
   return Error::success();
 }
 
-std::optional<void *> ZeQueueTy::nativeHandle() {
-  if (llvm::errorToBool(handOut()))
-    return std::nullopt;
+Expected<void *> ZeQueueTy::nativeHandle() {
+  if (Error Err = handOut())
+    return Err;
   return List;
 }
 

@@ -33,7 +33,7 @@ public:
   Error mark(GenericMarkerTy &Marker) override;
   Error waitFor(GenericMarkerTy &Marker) override;
   Expected<bool> hasPendingWork() override;
-  std::optional<void *> nativeHandle() override;
+  Expected<void *> nativeHandle() override;
   Error runNative(llvm::function_ref<void(void *)> Enqueue) override;
   void handBack() override;
 

@@ -431,6 +431,14 @@ private:
     };
     CALL(olxEnqueueNative(Queue, Count, Calls));
     if (Tested.can(Ability::NativeHandles)) {
+      // A passing failure must not read as a lack of handles.
+      void *Unused = nullptr;
+      ol_result_t First =
+          olGetQueueInfo(newQueue(), OL_QUEUE_INFO_NATIVE_HANDLE,
+                         sizeof(Unused), static_cast<void *>(&Unused));
+      Try.note(First);
+      CHECK(!First || First->Code != OL_ERRC_UNSUPPORTED ||
+            Fault::function() == "dlsym");
       void *Native =
           ASK(void *, olGetQueueInfo, Queue, OL_QUEUE_INFO_NATIVE_HANDLE);
       CALL(olSyncQueue(Queue));
