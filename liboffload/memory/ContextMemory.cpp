@@ -68,7 +68,8 @@ ContextMemory::allocate(BlockPool &Pool, size_t Size, size_t Alignment) {
 
 Expected<void *> ContextMemory::allocateSlowly(BlockPool &Pool, size_t Size,
                                                size_t Alignment) {
-  if (KeptBlocks::BlockList Finished = Kept.takeFinished(); !Finished.empty()) {
+  if (KeptBlocks::BlockList Finished = Kept.takeFinishedNowAndThen();
+      !Finished.empty()) {
     release(Finished);
     if (void *Reused = Pool.tryAllocate(Size, Alignment))
       return Reused;

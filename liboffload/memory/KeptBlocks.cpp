@@ -37,13 +37,13 @@ KeptBlocks::BlockList KeptBlocks::keep(Queue &Line, const Block &Freed) {
   Own.ByClass[{Freed.Pool, BlockSize}].push_back(Freed);
   Own.Bytes += BlockSize;
   Own.LastFree = Line.submitted();
-  MayHaveAny = true;
+  MostShelves.store(Shelves.size(), std::memory_order_release);
   return Displaced;
 }
 
 KeptBlocks::BlockList KeptBlocks::takeFrom(Queue &Line) {
   BlockList Taken;
-  if (!MayHaveAny)
+  if (MostShelves == 0)
     return Taken;
   std::lock_guard Guard(Lock);
   if (auto Own = Shelves.find(&Line); Own != Shelves.end()) {
@@ -56,7 +56,7 @@ KeptBlocks::BlockList KeptBlocks::takeFrom(Queue &Line) {
 KeptBlocks::BlockList
 KeptBlocks::takeIf(llvm::function_ref<bool(Queue &, Shelf &)> Wanted) {
   BlockList Taken;
-  if (!MayHaveAny)
+  if (MostShelves == 0)
     return Taken;
   std::lock_guard Guard(Lock);
   for (auto &[Line, Each] : llvm::make_early_inc_range(Shelves))
@@ -64,7 +64,7 @@ KeptBlocks::takeIf(llvm::function_ref<bool(Queue &, Shelf &)> Wanted) {
       Each.emptyInto(Taken);
       Shelves.erase(Line);
     }
-  MayHaveAny = !Shelves.empty();
+  MostShelves = Shelves.size();
   return Taken;
 }
 
@@ -72,6 +72,14 @@ KeptBlocks::BlockList KeptBlocks::takeFinished() {
   return takeIf([](Queue &Line, Shelf &Each) {
     return Line.hasCompleted(Each.LastFree);
   });
+}
+
+KeptBlocks::BlockList KeptBlocks::takeFinishedNowAndThen() {
+  constexpr size_t ShelvesPerCall = 16;
+  if (++CallsSinceLook * ShelvesPerCall < MostShelves)
+    return {};
+  CallsSinceLook = 0;
+  return takeFinished();
 }
 
 KeptBlocks::BlockList KeptBlocks::takeAll() {

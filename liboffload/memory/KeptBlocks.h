@@ -24,6 +24,9 @@ public:
   BlockList takeFrom(Queue &Line);
   /// Of the queues that are known to be past their last free.
   BlockList takeFinished();
+  /// The same at a cost that does not grow with the queues: among many, only
+  /// some calls look.
+  BlockList takeFinishedNowAndThen();
   BlockList takeAll();
 
 private:
@@ -40,7 +43,9 @@ private:
   std::mutex Lock;
   /// Each queue is open.
   llvm::DenseMap<Queue *, Shelf> Shelves;
-  std::atomic<bool> MayHaveAny = false;
+  /// At least the size of Shelves.
+  std::atomic<size_t> MostShelves = 0;
+  std::atomic<size_t> CallsSinceLook = 0;
 };
 
 } // namespace offload

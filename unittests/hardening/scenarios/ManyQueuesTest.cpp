@@ -66,6 +66,20 @@ TEST_F(ManyBusyQueues, HoldUpAFreeWithWorkThatCameAfterAnEarlierOne) {
   EXPECT_FALSE(isHandedOutAgain(Block));
 }
 
+TEST_F(ManyBusyQueues, GiveUpTheBlocksThatTheyKeptOnceTheyAreDone) {
+  uint32_t *Block = allocate(Words);
+  Gate Common(*this, Queue);
+  const std::vector<ol_queue_handle_t> Crowd = crowdBehind(Queue);
+  for (ol_queue_handle_t Each : Crowd)
+    ASSERT_OK(olxMemFreeOnQueue(Each, Each == Crowd[0] ? Block : allocate(1)));
+  EXPECT_FALSE(isHandedOutAgain(Block));
+  Common.open();
+  for (ol_queue_handle_t Each : Crowd)
+    ASSERT_OK(olSyncQueue(Each));
+  // Among so many, only some allocations look.
+  EXPECT_TRUE(isHandedOutAgain(Block) || isHandedOutAgain(Block));
+}
+
 TEST_F(ManyBusyQueues, GiveBlocksBackThoughNobodySyncsThem) {
   std::vector<ol_queue_handle_t> Crowd(40);
   for (ol_queue_handle_t &Each : Crowd)
