@@ -187,6 +187,25 @@ TEST_F(HostTimelines, KeepWhatFollowsTheLastContext) {
   EXPECT_EQ(select(parse(), "X", "copy 3 B").size(), 1U);
 }
 
+TEST_F(HostTimelines, HaveNoArrowFromTooFarBack) {
+  observe([&](Workspace &) {
+    Workspace OnHost(hostDevice());
+    uint32_t *Word = OnHost.shared();
+    for (int Later : {1000, 1100}) {
+      ol_queue_handle_t Source = OnHost.newQueue();
+      must(OnHost.fill(Source, Word, 1));
+      ol_event_handle_t Early = Workspace::newEvent(Source);
+      for (int Round = 0; Round < Later; ++Round) {
+        must(olSyncQueue(Source));
+        must(OnHost.fill(Source, Word, 1));
+      }
+      must(olSyncQueue(Source));
+      must(olWaitEvents(OnHost.Queue, &Early, 1));
+    }
+  });
+  EXPECT_EQ(select(parse(), "s").size(), 1U);
+}
+
 TEST_F(HostTimelines, AreWrittenAsTheyGoAndLeaveOutAnEndlessBacklog) {
   constexpr size_t Backlog = 66'000;
   observe([&](Workspace &) {

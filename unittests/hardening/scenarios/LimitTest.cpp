@@ -8,6 +8,7 @@
 #include "support/Process.h"
 #include "support/ZeroPages.h"
 
+#include <array>
 #include <cstring>
 
 namespace offload::test {
@@ -93,6 +94,25 @@ TEST_F(PoolLimits, BoundWhatEachPoolKeeps) {
     }
     closeSession();
   }
+}
+
+TEST_F(PoolLimits, BoundWhatAQueueKeepsForItself) {
+  const ScopedVariable Setting("OFFLOAD_POOL_LIMIT", "4M");
+  openSession();
+  Workspace Space(deviceUnderTest());
+  const auto Allocate = [&] {
+    void *Block = nullptr;
+    must(
+        olxMemAllocOnQueue(Space.Queue, OL_ALLOC_TYPE_DEVICE, 2 * MiB, &Block));
+    return Block;
+  };
+  const Gate Shut(Space, Space.Queue);
+  const std::array Blocks = {Allocate(), Allocate(), Allocate()};
+  for (void *Each : Blocks)
+    ASSERT_OK(olxMemFreeOnQueue(Space.Queue, Each));
+  EXPECT_EQ(Allocate(), Blocks[2]);
+  // The first two have made room, and wait for the gate like any freed block.
+  EXPECT_EQ(std::ranges::count(Blocks, Allocate()), 0);
 }
 
 TEST_F(PoolLimits, MakeNoFreeWaitForTheDriver) {
