@@ -70,7 +70,10 @@ void storeSignal(hsa_signal_t Signal, hsa_signal_value_t Value) {
       return;
     Kfd.Rules.noteDoorbell(&Stored.queue_ptr->hsa_queue, Each.Gpu, Value);
     Core.hsa_signal_store_screlease_fn(Signal, Value);
-    Each.HighestRung = std::max<int64_t>(Each.HighestRung, Value);
+    int64_t Highest = Each.HighestRung;
+    while (Highest < Value &&
+           !Each.HighestRung.compare_exchange_weak(Highest, Value)) {
+    }
     Each.IsWoken = true;
     Each.wake();
   });
