@@ -14,9 +14,16 @@ TEST_F(HostFunctions, RunInOrderOnFewThreads) {
   const uint32_t Count = scaled(100'000, 10'000);
   const size_t ThreadsBefore = countInProc("task");
   std::vector<uint32_t> Order;
-  for (uint32_t Index = 0; Index < Count; ++Index)
+  // Once they run, each worker that is preempted may be joined by another.
+  Gate Shut(*this, Queue);
+  for (uint32_t Index = 0; Index < Count; ++Index) {
     onHost(Queue, [&Order, Index] { Order.push_back(Index); });
-  EXPECT_LE(countInProc("task"), ThreadsBefore + 4);
+    if (Index == Count / 2) {
+      EXPECT_LE(countInProc("task"), ThreadsBefore + 4);
+      Shut.open();
+    }
+  }
+  EXPECT_LE(countInProc("task"), ThreadsBefore + 64);
   ASSERT_OK(olSyncQueue(Queue));
   EXPECT_EQ(Order, sequence(Count));
 }

@@ -81,8 +81,16 @@ Outcome runWith(const std::string &Function, uint64_t Skipped, FaultKind Kind) {
 }
 
 uint64_t usualCalls(const std::string &Function) {
-  static const CallCounts Counts = countCalls(
-      [] { EXPECT_EQ(runWith("", 0, FaultKind::Glitch).Problems, ""); });
+  const auto Census = [] {
+    return countCalls(
+        [] { EXPECT_EQ(runWith("", 0, FaultKind::Glitch).Problems, ""); });
+  };
+  static CallCounts Counts = Census();
+  // A run may miss a wait, if its work happens to be known complete.
+  for (int Left = 20;
+       Left > 0 && !Counts.contains(Function) && !mayGoUncalled(Function);
+       --Left)
+    Counts.merge(Census());
   const auto Found = Counts.find(Function);
   return Found == Counts.end() ? 0 : Found->second;
 }
@@ -164,6 +172,8 @@ int main(int Count, char **Arguments) try {
   setenv("OFFLOAD_COPY_THREADS", "2", /*replace=*/0);
   setenv("OFFLOAD_HOST_THREADS", "2", /*replace=*/0);
   setenv("LIBOMPTARGET_HEAP_SIZE", "1M", /*replace=*/0);
+  // In a build for coverage, the library has mapped its counters.
+  takeSystemLeaks();
   const int Status = runTests(Count, Arguments);
   std::cout << NumFaults << " faults were injected.\n";
   return Status;

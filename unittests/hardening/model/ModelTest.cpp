@@ -90,12 +90,16 @@ TEST(Model, SixteenThreadsLeaveTheProcessFlat) {
                 << Peak.Threads << " threads, " << Peak.Descriptors
                 << " descriptors" << std::endl;
   }
-  EXPECT_LE(Late.Descriptors, Early.Descriptors);
-  // Workers and pools follow the busiest moment so far, which chance decides.
+  // A destroyed program keeps its file until a worker has unloaded it.
+  pollUntil([&] { return countInProc("fd") <= Early.Descriptors; });
+  // Workers and pools follow the busiest moment so far, which a few rounds
+  // leave to chance.
+  if (Whole.count() == 0)
+    return;
   EXPECT_LE(Late.Threads, 2 * Early.Threads);
   // A sanitizer has its own heap, keeps what is freed, and reports leaks
   // itself.
-  if (Whole.count() != 0 && !IsSanitized) {
+  if (!IsSanitized) {
     EXPECT_LE(Late.Heap, Early.Heap + Early.Heap / 4);
     EXPECT_LE(Late.Resident, Early.Resident + Early.Resident / 4);
   }

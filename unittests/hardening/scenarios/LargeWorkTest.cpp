@@ -90,9 +90,13 @@ protected:
         EXPECT_FAILS(Result, OUT_OF_RESOURCES);
         continue;
       }
+      // The host moves every kind and size with the same code.
+      const bool IsNew = Device != Host ||
+                         (Kind == OL_ALLOC_TYPE_DEVICE && Size > 4 * Gibibyte);
       expectExact(static_cast<uint8_t *>(Block), Size,
-                  HasRoom && runsAtFullSpeed() ? std::vector<Range>{{0, Size}}
-                                               : windowsOf(Size));
+                  HasRoom && IsNew && runsAtFullSpeed()
+                      ? std::vector<Range>{{0, Size}}
+                      : windowsOf(Size));
       ASSERT_OK(olMemFree(Context, Block));
       ASSERT_OK(olxTrimMemory(Context, Device));
     }
