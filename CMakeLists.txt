@@ -6,6 +6,7 @@ option(OFFLOAD_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(OFFLOAD_WERROR "Treat warnings as errors" OFF)
 option(OFFLOAD_REQUIRE_ALL "Fail, instead of leaving a part out, if a dependency is missing" OFF)
 option(OFFLOAD_UNITY_BUILD "Compile the core as one unit" ON)
+option(OFFLOAD_COVERAGE "Count the lines of the library that run; needs clang" OFF)
 set(OFFLOAD_SANITIZE "" CACHE STRING "The value of -fsanitize, such as address,undefined or thread")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

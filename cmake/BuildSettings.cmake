@@ -29,6 +29,16 @@ function(offload_leave_out part reason)
   message(STATUS "liboffload: leaving out ${part}: ${reason}")
 endfunction()
 
+# Has a target count the lines that run, in a build for coverage. The counters are mapped from a file, so those of forked
+# children, of exit handlers and of processes that abort are kept.
+function(offload_count_lines name)
+  if(OFFLOAD_COVERAGE)
+    target_compile_options(${name} PRIVATE -fprofile-instr-generate -fcoverage-mapping -fprofile-continuous
+      -fprofile-update=atomic)
+    target_link_libraries(${name} PRIVATE -fprofile-instr-generate)
+  endif()
+endfunction()
+
 # Adds a static library that becomes part of liboffload.so.
 function(offload_add_component name)
   add_library(${name} STATIC ${ARGN})
@@ -37,4 +47,5 @@ function(offload_add_component name)
   # Speed is the point of the library, also inside a project that sets no build type.
   target_compile_options(${name} PRIVATE $<$<CONFIG:>:-O2>)
   target_link_libraries(${name} PUBLIC offload_headers offload_llvm)
+  offload_count_lines(${name})
 endfunction()

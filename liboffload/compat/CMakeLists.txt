@@ -11,6 +11,7 @@ foreach(generation 22 23)
   target_compile_options(${target} PRIVATE -fno-exceptions -fno-plt $<$<CONFIG:>:-O2>)
   target_include_directories(${target} PRIVATE ..)
   target_link_libraries(${target} PRIVATE offload)
+  offload_count_lines(${target})
   # nodelete: callers keep errors for ever.
   target_link_options(${target} PRIVATE
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete LINKER:--as-needed)

@@ -4,6 +4,7 @@
 
 #include "support/Backends.h"
 
+#include <cstdlib>
 #include <dlfcn.h>
 #include <malloc.h>
 
@@ -21,7 +22,8 @@ auto sanitizersHeapCounter() {
 bool isSanitized() { return sanitizersHeapCounter() != nullptr; }
 
 bool runsAtFullSpeed() {
-  return !isSanitized() && !testedBackend().IsSimulated();
+  const bool CountsLines = std::getenv("LLVM_PROFILE_FILE") != nullptr;
+  return !isSanitized() && !CountsLines && !testedBackend().IsSimulated();
 }
 
 int64_t heapBytes() {
