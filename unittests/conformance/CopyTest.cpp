@@ -187,6 +187,9 @@ TEST_F(Copy, RefusesToOverrun) {
       EXPECT_FAILS(fill(On, Block + 500, 0, 501), INVALID_SIZE, "501");
     }
   }
+  EXPECT_FAILS(
+      olMemcpy(Queue, Large.data(), Host, &Large[1000], Host, SIZE_MAX),
+      INVALID_SIZE, "address space");
   expectWorking();
 }
 

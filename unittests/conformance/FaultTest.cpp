@@ -76,7 +76,10 @@ TEST_F(Faults, ReachEverythingThatDependsOnThem) {
   });
   for (ol_event_handle_t Event : Events) {
     EXPECT_TRAPPED(query(Event));
+    ol_queue_handle_t Late = OnHost.newQueue();
+    EXPECT_TRAPPED(olWaitEvents(Late, &Event, 1));
     EXPECT_OK(olDestroyEvent(Event));
+    expectSpoiled(OnHost, Late, HostWord);
   }
   expectSpoiled(Space, Space.Queue, Word);
   expectSpoiled(Space, Waiter, Word);

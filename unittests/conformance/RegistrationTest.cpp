@@ -66,6 +66,19 @@ TEST_F(Registration, RefusesPartialOverlaps) {
   EXPECT_FAILS(unpin(1000), INVALID_ARGUMENT);
 }
 
+TEST_F(Registration, RefusesRangesThatTheHostCannotUse) {
+  const auto TryPin = [&](void *Start, size_t Length) {
+    return olMemRegister(Device, Start, Length, Lock, &Mapped);
+  };
+  EXPECT_FAILS(tryPin(0, SIZE_MAX), INVALID_SIZE, "address space");
+  uint8_t *Pinned = shared<uint8_t>(1000);
+  EXPECT_FAILS(TryPin(Pinned, 1001), INVALID_ARGUMENT, "overruns");
+  ASSERT_OK(olMemFree(Context, Pinned));
+  EXPECT_FAILS(TryPin(Pinned, 1000), INVALID_ARGUMENT, "freed");
+  if (Device != Host)
+    EXPECT_FAILS(TryPin(allocate(1), 4), INVALID_ARGUMENT, "device memory");
+}
+
 TEST_F(Registration, TakesNeighboursInOnePage) {
   uint8_t *Pinned[] = {pin(0, 16), pin(16, 16), pin(32, 16)};
   // Each still works once its neighbours are gone.

@@ -68,6 +68,19 @@ TEST_F(TwoGpus, PassAFaultOnlyToQueuesThatWait) {
   Second.expectWorking();
 }
 
+TEST_F(TwoGpus, PassAFaultFromAmongHundredsOfPendingWaits) {
+  ol_symbol_handle_t Trap = First.kernel("trapAtOnce"),
+                     Nothing = First.kernel("doNothing");
+  const Pause Paused(0);
+  for (int Round = 0; Round < 300; ++Round) {
+    ASSERT_OK(
+        First.launch(First.Queue, Round == 280 ? Trap : Nothing, OneItem));
+    First.chain(First.Queue, Second.Queue);
+  }
+  Paused.end();
+  EXPECT_FAILS(olSyncQueue(Second.Queue), UNKNOWN, "trapAtOnce");
+}
+
 TEST_F(TwoGpus, ReportAFaultEvenIfTheWaitOnItNeverEnds) {
   ol_queue_handle_t Synced = Second.newQueue(), Polled = Second.newQueue();
   ol_symbol_handle_t Trap = First.kernel("trapAtOnce");
