@@ -67,7 +67,11 @@ protected:
       // The odd bytes at the end keep what was uploaded.
       const size_t Filled = Length / 3 * 3;
       ASSERT_OK(olMemFill(Queue, Block + Begin, 3, Pattern.data(), Filled));
-      ASSERT_OK(download(Queue, Target.Bytes + Begin, Block + Begin, Length));
+      // On the host a download is like an upload, but needs as much again.
+      for (auto [Offset, Count] :
+           Device == Host ? Windows : std::vector<Range>{{0, Length}})
+        ASSERT_OK(download(Queue, Target.Bytes + Begin + Offset,
+                           Block + Begin + Offset, Count));
       ASSERT_OK(olSyncQueue(Queue));
       for (auto [Offset, Count] : Windows)
         for (size_t At = Offset; At < Offset + Count; ++At)
