@@ -88,7 +88,8 @@ TEST(Model, SixteenThreadsLeaveTheProcessFlat) {
       std::cout << "before seed " << Seed << ": " << Peak.Resident / KiB
                 << " KiB resident, " << Peak.Heap / KiB << " KiB of heap, "
                 << Peak.Threads << " threads, " << Peak.Descriptors
-                << " descriptors" << std::endl;
+                << " descriptors\n"
+                << std::flush;
   }
   // A destroyed program keeps its file until a worker has unloaded it.
   pollUntil([&] { return countInProc("fd") <= Early.Descriptors; });
