@@ -105,7 +105,8 @@ Function &addGroupFunction(const HostKernel &Kernel, const SplitKernel &Split,
 void finishEntry(IRBuilder<> &B, StringRef Runner, ArrayRef<Value *> Args) {
   Function &Entry = *B.GetInsertBlock()->getParent();
   B.CreateRet(callRuntime(B, Runner, Args));
-  inlineCallsIn(Entry, Runner);
+  for (StringRef Name : {Runner, StringRef(OFFLOAD_ARGUMENTS)})
+    inlineCallsIn(Entry, Name);
   Entry.setLinkage(GlobalValue::ExternalLinkage);
   Entry.setVisibility(GlobalValue::ProtectedVisibility);
 }
@@ -147,10 +148,12 @@ void addEntryOfRegions(const HostKernel &Kernel, const SplitKernel &Split,
   }
   for (uint32_t Length : Kernel.Record.RequiredGroupShape)
     Args.push_back(B.getInt32(Length));
-  if (Split.RunsByRows)
+  if (Split.RunsByRows) {
     appendCode(Args, B, Split.Regions.front(), Variant);
-  else
+    Args.push_back(B.getInt1(Split.MergesGroups));
+  } else {
     Args.push_back(&addGroupFunction(Kernel, Split, Variant));
+  }
   finishEntry(B, Split.RunsByRows ? OFFLOAD_RUN_BY_ROWS : OFFLOAD_RUN_BY_GROUPS,
               Args);
 }

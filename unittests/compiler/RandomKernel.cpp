@@ -72,14 +72,19 @@ const std::vector<const char *> LaneOperations = {
     "$v += __nvvm_match_any_sync_i64(lanes(), Long % 3 << 32);", "$v += __gpu_read_first_lane_u32(lanes(), $u);",
     "u1 += __nvvm_bar0_popc($c);", "$v += __gpu_ballot(lanes(), $u % 2);"};
 
+constexpr const char *InGroups = R"(const u32 X = __gpu_thread_id(0), Width = __gpu_num_threads(0);
+  const u32 Group = __gpu_block_id(1) * __gpu_num_blocks(0) + __gpu_block_id(0);)";
+/// As if each row of groups were one.
+constexpr const char *InRows = R"(const u32 X = __gpu_block_id(0) * __gpu_num_threads(0) + __gpu_thread_id(0);
+  const u32 Width = __gpu_num_blocks(0) * __gpu_num_threads(0), Group = __gpu_block_id(1);)";
+
 const std::vector<const char *> PrivateMemory = {"Array[$e % 4] += $e;", "$v ^= Array[$e % 4];"};
 
 constexpr const char *Body = R"((u32 *Out, const u32 *In, u32 Total, u32 Knob) {
   [[clang::loader_uninitialized]] static __gpu_local u32 Shared[8][256];
-  const u32 X = __gpu_thread_id(0), Y = __gpu_thread_id(1), Width = __gpu_num_threads(0);
-  const u32 Size = Width * __gpu_num_threads(1) * __gpu_num_threads(2);
-  const u32 Own = (__gpu_thread_id(2) * __gpu_num_threads(1) + Y) * Width + X;
-  const u32 Group = __gpu_block_id(1) * __gpu_num_blocks(0) + __gpu_block_id(0), Id = Group * Size + Own;
+  $p
+  const u32 Size = Width * __gpu_num_threads(1) * __gpu_num_threads(2), Y = __gpu_thread_id(1);
+  const u32 Own = (__gpu_thread_id(2) * __gpu_num_threads(1) + Y) * Width + X, Id = Group * Size + Own;
   u32 u0 = Knob, u1 = Group, v0 = X, v1 = In[Id], v2 = 1, Array[4] = {};
   u64 Long = Id;
   uint8_t Byte = 0;
@@ -102,10 +107,18 @@ constexpr const char *Body = R"((u32 *Out, const u32 *In, u32 Total, u32 Knob) {
 class Writer {
 public:
   explicit Writer(uint64_t Seed) : Random(Seed) {
-    // Some kernels have no barrier, and most can run in vectors.
-    Rules['g'] = oneIn(4) ? std::vector{"$s", "$s $s"} : Together;
-    if (oneIn(3))
+    const bool Cooperates = !oneIn(3);
+    Rules['g'] = Cooperates ? Together : std::vector{"$s", "$s $s"};
+    Rules['p'] = {Cooperates || oneIn(3) ? InGroups : InRows};
+    if (Cooperates && oneIn(3))
       add('g', LaneOperations);
+    // A kernel that scatters does not run by rows.
+    if (!Cooperates && !oneIn(3)) {
+      Rules['i'] = {"Id", "Own", "Id + $n", "Y", "most(X - $n, 0)"};
+      std::erase_if(Rules['s'], [](std::string_view Rule) {
+        return Rule.starts_with("Out[4");
+      });
+    }
     if (oneIn(5))
       add('s', PrivateMemory);
   }

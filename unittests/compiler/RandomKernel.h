@@ -16,7 +16,7 @@ namespace offload::test {
 /// where Total is the number of work-items.
 struct RandomKernel {
   /// The words of In; and of Out, for each work-item.
-  static constexpr uint32_t InputSize = 8192, OutputsPerItem = 16;
+  static constexpr uint32_t InputSize = 16384, OutputsPerItem = 16;
   /// Comes once, before the kernels.
   static const char *const Prelude;
 

@@ -61,6 +61,10 @@ enum class WaitKind : uint32_t {
   Match,   ///< Gives the lanes whose value is ours.
 };
 
+/// The most groups that run side by side. More would push the rows that a
+/// stencil reads again out of the cache.
+constexpr uint32_t MaxGroupsInARow = 256;
+
 /// A split kernel with exchanges keeps this much of each work-item's memory.
 constexpr uint32_t ExchangeMemory = 12;
 

@@ -28,7 +28,7 @@ using GroupFn = uint32_t (*)(const Group *, const void *Arguments);
 Outcome runByGroups(const Batch &, const void *, uint64_t, REQUIRED_SHAPE,
                     GroupFn) asm(OFFLOAD_RUN_BY_GROUPS);
 Outcome runByRows(const Batch &, const void *, uint64_t, REQUIRED_SHAPE,
-                  REGION_CODE) asm(OFFLOAD_RUN_BY_ROWS);
+                  REGION_CODE, bool Merges) asm(OFFLOAD_RUN_BY_ROWS);
 uint32_t runRegion(const Group &, const void *, const void *, void *,
                    REGION_CODE) asm(OFFLOAD_RUN_REGION);
 void describeItem(Item &, Group &, const Group &, uint32_t, uint32_t, uint32_t,
@@ -43,9 +43,6 @@ bool hasWholeWarps(const Batch &) asm(OFFLOAD_HAS_WHOLE_WARPS);
 [[clang::convergent]] void barrier(WaitKind) asm(OFFLOAD_BARRIER);
 
 namespace {
-
-/// More would push the rows that a stencil reads again out of the cache.
-constexpr uint32_t MaxGroupsInARow = 256;
 
 [[gnu::always_inline]] void require(Group &Own, REQUIRED_SHAPE) {
   if (Width != 0) {
@@ -79,8 +76,8 @@ template <typename T>
 /// Takes as many work-items at once as are left and agree.
 [[gnu::always_inline]] uint32_t runRow(const Group &Own, const void *Arguments,
                                        const void *Earlier, void *Later,
-                                       uint32_t Y, uint32_t Z, REGION_CODE) {
-  const uint32_t Width = Own.Shape[0];
+                                       uint32_t Width, uint32_t Y, uint32_t Z,
+                                       REGION_CODE) {
   uint32_t X = 0, Next = Start;
   const auto Run = [&](RegionFn Code) __attribute__((always_inline)) {
     return Next = Code(&Own, Arguments, Earlier, Later, X, Y, Z, 0);
@@ -96,7 +93,7 @@ template <typename T>
     for (; X + WideCount <= Width && Run(Wide) != Start; X += WideCount)
       if (Next == Trapped)
         return Trapped;
-    if (X >= Width)
+    if (__builtin_expect(X >= Width, 1))
       break;
     if (Narrow && X + NarrowCount <= Width && Run(Narrow) != Start) {
       X += NarrowCount;
@@ -124,8 +121,8 @@ uint32_t runRegion(const Group &Own, const void *Arguments, const void *Earlier,
     uint32_t Y = 0;
 #pragma clang loop unroll(disable) vectorize(disable)
     do {
-      Next = runRow(Own, Arguments, Earlier, Later, Y, Z, Single, Wide,
-                    WideCount, Narrow, NarrowCount);
+      Next = runRow(Own, Arguments, Earlier, Later, Own.Shape[0], Y, Z, Single,
+                    Wide, WideCount, Narrow, NarrowCount);
       if (Next == Trapped)
         return Trapped;
     } while (++Y < Own.Shape[1]);
@@ -148,23 +145,26 @@ Outcome runByGroups(const Batch &Work, const void *Arguments,
 /// Runs the same row of neighbouring groups before the next row, so that memory
 /// streams as in a plain loop. Their work-items must share nothing.
 Outcome runByRows(const Batch &Work, const void *Arguments,
-                  uint64_t MemoryPerItem, REQUIRED_SHAPE, REGION_CODE) {
+                  uint64_t MemoryPerItem, REQUIRED_SHAPE, REGION_CODE,
+                  bool Merges) {
   Group Current = begin(Work, MemoryPerItem, Width, Height, Depth);
   for (uint64_t Left = Work.EndGroup - Work.FirstGroup; Left != 0;) {
     const uint32_t First = Current.Id[0];
     uint32_t Count = Current.Counts[0] - First;
     Count = Count < MaxGroupsInARow ? Count : MaxGroupsInARow;
     Count = Count < Left ? Count : Left;
+    const uint32_t Step = Merges ? Count : 1;
     for (uint32_t Z = 0; Z < Current.Shape[2]; ++Z)
 #pragma clang loop unroll(disable)
       for (uint32_t Y = 0; Y < Current.Shape[1]; ++Y) {
         Current.Id[0] = First;
 #pragma clang loop unroll(disable) vectorize(disable)
         do {
-          if (runRow(Current, Arguments, nullptr, nullptr, Y, Z, Single, Wide,
-                     WideCount, Narrow, NarrowCount) == Trapped)
+          if (runRow(Current, Arguments, nullptr, nullptr,
+                     Step * Current.Shape[0], Y, Z, Single, Wide, WideCount,
+                     Narrow, NarrowCount) == Trapped)
             return Outcome::Trapped;
-        } while (++Current.Id[0] != First + Count);
+        } while (!Merges && ++Current.Id[0] != First + Count);
       }
     Current.Id[0] = First + Count - 1;
     advance(Current.Id, Current.Counts);
@@ -179,7 +179,7 @@ void describeItem(Item &It, Group &Copy, const Group &Own, uint32_t X,
   Copy = Own;
   require(Copy, Width, Height, Depth);
   It.Parent = &Copy;
-  It.Id[0] = X = Width == 1 ? 0 : X;
+  It.Id[0] = X;
   It.Id[1] = Y = Height == 1 ? 0 : Y;
   It.Id[2] = Z = Depth == 1 ? 0 : Z;
   It.Lane = ((Z * Copy.Shape[1] + Y) * Copy.Shape[0] + X) % Lanes;

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "host/runtime/WorkItem.h"
+#include "host/split/GroupFields.h"
 #include "host/split/SplitKernel.h"
 
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -68,20 +70,60 @@ void copyBody(const HostKernel &Kernel, Function &F) {
   MergeBlockIntoPredecessor(First);
 }
 
-void promiseAboutParams(Function &F, const HostKernel &Kernel) {
-  LLVMContext &Context = F.getContext();
-  for (auto [Which, Size] :
-       {std::pair<ItemArg, size_t>(ItemArg::Group, sizeof(host_runtime::Group)),
-        {ItemArg::Arguments, Kernel.Record.ArgumentsSize}})
-    argOf(F, Which)->addAttrs(AttrBuilder(Context)
-                                  .addAttribute(Attribute::NoAlias)
-                                  .addDereferenceableAttr(Size));
-  for (auto [Id, Required] :
-       zip(SmallVector{ItemArg::X, ItemArg::Y, ItemArg::Z},
-           Kernel.Record.RequiredGroupShape))
-    argOf(F, Id)->addAttrs(AttrBuilder(Context).addRangeAttr(ConstantRange(
-        APInt(32, 0),
-        APInt(32, Required ? Required : host_abi::MaxGroupSize))));
+void promiseUnchanged(Argument &Pointer, size_t Size) {
+  Pointer.addAttrs(AttrBuilder(Pointer.getContext())
+                       .addAttribute(Attribute::NoAlias)
+                       .addDereferenceableAttr(Size));
+}
+
+void promiseBelow(Argument &Id, uint32_t Limit) {
+  Id.addAttrs(AttrBuilder(Id.getContext())
+                  .addRangeAttr(ConstantRange(APInt(32, 0), APInt(32, Limit))));
+}
+
+/// Whether all that uses \p V, or an extension of it, is \p Wanted.
+bool isOnlyIn(const Value &V, function_ref<bool(const Value &)> Wanted) {
+  return all_of(V.users(), [&](const User *Each) {
+    return isa<ZExtInst, SExtInst>(Each) ? isOnlyIn(*Each, Wanted)
+                                         : Wanted(*Each);
+  });
+}
+
+/// Looks for the usual expression, so it must come before that is rearranged.
+bool seesOnlyGlobalX(Function &F, uint32_t RequiredWidth) {
+  using namespace PatternMatch;
+  const auto IsGroupId = [](const Value &V) {
+    return isFieldOfGroup(V, offsetof(host_runtime::Group, Id));
+  };
+  const auto IsWidth = [&](const Value &V) {
+    return RequiredWidth != 0
+               ? match(&V, m_SpecificInt(RequiredWidth))
+               : isFieldOfGroup(V, offsetof(host_runtime::Group, Shape));
+  };
+  const auto IsFirstX = [&](const Value &V) {
+    const Value *Left = nullptr, *Right = nullptr;
+    return match(&V, m_Mul(m_ZExtOrSExtOrSelf(m_Value(Left)),
+                           m_ZExtOrSExtOrSelf(m_Value(Right)))) &&
+           ((IsGroupId(*Left) && IsWidth(*Right)) ||
+            (IsGroupId(*Right) && IsWidth(*Left)));
+  };
+  const auto IsGlobalX = [&](const Value &V) {
+    const Value *First = nullptr;
+    return match(&V,
+                 m_c_Add(m_ZExtOrSExtOrSelf(m_Specific(argOf(F, ItemArg::X))),
+                         m_Value(First))) &&
+           IsFirstX(*First);
+  };
+  return isOnlyIn(*argOf(F, ItemArg::X), IsGlobalX) &&
+         all_of(instructions(F), [&](Instruction &I) {
+           if (IsGroupId(I))
+             return isOnlyIn(I, IsFirstX);
+           if (IsFirstX(I))
+             return all_of(I.users(),
+                           [&](User *Each) { return IsGlobalX(*Each); });
+           return !isa<MemTransferInst>(I) ||
+                  !offsetFrom(F, ItemArg::Group, I.getOperand(1));
+         });
 }
 
 void inlineCallees(Function &F) {
@@ -107,16 +149,28 @@ void inlineCallees(Function &F) {
 
 } // namespace
 
-Function &makeItemFunction(const HostKernel &Kernel, const Backend &Target) {
+ItemFunction makeItemFunction(const HostKernel &Kernel, const Backend &Target) {
   Function &F =
       declareItemFunction(*Kernel.Code->getParent(), Kernel.Name + ".region");
   copyBody(Kernel, F);
-  promiseAboutParams(F, Kernel);
+  promiseUnchanged(*argOf(F, ItemArg::Group), sizeof(host_runtime::Group));
+  promiseUnchanged(*argOf(F, ItemArg::Arguments), Kernel.Record.ArgumentsSize);
   inlineCallsIn(F, OFFLOAD_DESCRIBE_ITEM);
   inlineCallees(F);
   // Small vectors of the source would stand in the way of wide ones.
-  Target.run(F, "sroa,scalarizer<load-store>,function-simplification<O2>");
-  return F;
+  Target.run(F, "sroa,scalarizer<load-store>,early-cse,simplifycfg,adce");
+
+  const uint32_t *Shape = Kernel.Record.RequiredGroupShape;
+  const bool SeesOnlyGlobalX = seesOnlyGlobalX(F, Shape[0]);
+  for (auto [Axis, Id] :
+       enumerate(std::array{ItemArg::X, ItemArg::Y, ItemArg::Z})) {
+    const uint32_t Length = Shape[Axis] ? Shape[Axis] : host_abi::MaxGroupSize;
+    promiseBelow(*argOf(F, Id), Id == ItemArg::X && SeesOnlyGlobalX
+                                    ? Length * host_runtime::MaxGroupsInARow
+                                    : Length);
+  }
+  Target.run(F, "function-simplification<O2>");
+  return {F, SeesOnlyGlobalX};
 }
 
 } // namespace offload::compiler

@@ -2,9 +2,8 @@
 
 #include "host/split/SplitKernel.h"
 
-#include "host/runtime/WorkItem.h"
+#include "host/split/GroupFields.h"
 
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -21,31 +20,11 @@ namespace {
 /// each copy takes time to compile.
 constexpr size_t LargeRegion = 2000;
 
-/// The offset from a parameter that \p Pointer has, if it is based on that.
-std::optional<int64_t> offsetFrom(const Function &F, ItemArg Which,
-                                  const Value *Pointer) {
-  int64_t Offset = 0;
-  if (GetPointerBaseWithConstantOffset(Pointer, Offset, F.getDataLayout()) !=
-      argOf(F, Which))
-    return std::nullopt;
-  return Offset;
-}
-
-bool isGroupMemory(const Value *Base) {
-  const auto *Load = dyn_cast<LoadInst>(Base);
-  const std::optional<int64_t> Field =
-      Load ? offsetFrom(*Load->getFunction(), ItemArg::Group,
-                        Load->getPointerOperand())
-           : std::nullopt;
-  return Field == offsetof(host_runtime::Group, StaticMemory) ||
-         Field == offsetof(host_runtime::Group, DynamicMemory);
-}
-
 /// A group runs on one thread, so its own memory needs no locked instruction.
 void confineGroupAtomics(Function &F) {
   for (Instruction &I : instructions(F))
     if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I) &&
-        isGroupMemory(getUnderlyingObject(I.getOperand(0), 0)))
+        isGroupMemory(*getUnderlyingObject(I.getOperand(0), 0)))
       setAtomicSyncScopeID(&I, SyncScope::SingleThread);
 }
 
@@ -152,9 +131,9 @@ void splitItemFunction(Function &F, SplitPlan &Plan, const Backend &Target) {
 SplitKernel splitKernel(const HostKernel &Kernel, const Backend &Target,
                         bool Widens) {
   SplitKernel Result;
-  Function &Whole = makeItemFunction(Kernel, Target);
+  const auto [Whole, SeesOnlyGlobalX] = makeItemFunction(Kernel, Target);
   const bool SharesMemory = any_of(
-      instructions(Whole), [](Instruction &I) { return isGroupMemory(&I); });
+      instructions(Whole), [](Instruction &I) { return isGroupMemory(I); });
   splitItemFunction(Whole, Result.Plan, Target);
   if (!Result.Plan.Obstacle.empty()) {
     Whole.eraseFromParent();
@@ -169,7 +148,9 @@ SplitKernel splitKernel(const HostKernel &Kernel, const Backend &Target,
   }
   Whole.eraseFromParent();
 
-  const uint32_t Width = Kernel.Record.RequiredGroupShape[0];
+  const bool SharesNothing = Result.Regions.size() == 1 && !SharesMemory;
+  const bool MayMerge = SharesNothing && SeesOnlyGlobalX;
+  const uint32_t Width = MayMerge ? 0 : Kernel.Record.RequiredGroupShape[0];
   bool Scatters = false;
   for (Region &Each : Result.Regions) {
     const size_t Size = Each.Single->getInstructionCount();
@@ -180,8 +161,9 @@ SplitKernel splitKernel(const HostKernel &Kernel, const Backend &Target,
       Each.Narrow = widened(*Each.Single, NarrowCount, Target, Scatters);
     lowerConfinedAtomics(*Each.Single);
   }
-  Result.RunsByRows = Result.Regions.size() == 1 && !SharesMemory &&
-                      Result.Regions[0].Narrow && !Scatters;
+  // A kernel that scatters has chosen the shape of its groups for the cache.
+  Result.RunsByRows = SharesNothing && Result.Regions[0].Narrow && !Scatters;
+  Result.MergesGroups = Result.RunsByRows && MayMerge;
   return Result;
 }
 

@@ -29,12 +29,19 @@ struct SplitKernel {
   std::vector<Region> Regions;
   /// Its work-items share nothing, and it walks through memory along x.
   bool RunsByRows = false;
+  /// Also, it cannot tell where along x one group ends and the next begins.
+  bool MergesGroups = false;
 };
 
-/// A copy of the kernel's body as an item function, with all inlined that can
-/// be, and simplified. In ItemFunction.cpp.
-llvm::Function &makeItemFunction(const HostKernel &Kernel,
-                                 const Backend &Target);
+struct ItemFunction {
+  llvm::Function &Code;
+  /// It uses its own x and its group's only for its position in the grid. So
+  /// ItemArg::X may run on into the groups that follow.
+  bool SeesOnlyGlobalX;
+};
+
+/// A copy of the kernel's body, with all inlined that can be, and simplified.
+ItemFunction makeItemFunction(const HostKernel &Kernel, const Backend &Target);
 
 /// Leaves the body as it is.
 SplitKernel splitKernel(const HostKernel &Kernel, const Backend &Target,
