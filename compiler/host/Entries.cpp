@@ -59,7 +59,7 @@ void appendCode(SmallVectorImpl<Value *> &Args, IRBuilder<> &B,
   Args.push_back(Code.Single);
   const size_t End = Args.size() + 4;
   if (Code.Wide && Variant.HasWideVectors)
-    append_values(Args, Code.Wide, B.getInt32(WideCount));
+    append_values(Args, Code.Wide, B.getInt32(Code.WideCount));
   if (Code.Narrow)
     append_values(Args, Code.Narrow, B.getInt32(NarrowCount));
   while (Args.size() < End)
@@ -89,6 +89,8 @@ Function &addGroupFunction(const HostKernel &Kernel, const SplitKernel &Split,
                    Plan.UniformsAlignment, Plan.UniformsSize);
     SmallVector<Value *> Args = {F.getArg(0), F.getArg(1), Earlier, Later};
     appendCode(Args, B, Each, Variant);
+    Args.push_back(
+        B.getInt1(Split.IsPlanar && Kernel.Record.RequiredGroupShape[0] == 0));
     Value *Next = callRuntime(B, OFFLOAD_RUN_REGION, Args);
     BasicBlock *End = BasicBlock::Create(B.getContext(), "", &F);
     SwitchInst *Dispatch = B.CreateSwitch(Next, End);

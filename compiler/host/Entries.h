@@ -15,7 +15,7 @@ struct HostVariant {
   llvm::StringRef Suffix;
   /// Empty for that of the module.
   llvm::StringRef Processor;
-  /// Enough to hold WideCount words in two registers.
+  /// If not, a Region's wide code would run out of registers.
   bool HasWideVectors;
 };
 

@@ -2,6 +2,7 @@
 
 #include "memory/Staging.h"
 
+#include "common/Cores.h"
 #include "core/Runtime.h"
 
 namespace offload {

@@ -1,4 +1,5 @@
 offload_add_component(offload_plugin_common
+  Cores.cpp
   ELFImage.cpp
   Error.cpp
   FillPlan.cpp

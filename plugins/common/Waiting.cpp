@@ -28,13 +28,6 @@ void relax() {
 
 } // namespace
 
-unsigned usableCores() {
-  cpu_set_t Allowed;
-  if (sched_getaffinity(0, sizeof(Allowed), &Allowed) == 0)
-    return CPU_COUNT(&Allowed);
-  return std::max(1U, std::thread::hardware_concurrency());
-}
-
 bool spinUntil(llvm::function_ref<bool()> Done) {
   auto SpinOnce = [&] {
     for (int Round = 0; Round < 64; ++Round, relax())

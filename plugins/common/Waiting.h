@@ -17,9 +17,6 @@ namespace offload {
 
 using Clock = std::chrono::steady_clock;
 
-/// The cores that this process may run on.
-unsigned usableCores();
-
 /// Spins for some tens of microseconds at most; says whether \p Done came true.
 bool spinUntil(llvm::function_ref<bool()> Done);
 

@@ -2,6 +2,7 @@
 
 #include "host/HostPlugin.h"
 
+#include "common/Cores.h"
 #include "host/HostProgram.h"
 #include "host/HostQueue.h"
 #include "host/Machine.h"

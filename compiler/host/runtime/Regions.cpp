@@ -30,7 +30,7 @@ Outcome runByGroups(const Batch &, const void *, uint64_t, REQUIRED_SHAPE,
 Outcome runByRows(const Batch &, const void *, uint64_t, REQUIRED_SHAPE,
                   REGION_CODE, bool Merges) asm(OFFLOAD_RUN_BY_ROWS);
 uint32_t runRegion(const Group &, const void *, const void *, void *,
-                   REGION_CODE) asm(OFFLOAD_RUN_REGION);
+                   REGION_CODE, bool MayBeTile) asm(OFFLOAD_RUN_REGION);
 void describeItem(Item &, Group &, const Group &, uint32_t, uint32_t, uint32_t,
                   REQUIRED_SHAPE) asm(OFFLOAD_DESCRIBE_ITEM);
 char *itemSlot(const Group &, uint32_t, uint32_t, uint32_t, uint64_t,
@@ -56,8 +56,8 @@ namespace {
                                    REQUIRED_SHAPE) {
   Group First = firstGroupOf(Work);
   require(First, Width, Height, Depth);
-  const uint32_t Last = First.Shape[0] - 1;
-  __builtin_assume(Last < host_abi::MaxGroupSize);
+  for (const uint32_t Length : First.Shape)
+    __builtin_assume(Length - 1 < host_abi::MaxGroupSize);
   First.FramesSize = MemoryPerItem * sizeOf(First);
   return First;
 }
@@ -114,18 +114,26 @@ enum ExchangeSlot : uint64_t { Lows = 0, Highs = 4, Results = 8 };
 } // namespace
 
 uint32_t runRegion(const Group &Own, const void *Arguments, const void *Earlier,
-                   void *Later, REGION_CODE) {
+                   void *Later, REGION_CODE, bool MayBeTile) {
   uint32_t Next = Start, Z = 0;
 #pragma clang loop unroll(disable)
   do {
     uint32_t Y = 0;
+    // The rows of the usual tile need no loop.
+    if (MayBeTile && Wide && Own.Shape[0] == WideCount)
 #pragma clang loop unroll(disable) vectorize(disable)
-    do {
+      do {
+        Next = Wide(&Own, Arguments, Earlier, Later, 0, Y, Z, 0);
+        if (Next == Trapped)
+          return Trapped;
+      } while (Next != Start && ++Y < Own.Shape[1]);
+#pragma clang loop unroll(disable) vectorize(disable)
+    for (; Y < Own.Shape[1]; ++Y) {
       Next = runRow(Own, Arguments, Earlier, Later, Own.Shape[0], Y, Z, Single,
                     Wide, WideCount, Narrow, NarrowCount);
       if (Next == Trapped)
         return Trapped;
-    } while (++Y < Own.Shape[1]);
+    }
   } while (++Z < Own.Shape[2]);
   return Next;
 }

@@ -4,6 +4,7 @@
 
 #include "host/split/GroupFields.h"
 
+#include "llvm/Analysis/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -19,6 +20,10 @@ namespace {
 /// A larger region gets one width, and one of four times the size none, since
 /// each copy takes time to compile.
 constexpr size_t LargeRegion = 2000;
+/// In a smaller one the checks cost as much as the work, so on a long row more
+/// work-items share them.
+constexpr size_t SmallRegion = 64;
+constexpr unsigned LongCount = 64;
 
 /// A group runs on one thread, so its own memory needs no locked instruction.
 void confineGroupAtomics(Function &F) {
@@ -97,6 +102,12 @@ Region extractRegion(Function &Whole, uint32_t Number, const Backend &Target) {
   return Made;
 }
 
+bool hasLoop(const Function &F) {
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
+  FindFunctionBackedges(F, BackEdges);
+  return !BackEdges.empty();
+}
+
 /// Gives null if it is not worth it.
 Function *widened(Function &Single, unsigned Count, const Backend &Target,
                   bool &Scatters) {
@@ -134,6 +145,7 @@ SplitKernel splitKernel(const HostKernel &Kernel, const Backend &Target,
   const auto [Whole, SeesOnlyGlobalX] = makeItemFunction(Kernel, Target);
   const bool SharesMemory = any_of(
       instructions(Whole), [](Instruction &I) { return isGroupMemory(I); });
+  Result.IsPlanar = !argOf(Whole, ItemArg::Y)->use_empty();
   splitItemFunction(Whole, Result.Plan, Target);
   if (!Result.Plan.Obstacle.empty()) {
     Whole.eraseFromParent();
@@ -154,11 +166,14 @@ SplitKernel splitKernel(const HostKernel &Kernel, const Backend &Target,
   bool Scatters = false;
   for (Region &Each : Result.Regions) {
     const size_t Size = Each.Single->getInstructionCount();
-    if (Widens && Size < LargeRegion && (Width == 0 || Width >= WideCount))
-      Each.Wide = widened(*Each.Single, WideCount, Target, Scatters);
     if (Widens && Size < 4 * LargeRegion &&
         (Width == 0 || Width >= NarrowCount))
       Each.Narrow = widened(*Each.Single, NarrowCount, Target, Scatters);
+    if (MayMerge && !Scatters && Size < SmallRegion && !hasLoop(*Each.Single))
+      Each.WideCount = LongCount;
+    if (Each.Narrow && Size < LargeRegion &&
+        (Width == 0 || Width >= Each.WideCount))
+      Each.Wide = widened(*Each.Single, Each.WideCount, Target, Scatters);
     lowerConfinedAtomics(*Each.Single);
   }
   // A kernel that scatters has chosen the shape of its groups for the cache.

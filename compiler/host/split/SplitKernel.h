@@ -11,8 +11,8 @@
 
 namespace offload::compiler {
 
-/// How many work-items run at once: two vectors of AVX2, and one.
-constexpr unsigned WideCount = 16, NarrowCount = 8;
+/// How many work-items run at once: those of one vector of AVX2.
+constexpr unsigned NarrowCount = 8;
 
 struct Region {
   uint32_t Number = host_runtime::Start;
@@ -21,6 +21,7 @@ struct Region {
   llvm::SmallVector<uint32_t, 2> Successors;
   /// The last two may be null.
   llvm::Function *Single = nullptr, *Wide = nullptr, *Narrow = nullptr;
+  unsigned WideCount = 2 * NarrowCount;
 };
 
 struct SplitKernel {
@@ -31,6 +32,8 @@ struct SplitKernel {
   bool RunsByRows = false;
   /// Also, it cannot tell where along x one group ends and the next begins.
   bool MergesGroups = false;
+  /// It uses y, so its groups are likely to be tiles with short rows.
+  bool IsPlanar = false;
 };
 
 struct ItemFunction {
