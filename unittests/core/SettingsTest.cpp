@@ -62,6 +62,14 @@ TEST(Settings, ThreadCountsHaveLimits) {
   }
 }
 
+TEST(Settings, TheHostsInstructionsCanBeCapped) {
+  const char *Name = "OFFLOAD_HOST_ISA";
+  EXPECT_EQ(valueOf(settingsWith(Name, "")).WidestHostISA, HostISA::AVX512);
+  EXPECT_EQ(valueOf(settingsWith(Name, "AVX2")).WidestHostISA, HostISA::AVX2);
+  EXPECT_EQ(valueOf(settingsWith(Name, "baseline")).WidestHostISA, HostISA::Baseline);
+  expectMalformed(Name, {"avx", "sse2", "1"});
+}
+
 TEST(Settings, RingsOfAnAmdGpuHaveLimits) {
   const char *Count = "LIBOMPTARGET_AMDGPU_NUM_HSA_QUEUES",
              *Size = "LIBOMPTARGET_AMDGPU_HSA_QUEUE_SIZE";

@@ -39,9 +39,10 @@ class HostTest : public testing::Test {
 protected:
   static constexpr unsigned Threads = 4;
 
-  explicit HostTest(const std::string &ImageName = "HostSemantics-O2.so")
+  explicit HostTest(const std::string &ImageName = "HostSemantics-O2.so", HostISA Widest = HostISA::AVX512)
       : Image(test::readImage(ImageName)) {
     Config.HostThreads = Threads;
+    Config.WidestHostISA = Widest;
     Plugin = createHostPlugin(Config);
     Device = std::move(take(Plugin->findDevices()).front());
     Program = take(Device->loadProgram(Context, {Image}));

@@ -6,6 +6,7 @@
 
 #include <bit>
 #include <cmath>
+#include <sys/mman.h>
 
 namespace offload {
 namespace {
@@ -177,11 +178,44 @@ TEST_P(HostKernelTest, HasMathsFunctions) {
   EXPECT_DOUBLE_EQ(Values[3], 3.0);
 }
 
+TEST_P(HostKernelTest, IndicesWrapAroundAsForOneItem) {
+  constexpr size_t Size = size_t(1) << 32;
+  auto *In = static_cast<uint8_t *>(
+      mmap(nullptr, Size + 4096, PROT_READ | PROT_WRITE,
+           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  ASSERT_NE(In, MAP_FAILED);
+  std::vector<uint8_t> Out(48), Wanted(48);
+  const uint32_t First = -21U;
+  for (uint32_t I = 0; I < Wanted.size(); ++I)
+    Wanted[I] = In[First + I] = I + 1;
+  EXPECT_EQ(run("gatherAcrossWrap", {.Shape = {48, 1, 1}}, Out.data(), In, First), "");
+  EXPECT_EQ(Out, Wanted);
+  munmap(In, Size + 4096);
+}
+
 TEST_P(HostKernelTest, HasRoomForAFrameOf4MiB) {
   Words Out(2);
   ASSERT_EQ(run("largeFrame", groupOf(2), Out.data(), 1024U), "");
   EXPECT_THAT(Out, ElementsAre(1023 * 1024, 1023 * 1024 + 1));
 }
+
+#ifdef __x86_64__
+class HostISATest : public HostTest, public testing::WithParamInterface<HostISA> {
+protected:
+  HostISATest() : HostTest("HostSemantics-O2.so", GetParam()) {}
+};
+
+INSTANTIATE_TEST_SUITE_P(, HostISATest,
+                         testing::Values(HostISA::Baseline, HostISA::AVX2, HostISA::AVX512));
+
+// Only the wider entries have an instruction that rounds once.
+TEST_P(HostISATest, PicksTheWidestEntryThatIsPresentAndAllowed) {
+  float Values[] = {1 + 0x1p-13F, 1 - 0x1p-13F, -1};
+  ASSERT_EQ(run("multiplyAndAdd", {}, &Values), "");
+  const bool Fuses = GetParam() != HostISA::Baseline && __builtin_cpu_supports("x86-64-v3");
+  EXPECT_EQ(Values[0], Fuses ? -0x1p-26F : 0);
+}
+#endif
 
 } // namespace
 } // namespace offload

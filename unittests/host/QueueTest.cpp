@@ -6,6 +6,7 @@
 
 #include "support/Process.h"
 
+#include <list>
 #include <numeric>
 
 namespace offload {
@@ -175,6 +176,18 @@ TEST_F(HostQueueTest, SpreadsAnOrdinaryLaunchOverItsThreads) {
   uint32_t Arrived = 0;
   EXPECT_EQ(run("meet", {.Counts = {Threads, 1, 1}}, &Arrived, NoGroup), "");
   EXPECT_EQ(Arrived, Threads);
+}
+
+TEST_F(HostQueueTest, BusyQueuesShareItsThreads) {
+  const size_t Before = test::countInProc("task");
+  std::vector<std::unique_ptr<GenericQueueTy>> Queues(10 * Threads);
+  std::list<Gate> Gates;
+  for (auto &Each : Queues)
+    Gates.emplace_back(*this, *(Each = newQueue()));
+  // A sanitizer starts a thread of its own with the process's first.
+  EXPECT_LE(test::countInProc("task"), Before + Threads + 1);
+  for (Gate &Each : Gates)
+    Each.open();
 }
 
 TEST_F(HostQueueTest, SharedFillsAndCopiesAreExact) {

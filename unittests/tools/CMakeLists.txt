@@ -29,6 +29,12 @@ set(bench "BENCH=$<TARGET_FILE:offload-bench>")
 # Sanitizers would only slow down what the other tests already show them.
 if(NOT OFFLOAD_SANITIZE)
   offload_add_script_test(tools-bench-host test_bench.py LABELS tools host CASES OnHost SETTINGS ${bench})
+  if(OFFLOAD_LEVEL_ZERO_RUNTIME AND OFFLOAD_OPENCL_INCLUDE_DIR AND TARGET bench-loops-baseline)
+    offload_add_script_test(tools-bench-kernels test_bench.py LABELS tools host CASES Kernels
+      SETTINGS ${bench} "POCL=${OFFLOAD_LEVEL_ZERO_RUNTIME}")
+  else()
+    offload_leave_out("the test of offload-bench --kernels" "it needs PoCL, OpenCL's headers and OpenMP")
+  endif()
   if(TARGET fake_cuda AND TARGET offload_plugin_cuda)
     offload_add_script_test(tools-bench-cuda test_bench.py LABELS tools cuda CASES OnFakeCuda
       SETTINGS ${bench} "LAUNCHER=${OFFLOAD_FAKE_CUDA_LAUNCHER}" "IMAGES=${PROJECT_BINARY_DIR}/tools/offload-bench"

@@ -9,8 +9,8 @@ from commands import NO_GPUS, Argument, CommandTest, setting
 
 
 class BenchTest(CommandTest):
-    def listed_rows(self) -> dict[str, str]:
-        lines = self.execute(setting("BENCH"), "--list").stdout.splitlines()
+    def listed_rows(self, *arguments: str) -> dict[str, str]:
+        lines = self.execute(setting("BENCH"), "--list", *arguments).stdout.splitlines()
         return dict(line.split(maxsplit=1) for line in lines)
 
     def assert_measured(self, report: Any, table: str, wanted: dict[str, str]) -> None:
@@ -44,6 +44,22 @@ class OnHost(BenchTest):
     def test_refuses_an_unknown_row_and_a_peer_without_a_gpu(self) -> None:
         self.assertIn("no row 'lunch'", self.bench("--rows=launch,lunch", status=1))
         self.assertIn("needs an NVIDIA GPU", self.bench("--peer=any.so", status=1))
+
+
+class Kernels(BenchTest):
+    def test_checks_each_kernel_beside_pocl_and_the_loops(self) -> None:
+        command = setting("BENCH"), "--kernels", "--quick", "--save", "saved.json"
+        runtime = setting("POCL")
+        table = self.execute(
+            *command,
+            f"--pocl={runtime}/lib/libOpenCL.so.1",
+            OCL_ICD_VENDORS=f"{runtime}/etc/OpenCL/vendors",
+            POCL_CACHE_DIR=str(self.folder),
+        ).stdout
+        self.assert_measured(self.saved(), table, self.listed_rows("--kernels"))
+        beside_both = [row for row in self.saved()["rows"] if set(row["ratios"]) == {"driver", "peer"}]
+        self.assertEqual(len(beside_both), 8)
+        self.assertIn("In geometric mean", table)
 
 
 class OnFakeCuda(BenchTest):

@@ -113,6 +113,11 @@ class Output(CompilerTest):
         code = self.execute(setting("OBJDUMP"), "-d", "image").stdout
         self.assertRegex(code, r"mulps|fmul\s+v")
 
+    def test_kernel_that_cannot_be_split_is_named(self) -> None:
+        self.write("k.c", kernel("if (__gpu_thread_id(0) > 3) return; __gpu_sync_threads(); *Out = 1;"))
+        note = self.execute(setting("COMPILER"), "k.c", "-o", "image").stderr
+        self.assertRegex(note, r"note: .*'work' takes a slower path, since .* barriers\n$")
+
     def test_odd_paths_headers_macros_and_depfile(self) -> None:
         odd = "it's a \"ü\" $(x); `y`"
         self.write(f"{odd}/the value.h", "#define VALUE (BASE + 2)\n")

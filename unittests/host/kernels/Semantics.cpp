@@ -189,6 +189,15 @@ KERNEL maths(double *Values) {
   Values[3] = __builtin_cbrt(Values[3]);
 }
 
+KERNEL multiplyAndAdd(float *Values) {
+  Values[0] = Values[0] * Values[1] + Values[2];
+}
+
+/// Indices whose 32 bits wrap around among neighbours.
+KERNEL gatherAcrossWrap(uint8_t *Out, const uint8_t *In, uint32_t First) {
+  Out[__gpu_thread_id(0)] = In[First + __gpu_thread_id(0)];
+}
+
 KERNEL largeFrame(uint32_t *Out, uint32_t Stride) {
   constexpr uint32_t Count = 1 << 20;
   volatile uint32_t Frame[Count];
