@@ -79,6 +79,7 @@ Error addEntries(HostKernel &Kernel, const Backend &Target,
     ForPartialWarps->setLinkage(GlobalValue::InternalLinkage);
     ForPartialWarps->addFnAttr(Attribute::NoInline);
   }
+  Kernel.Record.HasSmallStack = Split.HasSmallStack && !ForPartialWarps;
   for (const HostVariant &Variant : variantsFor(Options))
     addEntryOfRegions(Kernel, Split, Variant, ForPartialWarps);
   return Error::success();

@@ -12,6 +12,8 @@ namespace {
 
 constexpr auto IdleLifetime = 5s;
 
+thread_local bool IsOwnThread = false;
+
 struct ThreadStart {
   const char *Name;
   llvm::unique_function<void()> Body;
@@ -20,6 +22,7 @@ struct ThreadStart {
 void *runThread(void *Argument) {
   std::unique_ptr<ThreadStart> Start(static_cast<ThreadStart *>(Argument));
   pthread_setname_np(pthread_self(), Start->Name);
+  IsOwnThread = true;
   Start->Body();
   return nullptr;
 }
@@ -50,6 +53,8 @@ Expected<pthread_t> startThread(const char *Name,
   return makeError(OL_ERRC_OUT_OF_RESOURCES, "starting a thread: {0}",
                    describeErrno(Status));
 }
+
+bool isOwnThread() { return IsOwnThread; }
 
 WorkerPool::~WorkerPool() {
   std::unique_lock Guard(Lock);

@@ -23,6 +23,8 @@ constexpr size_t ThreadStackSize = size_t(16) << 20;
 /// \p Name has 15 characters at most.
 Expected<pthread_t> startThread(const char *Name,
                                 llvm::unique_function<void()> Body);
+/// Whether startThread made the calling thread.
+bool isOwnThread();
 
 /// Gives each task a thread at once, so that no task waits for another. Threads
 /// start on need, are reused, and end after some idle seconds.

@@ -51,6 +51,7 @@ Expected<HostImage::Kernel> readKernel(StringRef Section,
   HostImage::Kernel Kernel = {*Name, *Symbol, Record.Role};
   Kernel.ArgumentsSize = Record.ArgumentsSize;
   Kernel.MemoryPerItem = Record.MemoryPerItem;
+  Kernel.HasSmallStack = Record.HasSmallStack != 0;
   Kernel.Info.MaxGroupSize = Record.MaxGroupSize;
   Kernel.Info.StaticGroupMemory = Record.StaticGroupMemory;
   if (const uint32_t *Shape = Record.RequiredGroupShape; Shape[0] != 0)

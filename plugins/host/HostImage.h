@@ -22,6 +22,7 @@ struct HostImage {
     KernelInfoTy Info;
     uint32_t ArgumentsSize = 0;
     uint32_t MemoryPerItem = 0;
+    bool HasSmallStack = false;
   };
 
   /// Takes untrusted, 8-byte aligned bytes; fails with INVALID_BINARY.

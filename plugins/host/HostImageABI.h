@@ -23,6 +23,7 @@ constexpr uint32_t MaxGroupMemory = 256 << 10;
 constexpr uint32_t MemoryAlignment = 1024;
 /// The most stack, or item memory, that the variables of a work-item may take.
 constexpr uint32_t MaxPrivateMemory = 8 << 20;
+constexpr uint32_t SmallStack = 192 << 10;
 
 /// The section that holds a Descriptor, and all that its offsets lead to. It
 /// has no relocations, so it can be read without loading the image.
@@ -61,6 +62,8 @@ struct Kernel {
   uint32_t RequiredGroupShape[3]; ///< Zeros if any will do.
   uint32_t StaticGroupMemory;
   uint32_t MemoryPerItem;
+  /// Not zero if its entries take no more than SmallStack.
+  uint32_t HasSmallStack;
 };
 
 struct Param {

@@ -4,6 +4,19 @@
 
 namespace offload::host {
 
+bool Job::join(unsigned Threads) {
+  return Claimed.load(std::memory_order_relaxed) != Units &&
+         Joined.load(std::memory_order_relaxed) < Threads &&
+         Joined.fetch_add(1, std::memory_order_relaxed) < Threads;
+}
+
+unsigned Job::takeVacancies(unsigned Threads) {
+  if (Claimed.load(std::memory_order_relaxed) == Units ||
+      IsAdvertised.exchange(true, std::memory_order_relaxed))
+    return 0;
+  return Threads - std::min(Threads, Joined.load(std::memory_order_relaxed));
+}
+
 bool Job::work(Scratch &Memory, unsigned Threads) {
   uint64_t Done = 0;
   uint64_t First = Claimed.load(std::memory_order_relaxed);

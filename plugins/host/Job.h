@@ -16,18 +16,31 @@ class HostKernelTy;
 /// Consists of independent units: groups, or stretches of memory.
 class Job {
 public:
-  explicit Job(uint64_t Units, bool Cooperative = false)
-      : Units(Units), Cooperative(Cooperative), Unfinished(Units) {}
+  /// The threads that may run it.
+  enum class Kind {
+    Workers,
+    /// Each unit needs a worker of its own at the same time.
+    Cooperative,
+    /// It takes little stack, so a thread that waits for it may help.
+    AnyThread,
+  };
+
+  Job(uint64_t Units, Kind RunBy)
+      : Units(Units), RunBy(RunBy), Unfinished(Units) {}
   virtual ~Job() = default;
 
-  /// Runs units until none is left to claim. Of the callers, \p Threads at
-  /// most, the one that ends the job gets true.
+  /// Gives false if \p Threads have joined already, or nothing is left to
+  /// claim.
+  bool join(unsigned Threads);
+  /// The threads that could still join. Gives that to its first caller only.
+  unsigned takeVacancies(unsigned Threads);
+  /// Runs units until none is left to claim. Of the threads that have joined,
+  /// the one that ends the job gets true.
   bool work(Scratch &Memory, unsigned Threads);
 
   /// At least one.
   const uint64_t Units;
-  /// Each unit needs a thread of its own at the same time.
-  const bool Cooperative;
+  const Kind RunBy;
   /// The first one; to be read once the job has ended.
   std::optional<OffloadError> Failure;
 
@@ -38,6 +51,8 @@ protected:
   uint32_t Failed = 0;
 
 private:
+  std::atomic<unsigned> Joined = 0;
+  std::atomic<bool> IsAdvertised = false;
   std::atomic<uint64_t> Claimed = 0;
   std::atomic<uint64_t> Unfinished;
 };
@@ -56,7 +71,7 @@ void fillMemory(void *To, ArrayRef<uint8_t> Pattern, size_t Size);
 /// Notes when it runs.
 class Timestamp final : public Job {
 public:
-  Timestamp() : Job(1) {}
+  Timestamp() : Job(1, Kind::AnyThread) {}
 
   Clock::time_point Time = Clock::now();
 

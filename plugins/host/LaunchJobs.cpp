@@ -19,7 +19,10 @@ uint64_t volumeOf(const ol_dimensions_t &Shape) {
 class GridLaunch final : public Job {
 public:
   GridLaunch(const HostKernelTy &Kernel, const LaunchTy &Launch)
-      : Job(volumeOf(Launch.GroupCounts), Launch.Cooperative),
+      : Job(volumeOf(Launch.GroupCounts), Launch.Cooperative ? Kind::Cooperative
+                                          : Kernel.Description.HasSmallStack
+                                              ? Kind::AnyThread
+                                              : Kind::Workers),
         Description(Kernel.Description),
         Entry(reinterpret_cast<host_abi::EntryFn>(Kernel.Code)),
         Counts(Launch.GroupCounts), Shape(Launch.GroupShape),
@@ -75,7 +78,8 @@ private:
 class PlainLaunch final : public Job {
 public:
   PlainLaunch(const HostKernelTy &Kernel, const LaunchTy &Launch)
-      : Job(1), Function(reinterpret_cast<void (*)(void **)>(Kernel.Code)) {
+      : Job(1, Kind::Workers),
+        Function(reinterpret_cast<void (*)(void **)>(Kernel.Code)) {
     ArrayRef<size_t> Sizes(Launch.ArgSizes, Launch.NumArgs);
     size_t Room = 0;
     for (size_t Size : Sizes)

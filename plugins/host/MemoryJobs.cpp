@@ -20,8 +20,9 @@ constexpr size_t FillSourceSize = 8 << 10;
 class MemoryJob : public Job {
 protected:
   MemoryJob(size_t Size, size_t Stretch)
-      : Job(std::max<size_t>(llvm::divideCeil(Size, Stretch), 1)), Size(Size),
-        Stretch(Stretch) {}
+      : Job(std::max<size_t>(llvm::divideCeil(Size, Stretch), 1),
+            Kind::AnyThread),
+        Size(Size), Stretch(Stretch) {}
 
   virtual void write(size_t Offset, size_t Length) = 0;
 
@@ -69,7 +70,7 @@ class StridedCopy final : public Job {
 public:
   StridedCopy(const StridedEndTy &To, const StridedEndTy &From,
               const Pieces &Parts)
-      : Job(Parts.size()), To(To), From(From), Parts(Parts) {}
+      : Job(Parts.size(), Kind::AnyThread), To(To), From(From), Parts(Parts) {}
 
 private:
   Error run(uint64_t First, uint64_t End, Scratch &) override {

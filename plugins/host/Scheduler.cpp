@@ -2,7 +2,43 @@
 
 #include "host/Scheduler.h"
 
+#include "host/HostImageABI.h"
+
+#include <cfenv>
+
 namespace offload::host {
+namespace {
+
+/// Kernels round alike on every thread, whatever modes the application has set.
+class DefaultArithmetic {
+public:
+  DefaultArithmetic() {
+    fegetmode(&Before);
+    fesetmode(FE_DFL_MODE);
+  }
+  DefaultArithmetic(const DefaultArithmetic &) = delete;
+  ~DefaultArithmetic() { fesetmode(&Before); }
+
+private:
+  femode_t Before;
+};
+
+/// False on a stack of the application's own making, such as a fiber's.
+bool hasRoomOnStack() {
+  thread_local const auto [Lowest, Size] = [] {
+    std::pair<void *, size_t> Stack = {};
+    pthread_attr_t Attributes;
+    if (pthread_getattr_np(pthread_self(), &Attributes) == 0) {
+      pthread_attr_getstack(&Attributes, &Stack.first, &Stack.second);
+      pthread_attr_destroy(&Attributes);
+    }
+    return Stack;
+  }();
+  const size_t Left = uintptr_t(__builtin_frame_address(0)) - uintptr_t(Lowest);
+  return Left < Size && Left > 2 * host_abi::SmallStack;
+}
+
+} // namespace
 
 Scheduler::~Scheduler() {
   {
@@ -61,7 +97,20 @@ bool Scheduler::awaitTask(std::unique_lock<std::mutex> &Guard) {
   return !Tasks.empty();
 }
 
+void Scheduler::runAsGuest(llvm::function_ref<void(Scratch &)> Work) {
+  // Exit waits for the library's threads, but not for a kernel.
+  if (isOwnThread() || !hasRoomOnStack())
+    return;
+  std::unique_lock Guard(GuestLock, std::try_to_lock);
+  if (!Guard)
+    return;
+  const DefaultArithmetic AsOnWorkers;
+  Work(GuestMemory);
+  GuestMemory.trim();
+}
+
 void Scheduler::serve() {
+  const DefaultArithmetic WhoeverStartedIt;
   Scratch Memory;
   std::unique_lock Guard(Lock);
   while (awaitTask(Guard)) {

@@ -39,6 +39,10 @@ public:
     return NumTasks.load(std::memory_order_relaxed) != 0;
   }
 
+  /// Runs \p Work on this thread of the application's, unless another does so
+  /// already or its stack is short.
+  void runAsGuest(llvm::function_ref<void(Scratch &)> Work);
+
   const unsigned MaxThreads;
 
 private:
@@ -56,6 +60,9 @@ private:
   size_t NumBusy = 0;
   size_t NumSleeping = 0;
   bool Stopping = false;
+
+  std::mutex GuestLock;
+  Scratch GuestMemory;
 };
 
 } // namespace offload::host

@@ -26,6 +26,9 @@ Expected<bool> Point::isReached() const {
 }
 
 Expected<bool> Point::wait(KeepWaitingFn KeepWaiting) const {
+  if (Line && !Line->isSettled(Steps))
+    Line->Workers.runAsGuest(
+        [&](Scratch &Memory) { Line->helpUntil(Steps, Memory); });
   while (Line && !Line->Progress.waitFor(
                      WaitSlice, [&] { return Line->isSettled(Steps); }))
     if (!KeepWaiting())
@@ -34,7 +37,7 @@ Expected<bool> Point::wait(KeepWaitingFn KeepWaiting) const {
 }
 
 Error Timeline::add(std::shared_ptr<Job> Work) {
-  unsigned Threads = Work->Cooperative ? Work->Units : 1;
+  unsigned Threads = Work->RunBy == Job::Kind::Cooperative ? Work->Units : 1;
   return addStep({std::move(Work), {}}, Threads);
 }
 
@@ -53,62 +56,84 @@ Error Timeline::addStep(Step Next, unsigned Threads) {
     if (Failed)
       return Error::success();
     ++Submitted;
-    Steps.push_back(std::move(Next));
+    Steps.push_back(Next);
     if (Steps.size() > 1)
       return Error::success();
   }
-  schedule();
+  schedule(std::move(Next));
   return Error::success();
 }
 
-void Timeline::schedule() {
-  Workers.post(
-      [Self = shared_from_this()](Scratch &Memory) { Self->advance(Memory); },
-      Urgency);
+/// A job may have ended on another thread by the time that this task starts.
+void Timeline::schedule(Step First) {
+  Workers.post([Self = shared_from_this(), First = std::move(First)](
+                   Scratch &Memory) { Self->advance(First, Memory); },
+               Urgency);
 }
 
-void Timeline::advance(Scratch &Memory) {
+void Timeline::advance(Step First, Scratch &Memory) {
   for (;;) {
-    std::unique_lock Guard(Lock);
-    Step Current = Steps.front();
-    Guard.unlock();
-
-    if (Current.Work) {
-      if (!start(Current.Work, Memory) || !finishStep(Current.Work->Failure))
-        return;
-    } else {
-      if (parkUntil(Current.Awaited))
-        return;
-      const Timeline &Other = *Current.Awaited.Line;
-      bool Reached = Other.Finished >= Current.Awaited.Steps;
-      if (!finishStep(Reached ? std::nullopt : Other.Failure))
-        return;
+    std::optional<Step> Next;
+    if (First.Work) {
+      if (share(First.Work, Memory))
+        Next = finishStep(First.Work->Failure);
+    } else if (!parkUntil(First.Awaited)) {
+      const Timeline &Other = *First.Awaited.Line;
+      bool Reached = Other.Finished >= First.Awaited.Steps;
+      Next = finishStep(Reached ? std::nullopt : Other.Failure);
     }
+    if (!Next)
+      return;
     // Let other queues have their turn.
     if (Workers.hasBacklog())
-      return schedule();
+      return schedule(std::move(*Next));
+    First = std::move(*Next);
   }
 }
 
 /// Gives true if the job ended on this thread. Otherwise the thread that ends
 /// it carries the timeline on, so that none waits for another.
-bool Timeline::start(const std::shared_ptr<Job> &Work, Scratch &Memory) {
-  unsigned Threads = std::min<uint64_t>(Work->Units, Workers.MaxThreads);
-  if (Threads == 1)
-    return Work->work(Memory, 1);
-
-  auto Help = [Self = shared_from_this(), Work, Threads](Scratch &Own) {
-    if (Work->work(Own, Threads) && Self->finishStep(Work->Failure))
-      Self->advance(Own);
-  };
+bool Timeline::share(const std::shared_ptr<Job> &Work, Scratch &Memory) {
+  const unsigned Threads = threadsFor(*Work);
   // If it took a unit out of turn, two cooperative jobs could each hold a part
   // of the threads for ever.
-  if (Work->Cooperative) {
-    Workers.post(Help, Scheduler::Cooperative, Threads);
-    return false;
+  const bool Cooperates = Work->RunBy == Job::Kind::Cooperative && Threads > 1;
+  const bool HasJoined = !Cooperates && Work->join(Threads);
+  if (const unsigned Helpers = Work->takeVacancies(Threads))
+    Workers.post(
+        [Self = shared_from_this(), Work, Threads](Scratch &Own) {
+          if (Work->join(Threads) && Work->work(Own, Threads))
+            if (std::optional<Step> Next = Self->finishStep(Work->Failure))
+              Self->advance(std::move(*Next), Own);
+        },
+        Cooperates ? Scheduler::Cooperative : Urgency, Helpers);
+  return HasJoined && Work->work(Memory, Threads);
+}
+
+/// Takes a worker's place in the jobs up to step \p Last. A waiter that slept
+/// would have to be woken, and one that spun would take a worker's core.
+void Timeline::helpUntil(uint64_t Last, Scratch &Memory) {
+  for (;;) {
+    std::unique_lock Guard(Lock);
+    if (isSettled(Last))
+      return;
+    const uint64_t Before = Finished;
+    const std::shared_ptr<Job> Work = Steps.front().Work;
+    Guard.unlock();
+    if (!Work || Work->RunBy != Job::Kind::AnyThread)
+      return;
+    const unsigned Threads = threadsFor(*Work);
+    if (Work->join(Threads) && Work->work(Memory, Threads))
+      if (std::optional<Step> Next = finishStep(Work->Failure))
+        schedule(std::move(*Next));
+    if (!spinUntil([&] { return isSettled(Before + 1); }))
+      return;
   }
-  Workers.post(Help, Urgency, Threads - 1);
-  return Work->work(Memory, Threads);
+}
+
+Timeline::Step Timeline::firstStep() {
+  std::lock_guard Guard(Lock);
+  return Steps.front();
 }
 
 /// Gives false if there is nothing to wait for.
@@ -121,11 +146,12 @@ bool Timeline::parkUntil(const Point &Awaited) {
   return true;
 }
 
-/// Gives true if the caller is to run another step.
-bool Timeline::finishStep(const std::optional<OffloadError> &Outcome) {
+/// Gives the next step, which the caller is to run or schedule.
+std::optional<Timeline::Step>
+Timeline::finishStep(const std::optional<OffloadError> &Outcome) {
   std::list<Step> Retired;
   llvm::SmallVector<std::shared_ptr<Timeline>, 4> Woken;
-  bool More = false;
+  std::optional<Step> Next;
   {
     std::lock_guard Guard(Lock);
     if (Outcome) {
@@ -136,14 +162,15 @@ bool Timeline::finishStep(const std::optional<OffloadError> &Outcome) {
       ++Finished;
       Retired.splice(Retired.end(), Steps, Steps.begin());
     }
-    More = !Steps.empty();
+    if (!Steps.empty())
+      Next = Steps.front();
     while (!Parked.empty() && isSettled(Parked.begin()->first))
       Woken.push_back(std::move(Parked.extract(Parked.begin()).mapped()));
   }
   Progress.notifyAll();
   for (const std::shared_ptr<Timeline> &Waiter : Woken)
-    Waiter->schedule();
-  return More;
+    Waiter->schedule(Waiter->firstStep());
+  return Next;
 }
 
 } // namespace offload::host

@@ -49,11 +49,16 @@ private:
   };
 
   Error addStep(Step Next, unsigned Threads);
-  void schedule();
-  void advance(Scratch &Memory);
-  bool start(const std::shared_ptr<Job> &Work, Scratch &Memory);
+  void schedule(Step First);
+  void advance(Step First, Scratch &Memory);
+  bool share(const std::shared_ptr<Job> &Work, Scratch &Memory);
+  void helpUntil(uint64_t Last, Scratch &Memory);
   bool parkUntil(const Point &Awaited);
-  bool finishStep(const std::optional<OffloadError> &Outcome);
+  std::optional<Step> finishStep(const std::optional<OffloadError> &Outcome);
+  Step firstStep();
+  unsigned threadsFor(const Job &Work) const {
+    return std::min<uint64_t>(Work.Units, Workers.MaxThreads);
+  }
   bool isSettled(uint64_t Steps) const { return Finished >= Steps || Failed; }
 
   Scheduler &Workers;
@@ -66,7 +71,7 @@ private:
   Signal Progress;
 
   std::mutex Lock;
-  /// The first is running, scheduled or parked. Only its runner removes steps.
+  /// The first is running, scheduled or parked. Whoever ends it removes it.
   std::list<Step> Steps;
   /// Other timelines, by the step of this one that they wait for.
   std::multimap<uint64_t, std::shared_ptr<Timeline>> Parked;

@@ -66,7 +66,8 @@ TEST(Settings, TheHostsInstructionsCanBeCapped) {
   const char *Name = "OFFLOAD_HOST_ISA";
   EXPECT_EQ(valueOf(settingsWith(Name, "")).WidestHostISA, HostISA::AVX512);
   EXPECT_EQ(valueOf(settingsWith(Name, "AVX2")).WidestHostISA, HostISA::AVX2);
-  EXPECT_EQ(valueOf(settingsWith(Name, "baseline")).WidestHostISA, HostISA::Baseline);
+  EXPECT_EQ(valueOf(settingsWith(Name, "baseline")).WidestHostISA,
+            HostISA::Baseline);
   expectMalformed(Name, {"avx", "sse2", "1"});
 }
 

@@ -39,7 +39,8 @@ class HostTest : public testing::Test {
 protected:
   static constexpr unsigned Threads = 4;
 
-  explicit HostTest(const std::string &ImageName = "HostSemantics-O2.so", HostISA Widest = HostISA::AVX512)
+  explicit HostTest(const std::string &ImageName = "HostSemantics-O2.so",
+                    HostISA Widest = HostISA::AVX512)
       : Image(test::readImage(ImageName)) {
     Config.HostThreads = Threads;
     Config.WidestHostISA = Widest;

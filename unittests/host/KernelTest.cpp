@@ -188,7 +188,9 @@ TEST_P(HostKernelTest, IndicesWrapAroundAsForOneItem) {
   const uint32_t First = -21U;
   for (uint32_t I = 0; I < Wanted.size(); ++I)
     Wanted[I] = In[First + I] = I + 1;
-  EXPECT_EQ(run("gatherAcrossWrap", {.Shape = {48, 1, 1}}, Out.data(), In, First), "");
+  EXPECT_EQ(
+      run("gatherAcrossWrap", {.Shape = {48, 1, 1}}, Out.data(), In, First),
+      "");
   EXPECT_EQ(Out, Wanted);
   munmap(In, Size + 4096);
 }
@@ -200,19 +202,22 @@ TEST_P(HostKernelTest, HasRoomForAFrameOf4MiB) {
 }
 
 #ifdef __x86_64__
-class HostISATest : public HostTest, public testing::WithParamInterface<HostISA> {
+class HostISATest : public HostTest,
+                    public testing::WithParamInterface<HostISA> {
 protected:
   HostISATest() : HostTest("HostSemantics-O2.so", GetParam()) {}
 };
 
 INSTANTIATE_TEST_SUITE_P(, HostISATest,
-                         testing::Values(HostISA::Baseline, HostISA::AVX2, HostISA::AVX512));
+                         testing::Values(HostISA::Baseline, HostISA::AVX2,
+                                         HostISA::AVX512));
 
 // Only the wider entries have an instruction that rounds once.
 TEST_P(HostISATest, PicksTheWidestEntryThatIsPresentAndAllowed) {
   float Values[] = {1 + 0x1p-13F, 1 - 0x1p-13F, -1};
   ASSERT_EQ(run("multiplyAndAdd", {}, &Values), "");
-  const bool Fuses = GetParam() != HostISA::Baseline && __builtin_cpu_supports("x86-64-v3");
+  const bool Fuses =
+      GetParam() != HostISA::Baseline && __builtin_cpu_supports("x86-64-v3");
   EXPECT_EQ(Values[0], Fuses ? -0x1p-26F : 0);
 }
 #endif

@@ -6,6 +6,7 @@
 
 #include "support/Process.h"
 
+#include <cfenv>
 #include <list>
 #include <numeric>
 
@@ -179,15 +180,48 @@ TEST_F(HostQueueTest, SpreadsAnOrdinaryLaunchOverItsThreads) {
 }
 
 TEST_F(HostQueueTest, BusyQueuesShareItsThreads) {
-  const size_t Before = test::countInProc("task");
+  const size_t Before = countThreads();
   std::vector<std::unique_ptr<GenericQueueTy>> Queues(10 * Threads);
   std::list<Gate> Gates;
   for (auto &Each : Queues)
     Gates.emplace_back(*this, *(Each = newQueue()));
   // A sanitizer starts a thread of its own with the process's first.
-  EXPECT_LE(test::countInProc("task"), Before + Threads + 1);
+  EXPECT_LE(countThreads(), Before + Threads + 1);
   for (Gate &Each : Gates)
     Each.open();
+}
+
+TEST_F(HostQueueTest, AWaiterRunsItsOwnWorkWithDefaultRounding) {
+  std::vector<std::unique_ptr<GenericQueueTy>> Queues(Threads);
+  std::list<Gate> Gates;
+  for (auto &Each : Queues)
+    Gates.emplace_back(*this, *(Each = newQueue()));
+  // No worker is free, so only this thread can end the wait.
+  float Values[] = {1, 1, 0x1p-30F};
+  std::fesetround(FE_UPWARD);
+  EXPECT_EQ(run("multiplyAndAdd", {}, &Values), "");
+  EXPECT_EQ(std::fegetround(), FE_UPWARD);
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(Values[0], 1);
+}
+
+TEST_F(HostQueueTest, AWaiterWithLittleStackLeavesKernelsToTheWorkers) {
+  pthread_attr_t Small;
+  pthread_attr_init(&Small);
+  pthread_attr_setstacksize(&Small, 1 << 20);
+  pthread_t Waiter = {};
+  uint32_t Out = 0;
+  std::function<void()> Wait = [&] {
+    EXPECT_EQ(run("largeFrame", {}, &Out, 1024U), "");
+  };
+  const auto Call = [](void *Function) -> void * {
+    (*static_cast<std::function<void()> *>(Function))();
+    return nullptr;
+  };
+  ASSERT_EQ(pthread_create(&Waiter, &Small, Call, &Wait), 0);
+  pthread_join(Waiter, nullptr);
+  pthread_attr_destroy(&Small);
+  EXPECT_EQ(Out, (1U << 20) - 1024);
 }
 
 TEST_F(HostQueueTest, SharedFillsAndCopiesAreExact) {

@@ -113,6 +113,12 @@ class Output(CompilerTest):
         code = self.execute(setting("OBJDUMP"), "-d", "image").stdout
         self.assertRegex(code, r"mulps|fmul\s+v")
 
+    def test_short_rows_of_neighbouring_groups_run_as_one(self) -> None:
+        shape = "__attribute__((reqd_work_group_size(2, 1, 1)))"
+        place = "Out[__gpu_block_id(0) * __gpu_num_threads(0) + __gpu_thread_id(0)]"
+        self.compile(kernel(f"{place} *= 3;", before=shape), "--emit=host")
+        self.assertRegex(self.execute(setting("OBJDUMP"), "-d", "image").stdout, r"mulps.*ymm|fmul\s+v")
+
     def test_kernel_that_cannot_be_split_is_named(self) -> None:
         self.write("k.c", kernel("if (__gpu_thread_id(0) > 3) return; __gpu_sync_threads(); *Out = 1;"))
         note = self.execute(setting("COMPILER"), "k.c", "-o", "image").stderr

@@ -158,7 +158,7 @@ ItemFunction makeItemFunction(const HostKernel &Kernel, const Backend &Target) {
   inlineCallsIn(F, OFFLOAD_DESCRIBE_ITEM);
   inlineCallees(F);
   // Small vectors of the source would stand in the way of wide ones.
-  Target.run(F, "sroa,scalarizer<load-store>,early-cse,simplifycfg,sroa,adce");
+  Target.run(F, "sroa,scalarizer<load-store>,early-cse,simplifycfg,dse,adce");
 
   const uint32_t *Shape = Kernel.Record.RequiredGroupShape;
   const bool SeesOnlyGlobalX = seesOnlyGlobalX(F, Shape[0]);

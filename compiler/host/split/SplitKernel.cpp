@@ -45,15 +45,32 @@ void lowerConfinedAtomics(Function &F) {
   }
 }
 
+bool callsOwnCode(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  return Call && !Call->isInlineAsm() &&
+         (!Call->getCalledFunction() ||
+          !Call->getCalledFunction()->isDeclaration());
+}
+
 /// Such a function would look for its work-item in thread-local storage.
 bool mayCallItemFunction(Function &F) {
   return F.getParent()->getNamedGlobal(CurrentItemVariable) &&
-         any_of(instructions(F), [](Instruction &I) {
-           const auto *Call = dyn_cast<CallBase>(&I);
-           return Call && !Call->isInlineAsm() &&
-                  (!Call->getCalledFunction() ||
-                   !Call->getCalledFunction()->isDeclaration());
-         });
+         any_of(instructions(F), callsOwnCode);
+}
+
+/// At most, if each value of the widest code were spilt. None if it is unknown.
+std::optional<uint64_t> stackOf(const Region &Code) {
+  uint64_t Size = 0;
+  for (const Instruction &I : instructions(*Code.Single)) {
+    const auto *Variable = dyn_cast<AllocaInst>(&I);
+    if (callsOwnCode(I) || (Variable && !Variable->isStaticAlloca()))
+      return std::nullopt;
+    Size +=
+        Variable
+            ? Variable->getAllocationSize(I.getDataLayout())->getFixedValue()
+            : 2 * sizeof(uint64_t) * Code.WideCount;
+  }
+  return Size;
 }
 
 /// Whether it keeps a value where that has just been restored from.
@@ -176,6 +193,10 @@ SplitKernel splitKernel(const HostKernel &Kernel, const Backend &Target,
       Each.Wide = widened(*Each.Single, Each.WideCount, Target, Scatters);
     lowerConfinedAtomics(*Each.Single);
   }
+  uint64_t Stack = Kernel.Record.ArgumentsSize;
+  for (const Region &Each : Result.Regions)
+    Stack += stackOf(Each).value_or(host_abi::MaxPrivateMemory);
+  Result.HasSmallStack = Stack <= host_abi::SmallStack;
   // A kernel that scatters has chosen the shape of its groups for the cache.
   Result.RunsByRows = SharesNothing && Result.Regions[0].Narrow && !Scatters;
   Result.MergesGroups = Result.RunsByRows && MayMerge;

@@ -34,6 +34,8 @@ struct SplitKernel {
   bool MergesGroups = false;
   /// It uses y, so its groups are likely to be tiles with short rows.
   bool IsPlanar = false;
+  /// At most host_abi::SmallStack.
+  bool HasSmallStack = false;
 };
 
 struct ItemFunction {
