@@ -97,12 +97,19 @@ bool Scheduler::awaitTask(std::unique_lock<std::mutex> &Guard) {
   return !Tasks.empty();
 }
 
-void Scheduler::runAsGuest(llvm::function_ref<void(Scratch &)> Work) {
+bool Scheduler::couldStart(int Urgency) {
+  std::lock_guard Guard(Lock);
+  return NumBusy < MaxThreads &&
+         (Tasks.empty() || Tasks.front().first <= Urgency);
+}
+
+void Scheduler::runAsGuest(llvm::function_ref<void(Scratch &)> Work,
+                           int Urgency) {
   // Exit waits for the library's threads, but not for a kernel.
   if (isOwnThread() || !hasRoomOnStack())
     return;
   std::unique_lock Guard(GuestLock, std::try_to_lock);
-  if (!Guard)
+  if (!Guard || !couldStart(Urgency))
     return;
   const DefaultArithmetic AsOnWorkers;
   Work(GuestMemory);

@@ -39,9 +39,9 @@ public:
     return NumTasks.load(std::memory_order_relaxed) != 0;
   }
 
-  /// Runs \p Work on this thread of the application's, unless another does so
-  /// already or its stack is short.
-  void runAsGuest(llvm::function_ref<void(Scratch &)> Work);
+  /// Runs \p Work on this thread of the application's, if a worker could start
+  /// it now, no other thread does so, and its stack has room.
+  void runAsGuest(llvm::function_ref<void(Scratch &)> Work, int Urgency);
 
   const unsigned MaxThreads;
 
@@ -49,6 +49,7 @@ private:
   Error startThreads(size_t Count);
   bool awaitTask(std::unique_lock<std::mutex> &Guard);
   void serve();
+  bool couldStart(int Urgency);
 
   std::mutex Lock;
   std::condition_variable TaskPosted;

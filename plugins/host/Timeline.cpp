@@ -28,7 +28,8 @@ Expected<bool> Point::isReached() const {
 Expected<bool> Point::wait(KeepWaitingFn KeepWaiting) const {
   if (Line && !Line->isSettled(Steps))
     Line->Workers.runAsGuest(
-        [&](Scratch &Memory) { Line->helpUntil(Steps, Memory); });
+        [&](Scratch &Memory) { Line->helpUntil(Steps, Memory); },
+        Line->Urgency);
   while (Line && !Line->Progress.waitFor(
                      WaitSlice, [&] { return Line->isSettled(Steps); }))
     if (!KeepWaiting())

@@ -9,6 +9,7 @@
 #include <cfenv>
 #include <list>
 #include <numeric>
+#include <thread>
 
 namespace offload {
 namespace {
@@ -191,18 +192,19 @@ TEST_F(HostQueueTest, BusyQueuesShareItsThreads) {
     Each.open();
 }
 
-TEST_F(HostQueueTest, AWaiterRunsItsOwnWorkWithDefaultRounding) {
-  std::vector<std::unique_ptr<GenericQueueTy>> Queues(Threads);
-  std::list<Gate> Gates;
-  for (auto &Each : Queues)
-    Gates.emplace_back(*this, *(Each = newQueue()));
-  // No worker is free, so only this thread can end the wait.
-  float Values[] = {1, 1, 0x1p-30F};
+TEST_F(HostQueueTest, WorkersAndWaitersRoundToNearest) {
   std::fesetround(FE_UPWARD);
-  EXPECT_EQ(run("multiplyAndAdd", {}, &Values), "");
+  for (int Round = 0; Round < 100; ++Round) {
+    float Values[] = {1, 1, 0x1p-30F};
+    launch(*Queue, "multiplyAndAdd", {}, &Values);
+    // A thread that polls runs nothing.
+    while (Round % 2 == 0 && take(Queue->hasPendingWork()))
+      std::this_thread::yield();
+    EXPECT_EQ(drain(*Queue), "");
+    EXPECT_EQ(Values[0], 1);
+  }
   EXPECT_EQ(std::fegetround(), FE_UPWARD);
   std::fesetround(FE_TONEAREST);
-  EXPECT_EQ(Values[0], 1);
 }
 
 TEST_F(HostQueueTest, AWaiterWithLittleStackLeavesKernelsToTheWorkers) {
