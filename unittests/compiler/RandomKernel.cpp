@@ -34,7 +34,7 @@ const Grammar Common = {
     // What has a stride, some of it across a boundary.
     {'a', {"X", "Own", "Id", "(X + $n)", "(X - $n)", "($n - X)", "(2 * X + Y)", "(X + $u % 64)",
            "(X + 0x7ffffff8U)", "(X + 0xfffffff0U)"}},
-    {'i', {"Id", "Own", "Id + $n", "2 * X", "300 - X", "(uint8_t)(X + 245 + $u)", "128 + (int8_t)(X + 120)",
+    {'i', {"Id", "Own", "Id + $n", "2 * X", "800 - X", "(uint8_t)(X + 245 + $u)", "128 + (int8_t)(X + 120)",
            "least(X + $n, 20)", "most(X - $n, 0)", "X * Size % 999", "$e % 999", "(X + $n) & 63", "Y"}},
     {'v', {"v0", "v1", "v2"}},
     {'e', {"$v", "$v", "$a", "$u", "In[$i]", "In[$i]", "($e $o $e)", "($e $o $e)", "($e >> $k)", "($c ? $e : $e)",

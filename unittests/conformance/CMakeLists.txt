@@ -1,4 +1,5 @@
 offload_add_test_program(offload-conformance
+  AgreementTest.cpp
   AllocationTest.cpp
   ApiCalls.cpp
   ArgumentTest.cpp
