@@ -60,30 +60,19 @@ GlobalVariable *addLocalVariable(Function &Kernel, Type *T, StringRef Name) {
 /// A kernel may not take generic pointers.
 Function &changeSignature(Function &Old, bool TakesMemory, bool TakesTrap) {
   IRBuilder<> B(Old.getContext());
-  SmallVector<Type *> Types(Old.getFunctionType()->params());
-  std::ranges::replace(Types, B.getPtrTy(Generic), B.getPtrTy(Global));
+  SmallVector<Type *> Further;
   if (TakesMemory)
-    Types.push_back(B.getPtrTy(Local));
+    Further.push_back(B.getPtrTy(Local));
   if (TakesTrap)
-    Types.push_back(B.getPtrTy(Global));
+    Further.push_back(B.getPtrTy(Global));
   Function *New =
-      Function::Create(FunctionType::get(B.getVoidTy(), Types, false),
-                       GlobalValue::ExternalLinkage, 0, "", Old.getParent());
-  New->takeName(&Old);
+      &moveToGlobalPointers(Old, Generic, Global, Further, /*CodeSpace=*/0);
+  New->setLinkage(GlobalValue::ExternalLinkage);
   New->setCallingConv(CallingConv::SPIR_KERNEL);
-  New->copyMetadata(&Old, 0);
-  New->splice(New->begin(), &Old);
-  B.SetInsertPointPastAllocas(New);
-  for (auto [From, To] : zip(Old.args(), New->args())) {
-    To.takeName(&From);
+  for (unsigned Index = 0; Index < Old.arg_size(); ++Index)
     New->addParamAttrs(
-        To.getArgNo(),
-        AttrBuilder(B.getContext(),
-                    Old.getAttributes().getParamAttrs(To.getArgNo())));
-    From.replaceAllUsesWith(To.getType() == From.getType()
-                                ? &To
-                                : B.CreateAddrSpaceCast(&To, From.getType()));
-  }
+        Index,
+        AttrBuilder(B.getContext(), Old.getAttributes().getParamAttrs(Index)));
   if (TakesMemory)
     New->getArg(Old.arg_size())->setName(spirv::DynamicMemoryParam);
   if (TakesTrap)

@@ -91,17 +91,16 @@ SmallVector<CallInst *> callsOf(Function *F) {
   return Calls;
 }
 
-Function &withGlobalPointers(Function &Old, unsigned Generic, unsigned Global,
-                             ArrayRef<Type *> Further) {
+Function &moveToGlobalPointers(Function &Old, unsigned Generic, unsigned Global,
+                               ArrayRef<Type *> Further, unsigned CodeSpace) {
   IRBuilder<> B(Old.getContext());
   SmallVector<Type *> Types(Old.getFunctionType()->params());
   std::ranges::replace(Types, B.getPtrTy(Generic), B.getPtrTy(Global));
   append_range(Types, Further);
-  Function *New = Function::Create(
-      FunctionType::get(B.getVoidTy(), Types, false), Old.getLinkage(),
-      Old.getAddressSpace(), "", Old.getParent());
+  Function *New =
+      Function::Create(FunctionType::get(B.getVoidTy(), Types, false),
+                       Old.getLinkage(), CodeSpace, "", Old.getParent());
   New->takeName(&Old);
-  New->copyAttributesFrom(&Old);
   New->copyMetadata(&Old, 0);
   New->splice(New->begin(), &Old);
   B.SetInsertPointPastAllocas(New);
@@ -111,9 +110,17 @@ Function &withGlobalPointers(Function &Old, unsigned Generic, unsigned Global,
                                 ? &To
                                 : B.CreateAddrSpaceCast(&To, From.getType()));
   }
-  Old.replaceAllUsesWith(New);
-  Old.eraseFromParent();
   return *New;
+}
+
+Function &withGlobalPointers(Function &Old, unsigned Generic, unsigned Global,
+                             ArrayRef<Type *> Further) {
+  Function &New = moveToGlobalPointers(Old, Generic, Global, Further,
+                                       Old.getAddressSpace());
+  New.copyAttributesFrom(&Old);
+  Old.replaceAllUsesWith(&New);
+  Old.eraseFromParent();
+  return New;
 }
 
 void hideFunctions(Module &M) {

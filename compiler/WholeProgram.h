@@ -19,8 +19,15 @@ std::string describe(const llvm::GlobalValue &Symbol);
 /// The direct calls of a function, which may be null.
 llvm::SmallVector<llvm::CallInst *> callsOf(llvm::Function *F);
 
-/// Replaces a kernel with one whose generic pointers are global, and that has
-/// further parameters.
+/// Moves a kernel's name, metadata and body to a new function, whose generic
+/// pointers are global and that has further parameters. The attributes and the
+/// uses stay with \p Old.
+llvm::Function &moveToGlobalPointers(llvm::Function &Old, unsigned Generic,
+                                     unsigned Global,
+                                     llvm::ArrayRef<llvm::Type *> Further,
+                                     unsigned CodeSpace);
+
+/// Replaces a kernel with such a function.
 llvm::Function &withGlobalPointers(llvm::Function &Old, unsigned Generic,
                                    unsigned Global,
                                    llvm::ArrayRef<llvm::Type *> Further);
