@@ -15,6 +15,7 @@ if(NOT OFFLOAD_LLVM_VERSION MATCHES "^22\\.")
   message(FATAL_ERROR "liboffload needs LLVM 22, but ${OFFLOAD_LLVM_CONFIG} is of ${OFFLOAD_LLVM_VERSION}. "
     "Install llvm-22-dev, or set OFFLOAD_LLVM_CONFIG.")
 endif()
+string(REGEX REPLACE "^(22\\.[0-9]+).*" "libLLVM.so.\\1" OFFLOAD_LLVM_SONAME "${OFFLOAD_LLVM_VERSION}")
 execute_process(COMMAND "${OFFLOAD_LLVM_CONFIG}" --assertion-mode OUTPUT_VARIABLE llvm_asserts
   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 if(llvm_asserts)

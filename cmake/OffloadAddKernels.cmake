@@ -1,5 +1,5 @@
 # offload_add_kernels(<target> SOURCE <file> [OUTPUT <path>] [TARGETS <target>...]
-#   [FORMAT container|cubin|ptx|host] [INCLUDE_DIRECTORIES <dir>...] [DEFINITIONS <name[=value]>...]
+#   [FORMAT container|bitcode|cubin|ptx|host] [INCLUDE_DIRECTORIES <dir>...] [DEFINITIONS <name[=value]>...]
 #   [OPTIONS <option>...])
 #
 # Adds a target that builds an image with offload-compile, by default <target>.bin in the current binary folder.

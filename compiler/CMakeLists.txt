@@ -25,6 +25,7 @@ set(common
   SPIRVOperations.cpp
   SPIRVRecords.cpp
   SourceTypes.cpp
+  Tools.cpp
   WholeProgram.cpp)
 set(host
   host/Bodies.cpp

@@ -167,9 +167,13 @@ Error checkDefinitions(const Module &M,
                        function_ref<bool(const GlobalValue &)> IsProvided) {
   for (const GlobalValue &Symbol : M.global_values()) {
     Symbol.removeDeadConstantUsers();
-    if (!Symbol.isDeclaration() || Symbol.use_empty() || IsProvided(Symbol))
-      continue;
     const auto *F = dyn_cast<Function>(&Symbol);
+    // As one of a newer LLVM, which would become a call of nothing.
+    bool IsUnknownIntrinsic = F && F->isIntrinsic() &&
+                              F->getIntrinsicID() == Intrinsic::not_intrinsic;
+    if (!Symbol.isDeclaration() || Symbol.use_empty() ||
+        (!IsUnknownIntrinsic && IsProvided(Symbol)))
+      continue;
     if (F && F->isIntrinsic())
       return createStringError("the intrinsic " + describe(Symbol) +
                                " is not supported");

@@ -1,5 +1,6 @@
 offload_add_component(offload_core
   core/BackgroundWork.cpp
+  core/CompilerModule.cpp
   core/Context.cpp
   core/Copy.cpp
   core/Device.cpp

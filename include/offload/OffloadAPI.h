@@ -810,10 +810,15 @@ typedef bool (*ol_symbol_iterate_cb_t)(ol_symbol_handle_t Symbol,
                                        void *UserData);
 
 /// Copies an image, loads it on the device and runs its constructors. From a
-/// container of several images it takes the best one for the device.
+/// container of several images it takes the best one for the device. LLVM
+/// bitcode is compiled first, or found in the disk cache.
 /// \error INVALID_DEVICE The device is not in the context.
 /// \error INVALID_BINARY The image is empty, damaged or for another device.
 /// \error UNSUPPORTED The image makes device-to-host calls.
+/// \error COMPILE_FAILURE The bitcode uses something that the device lacks.
+/// \error LINK_FAILURE The linker refused the compiled bitcode.
+/// \error HOST_TOOL_NOT_FOUND The image is bitcode, and the compiler module,
+/// LLVM or the linker is not installed.
 OL_APIEXPORT ol_result_t OL_APICALL olCreateProgram(
     ol_context_handle_t Context, ol_device_handle_t Device,
     const void *ProgData, size_t ProgDataSize, ol_program_handle_t *Program);
@@ -824,7 +829,7 @@ OL_APIEXPORT ol_result_t OL_APICALL olCreateProgram(
 OL_APIEXPORT ol_result_t OL_APICALL
 olDestroyProgram(ol_program_handle_t Program);
 
-/// Says, without loading it, whether an image suits the device.
+/// Says, without loading or compiling it, whether an image suits the device.
 OL_APIEXPORT ol_result_t OL_APICALL olIsValidBinary(ol_device_handle_t Device,
                                                     const void *ProgData,
                                                     size_t ProgDataSize,

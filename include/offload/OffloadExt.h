@@ -152,6 +152,8 @@ olxGetKernelInfo(ol_symbol_handle_t Kernel, const olx_kernel_info_t **Info);
 
 /// Describes the kernels of an image, or of each image in a container, without
 /// a device or a driver. Images for no backend of this build are left out.
+/// Bitcode is compiled for this. If that fails it is left out too, unless
+/// nothing else remains: the call then fails as olCreateProgram would.
 /// \error INVALID_BINARY An image is damaged, or none has a known format.
 OL_APIEXPORT ol_result_t OL_APICALL
 olxIterateImageKernels(const void *ProgData, size_t ProgDataSize,

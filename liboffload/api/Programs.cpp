@@ -16,7 +16,8 @@ StringRef asBytes(const void *Data, size_t Size) {
 
 Expected<bool> suits(Device &Dev, StringRef Bytes) {
   Error Err = chooseImage(Dev, Bytes).takeError();
-  if (Err && codeOf(Err) != OL_ERRC_INVALID_BINARY)
+  if (Err && codeOf(Err) != OL_ERRC_INVALID_BINARY &&
+      codeOf(Err) != OL_ERRC_HOST_TOOL_NOT_FOUND)
     return Err;
   return !llvm::errorToBool(std::move(Err));
 }

@@ -5,6 +5,7 @@
 #ifndef OFFLOAD_CORE_IMAGECHOICE_H
 #define OFFLOAD_CORE_IMAGECHOICE_H
 
+#include "common/Bitcode.h"
 #include "core/Device.h"
 
 #include "llvm/Support/MemoryBuffer.h"
@@ -17,12 +18,21 @@ Expected<std::unique_ptr<llvm::MemoryBuffer>> copyImage(StringRef Bytes);
 struct ChosenImage {
   std::unique_ptr<llvm::MemoryBuffer> Copy;
   std::string BuildOptions;
+  bool IsBitcode = false;
 };
 
-/// INVALID_BINARY says why none suits.
+/// Compiles nothing, and takes bitcode only if no other image suits.
+/// INVALID_BINARY says why none does, and HOST_TOOL_NOT_FOUND that only bitcode
+/// would.
 Expected<ChosenImage> chooseImage(Device &Dev, StringRef Bytes);
 
-/// Whether any of the images is in a format of the plugin's.
+/// Gives an image that has passed the device's rankImage.
+Expected<std::unique_ptr<llvm::MemoryBuffer>> compileBitcode(Device &Dev,
+                                                             StringRef Bytes);
+
+bool takesBitcode(const GenericPluginTy &Plugin, const Bitcode &Source);
+
+/// Whether any of the images is in a format that the plugin takes.
 bool holdsImageFor(const GenericPluginTy &Plugin, StringRef Bytes);
 
 } // namespace offload

@@ -54,6 +54,10 @@ Expected<ol_program_handle_t> Program::create(Context &Owner, Device &Dev,
   if (!Image)
     return Image.takeError();
   Ref<Program> Made(new Program(Owner, Dev, std::move(Image->Copy)));
+  if (Image->IsBitcode)
+    if (Error Err = compileBitcode(Dev, Made->image()).moveInto(Made->Compiled))
+      return withContext(std::move(Err), "compiling bitcode for {0}",
+                         Dev.Label);
   if (Error Err = Made->load(Image->BuildOptions))
     return withContext(std::move(Err), "loading an image on {0}", Dev.Label);
 
@@ -68,8 +72,9 @@ Expected<ol_program_handle_t> Program::create(Context &Owner, Device &Dev,
 Error Program::load(StringRef BuildOptions) {
   if (Error Err = Dev.Fault.check())
     return Err;
+  StringRef Bytes = Compiled ? Compiled->getBuffer() : image();
   if (Error Err = Dev.escalate(Dev.Native->loadProgram(*Owner->Native,
-                                                       {image(), BuildOptions}))
+                                                       {Bytes, BuildOptions}))
                       .moveInto(Native))
     return Err;
   if (llvm::is_contained(Native->listSymbols(OL_SYMBOL_KIND_GLOBAL_VARIABLE),

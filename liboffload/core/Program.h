@@ -89,6 +89,8 @@ private:
   const Ref<Context> Owner;
   Device &Dev;
   const std::unique_ptr<llvm::MemoryBuffer> Image;
+  /// What is loaded instead, if Image is bitcode.
+  std::unique_ptr<llvm::MemoryBuffer> Compiled;
   ol_program_handle_t Handle = nullptr;
   std::atomic<size_t> NumUses = 0;
 

@@ -3,6 +3,7 @@
 #include "core/Reflection.h"
 
 #include "common/ImageContainer.h"
+#include "core/CompilerModule.h"
 #include "core/ImageChoice.h"
 
 namespace offload {
@@ -12,6 +13,33 @@ constexpr int NotKnown = -1;
 
 const char *textOrNull(const std::string &Text) {
   return Text.empty() ? nullptr : Text.c_str();
+}
+
+/// As the first plugin for which it compiles does. Gives nothing if no plugin
+/// takes it.
+Expected<std::vector<ImageInfoTy>>
+describeBitcode(const Settings &Config,
+                ArrayRef<std::unique_ptr<GenericPluginTy>> Plugins,
+                StringRef Bytes) {
+  Expected<Bitcode> Source = Bitcode::read(Bytes);
+  if (!Source)
+    return Source.takeError();
+  Error First = Error::success();
+  for (const std::unique_ptr<GenericPluginTy> &Plugin : Plugins) {
+    if (!takesBitcode(*Plugin, *Source))
+      continue;
+    Expected<CompilerModule> Compiler = CompilerModule::open();
+    auto Image = Compiler ? Compiler->compile(Config, Bytes, *Plugin, "")
+                          : Compiler.takeError();
+    if (Image) {
+      llvm::consumeError(std::move(First));
+      return Plugin->describeImage((*Image)->getBuffer());
+    }
+    keepFirst(First, Image.takeError());
+  }
+  if (First)
+    return First;
+  return std::vector<ImageInfoTy>();
 }
 
 } // namespace
@@ -63,7 +91,20 @@ Expected<std::vector<ImageInfoTy>> describeImages(const Settings &Config,
   auto Plugins = createPlugins(Config);
   std::vector<ImageInfoTy> Described;
   bool KnowsAny = false;
+  std::optional<OffloadError> NotCompiled;
   for (const ContainedImage &Image : *Images) {
+    if (Bitcode::recognizes(Image.Bytes)) {
+      std::vector<ImageInfoTy> Found;
+      if (Error Err =
+              describeBitcode(Config, Plugins, Image.Bytes).moveInto(Found)) {
+        if (codeOf(Err) == OL_ERRC_INVALID_BINARY)
+          return Err;
+        NotCompiled = takeDetails(std::move(Err));
+      }
+      KnowsAny |= !Found.empty();
+      llvm::move(Found, std::back_inserter(Described));
+      continue;
+    }
     auto Reader = llvm::find_if(
         Plugins, [&](auto &Each) { return Each->recognizes(Image.Bytes); });
     if (Reader == Plugins.end())
@@ -77,6 +118,8 @@ Expected<std::vector<ImageInfoTy>> describeImages(const Settings &Config,
       return Found.takeError();
     llvm::move(*Found, std::back_inserter(Described));
   }
+  if (!KnowsAny && NotCompiled)
+    return llvm::make_error<OffloadError>(*NotCompiled);
   if (!KnowsAny)
     return makeError(OL_ERRC_INVALID_BINARY,
                      "the image is in no format that this library's backends "

@@ -178,6 +178,12 @@ Expected<unsigned> AMDGPUDeviceTy::rankImage(StringRef Image) {
   return rankOf(Code->Target);
 }
 
+unsigned AMDGPUDeviceTy::rankBitcode(StringRef Processor) {
+  if (!Processor.starts_with("gfx"))
+    return 1;
+  return 2 * TargetId::parse(Processor).rankOn(Target);
+}
+
 Expected<std::unique_ptr<GenericProgramTy>>
 AMDGPUDeviceTy::loadProgram(GenericContextTy &, const ImageTy &Image) {
   if (Error Err = check())

@@ -73,6 +73,7 @@ Error AMDGPUDeviceTy::describe(size_t Ordinal) {
                      "ROCr says that it runs no waves");
 
   Info.Name = Info.Architecture = Target.Processor;
+  Info.BitcodeProcessor = Target.name();
   Info.ProductName = Product[0] != '\0' ? Product : Target.Processor;
   // GPUs without a serial number all have this one.
   Info.UniqueId = StringRef(Uuid) == "GPU-XX" ? std::to_string(Ordinal) : Uuid;

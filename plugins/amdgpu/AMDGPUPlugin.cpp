@@ -3,6 +3,7 @@
 #include "amdgpu/AMDGPUPlugin.h"
 
 #include "amdgpu/AMDGPUDevice.h"
+#include "common/CompilerABI.h"
 
 namespace offload {
 namespace amdgpu {
@@ -36,6 +37,9 @@ public:
   StringRef vendor() const override { return "AMD"; }
   bool recognizes(StringRef Image) const override {
     return CodeObject::recognizes(Image);
+  }
+  std::optional<BitcodeUseTy> bitcodeUse() const override {
+    return BitcodeUseTy{"amdgcn", compiler_abi::CodeObject};
   }
 
   Expected<std::vector<ImageInfoTy>> describeImage(StringRef Image) override {

@@ -1,4 +1,5 @@
 offload_add_component(offload_plugin_common
+  Bitcode.cpp
   Cores.cpp
   ELFImage.cpp
   Error.cpp

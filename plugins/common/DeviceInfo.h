@@ -69,6 +69,8 @@ struct DeviceInfoTy {
   /// The host may not touch any of a managed allocation while a kernel uses a
   /// part of it, so the caller's blocks must not share one.
   bool MovesManagedMemoryWhole = false;
+  /// What to compile bitcode for, as in compiler_abi::Request.
+  std::string BitcodeProcessor;
 };
 
 struct KernelParamTy {

@@ -269,11 +269,22 @@ public:
   /// the device: higher is better. INVALID_BINARY says why it does not. Images
   /// are 8-byte aligned, and never containers.
   virtual Expected<unsigned> rankImage(StringRef Image) = 0;
+  /// Chooses among a container's bitcode records by their `arch`, which may be
+  /// anything: higher is better. By default they are all alike.
+  virtual unsigned rankBitcode(StringRef /*Processor*/) { return 0; }
   /// The bytes have passed rankImage, and outlive the program.
   virtual Expected<std::unique_ptr<GenericProgramTy>>
   loadProgram(GenericContextTy &Context, const ImageTy &Image) = 0;
 
   DeviceInfoTy Info;
+};
+
+/// The LLVM bitcode that the core may turn into images for a plugin.
+struct BitcodeUseTy {
+  /// The first part of its triple.
+  StringRef Architecture;
+  /// One of those in CompilerABI.h.
+  const char *Product;
 };
 
 /// Making one starts nothing and opens no library.
@@ -291,6 +302,9 @@ public:
   /// Reads an untrusted, 8-byte aligned image that it recognizes, without the
   /// driver. A bundle has several. UNSUPPORTED by default.
   virtual Expected<std::vector<ImageInfoTy>> describeImage(StringRef Image);
+  virtual std::optional<BitcodeUseTy> bitcodeUse() const {
+    return std::nullopt;
+  }
 
   /// Called once at most. An error says why there are no devices.
   virtual Expected<DeviceList> findDevices() = 0;

@@ -84,6 +84,16 @@ Error readChoice(const char *Name, const std::array<StringRef, 3> &Names,
   return Error::success();
 }
 
+/// XDG's specification has relative paths in its variables ignored.
+std::string cacheFolder() {
+  if (StringRef Chosen = valueOf("OFFLOAD_CACHE_DIR"); !Chosen.empty())
+    return Chosen.str();
+  if (StringRef Base = valueOf("XDG_CACHE_HOME"); Base.starts_with("/"))
+    return Base.str() + "/liboffload/images";
+  StringRef Home = valueOf("HOME");
+  return Home.starts_with("/") ? Home.str() + "/.cache/liboffload/images" : "";
+}
+
 } // namespace
 
 Expected<Settings> Settings::fromEnvironment() {
@@ -93,6 +103,9 @@ Expected<Settings> Settings::fromEnvironment() {
   if (Error Err = readFlag("OFFLOAD_FORCE_BLOCKING", Read.ForceBlocking))
     return Err;
   if (Error Err = readBytes("OFFLOAD_POOL_LIMIT", Read.PoolLimit))
+    return Err;
+  Read.CacheFolder = cacheFolder();
+  if (Error Err = readBytes("OFFLOAD_CACHE_LIMIT", Read.CacheLimit))
     return Err;
   if (Error Err = readCount("OFFLOAD_COPY_THREADS", Read.CopyThreads))
     return Err;

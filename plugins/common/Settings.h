@@ -28,6 +28,9 @@ struct Settings {
   std::string TimelinePath;
   /// The most unused bytes that one memory pool keeps.
   std::optional<uint64_t> PoolLimit;
+  /// For compiled bitcode; empty if the user has no such place.
+  std::string CacheFolder;
+  std::optional<uint64_t> CacheLimit;
   /// The most threads that stage one pageable copy.
   std::optional<uint64_t> CopyThreads;
   /// The threads that run kernels on the host device.

@@ -265,6 +265,16 @@ Expected<unsigned> CUDADeviceTy::rankImage(StringRef Image) {
   return Read->Rank;
 }
 
+unsigned CUDADeviceTy::rankBitcode(StringRef Processor) {
+  unsigned Target = 0;
+  if (!Processor.consume_front("sm_") || Processor.consumeInteger(10, Target))
+    return 1;
+  // A suffix, as in sm_90a, ties it to that very GPU.
+  return Target == Capability || (Target < Capability && Processor.empty())
+             ? Target
+             : 0;
+}
+
 Expected<std::unique_ptr<GenericProgramTy>>
 CUDADeviceTy::loadProgram(GenericContextTy &, const ImageTy &Image) {
   Expected<CUDAImage> Read = CUDAImage::read(Image.Bytes, Capability);

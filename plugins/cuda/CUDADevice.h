@@ -84,6 +84,7 @@ public:
   Expected<std::unique_ptr<GenericMarkerTy>>
   createMarker(GenericContextTy &Context, bool Timed) override;
   Expected<unsigned> rankImage(StringRef Image) override;
+  unsigned rankBitcode(StringRef Processor) override;
   Expected<std::unique_ptr<GenericProgramTy>>
   loadProgram(GenericContextTy &Context, const ImageTy &Image) override;
 

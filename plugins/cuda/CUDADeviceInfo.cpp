@@ -59,7 +59,8 @@ Error CUDADeviceTy::describe(int Ordinal) {
   Info.Vendor = "NVIDIA";
   Info.VendorId = 0x10DE;
   Info.DriverVersion = std::to_string(Version);
-  Info.Architecture = "sm_" + std::to_string(Capability);
+  Info.Architecture = Info.BitcodeProcessor =
+      "sm_" + std::to_string(Capability);
   Info.ResidentWarps = ResidentThreads / Info.Lanes;
   Info.MemorySize = Info.MaxAllocationSize = MemorySize;
   Info.DefaultGroupSize = 128;

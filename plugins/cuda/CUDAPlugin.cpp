@@ -2,6 +2,7 @@
 
 #include "cuda/CUDAPlugin.h"
 
+#include "common/CompilerABI.h"
 #include "cuda/CUDADevice.h"
 #include "cuda/CUDAImage.h"
 
@@ -36,6 +37,9 @@ public:
   StringRef vendor() const override { return "NVIDIA"; }
   bool recognizes(StringRef Image) const override {
     return CUDAImage::recognizes(Image);
+  }
+  std::optional<BitcodeUseTy> bitcodeUse() const override {
+    return BitcodeUseTy{"nvptx64", compiler_abi::PTX};
   }
 
   Expected<std::vector<ImageInfoTy>> describeImage(StringRef Image) override {

@@ -2,6 +2,7 @@
 
 #include "host/HostPlugin.h"
 
+#include "common/CompilerABI.h"
 #include "common/Cores.h"
 #include "host/HostProgram.h"
 #include "host/HostQueue.h"
@@ -16,6 +17,9 @@ class HostDeviceTy final : public GenericDeviceTy {
 public:
   HostDeviceTy(unsigned Threads, HostISA ISA) : Workers(Threads), ISA(ISA) {
     Info = describeMachine(Threads);
+    // Otherwise bitcode becomes an image with code for each level.
+    if (ISA == widestISA())
+      Info.BitcodeProcessor = compiler_abi::ThisProcessor;
   }
 
   Expected<void *> allocate(GenericContextTy &, ol_alloc_type_t,
@@ -74,6 +78,9 @@ public:
   StringRef vendor() const override { return "liboffload"; }
   bool recognizes(StringRef Image) const override {
     return ELFImage::machineOf(Image) == ELFMachine;
+  }
+  std::optional<BitcodeUseTy> bitcodeUse() const override {
+    return BitcodeUseTy{"nvptx64", compiler_abi::HostImage};
   }
 
   Expected<std::vector<ImageInfoTy>> describeImage(StringRef Bytes) override {

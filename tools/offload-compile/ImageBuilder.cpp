@@ -9,6 +9,7 @@
 #include "common/ImageContainer.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
@@ -248,6 +249,12 @@ Error ImageBuilder::add(const Target &For) {
   Expected<std::unique_ptr<Module>> M = compileSource(For, Context);
   if (!M)
     return M.takeError();
+  if (Options.Emit == Format::Bitcode) {
+    raw_string_ostream Stream(
+        Images.emplace_back(Image{Format::Bitcode, For.Architecture}).Bytes);
+    WriteBitcodeToFile(**M, Stream);
+    return Error::success();
+  }
   if (For.Product == Format::Host)
     return addHostImage(**M);
   if (For.Product == Format::CodeObject)

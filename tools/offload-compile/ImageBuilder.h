@@ -16,7 +16,7 @@ class Module;
 
 namespace offload::compiler {
 
-enum class Format { Container, Host, PTX, Cubin, CodeObject, SPIRV };
+enum class Format { Container, Host, PTX, Cubin, CodeObject, SPIRV, Bitcode };
 
 struct Target {
   static llvm::Expected<Target> parse(llvm::StringRef Name);

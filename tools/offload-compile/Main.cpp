@@ -36,17 +36,19 @@ cl::list<std::string> TargetNames(
              "(PTX alone), gfxNNN, amdgpu (every current AMD GPU), or "
              "spirv64 (Intel GPUs); by default host,compute_70"),
     cl::cat(Category));
-cl::opt<Format>
-    Emit("emit", cl::init(Format::Container), cl::desc("What to write"),
-         cl::values(clEnumValN(Format::Container, "container",
-                               "the images of all targets (the default)"),
-                    clEnumValN(Format::Host, "host", "a bare shared object"),
-                    clEnumValN(Format::PTX, "ptx", "bare PTX"),
-                    clEnumValN(Format::Cubin, "cubin", "a bare cubin"),
-                    clEnumValN(Format::CodeObject, "hsaco",
-                               "a bare AMD code object"),
-                    clEnumValN(Format::SPIRV, "spirv", "bare SPIR-V")),
-         cl::cat(Category));
+cl::opt<Format> Emit(
+    "emit", cl::init(Format::Container), cl::desc("What to write"),
+    cl::values(clEnumValN(Format::Container, "container",
+                          "the images of all targets (the default)"),
+               clEnumValN(Format::Host, "host", "a bare shared object"),
+               clEnumValN(Format::PTX, "ptx", "bare PTX"),
+               clEnumValN(Format::Cubin, "cubin", "a bare cubin"),
+               clEnumValN(Format::CodeObject, "hsaco",
+                          "a bare AMD code object"),
+               clEnumValN(Format::SPIRV, "spirv", "bare SPIR-V"),
+               clEnumValN(Format::Bitcode, "bitcode",
+                          "LLVM bitcode, to be compiled when it is loaded")),
+    cl::cat(Category));
 cl::list<std::string> IncludeFolders("I", cl::Prefix, cl::value_desc("FOLDER"),
                                      cl::desc("Look for headers there"),
                                      cl::cat(Category));
@@ -72,6 +74,8 @@ cl::opt<std::string> PtxasPath("ptxas", cl::value_desc("PROGRAM"),
                                cl::desc("The ptxas to run"), cl::cat(Category));
 
 bool canGive(const Target &Chosen, Format Wanted) {
+  if (Wanted == Format::Bitcode)
+    return Chosen.Product != Format::SPIRV;
   return Chosen.Product == Wanted ||
          (Chosen.Product == Format::Cubin && Wanted == Format::PTX);
 }
@@ -87,7 +91,8 @@ Expected<std::vector<Target>> chooseTargets() {
   if (Names.empty()) {
     if (Emit == Format::Container || Emit == Format::Host)
       Names.emplace_back("host");
-    if (Emit == Format::Container || Emit == Format::PTX)
+    if (Emit == Format::Container || Emit == Format::PTX ||
+        Emit == Format::Bitcode)
       Names.emplace_back(PortablePTX);
   }
   std::vector<Target> Targets;
@@ -104,7 +109,7 @@ Expected<std::vector<Target>> chooseTargets() {
     return createStringError(
         "--emit needs exactly one target that gives its format: host for host, "
         "sm_NN or compute_NN for ptx, sm_NN for cubin, gfxNNN for hsaco, "
-        "spirv64 for spirv");
+        "spirv64 for spirv, any but spirv64 for bitcode");
   return Targets;
 }
 

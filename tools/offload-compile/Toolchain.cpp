@@ -2,6 +2,8 @@
 
 #include "Toolchain.h"
 
+#include "Tools.h"
+
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
@@ -13,52 +15,6 @@
 using namespace llvm;
 
 namespace offload::compiler {
-namespace {
-
-/// The first that can be run; a name without a slash is looked for in PATH.
-std::string firstProgram(ArrayRef<std::string> Candidates) {
-  for (const std::string &Name : Candidates)
-    if (!Name.empty())
-      if (ErrorOr<std::string> Path = sys::findProgramByName(Name);
-          Path && sys::fs::can_execute(*Path))
-        return *Path;
-  return "";
-}
-
-std::string underVariable(StringRef Variable, StringRef Rest) {
-  std::string Root = sys::Process::GetEnv(Variable).value_or("");
-  return Root.empty() ? "" : Root + Rest.str();
-}
-
-/// The first of \p Paths that exists, from the folder of a program.
-std::string findBeside(StringRef Program, ArrayRef<StringRef> Paths) {
-  SmallString<128> Real;
-  if (Program.empty() || sys::fs::real_path(Program, Real))
-    return "";
-  for (StringRef Path : Paths)
-    if (std::string Full = (sys::path::parent_path(Real) + "/" + Path).str();
-        sys::fs::exists(Full))
-      return Full;
-  return "";
-}
-
-/// In ROCm's layout, Debian's for this clang, or Debian 12's. ROCM_PATH is the
-/// only place if it is set.
-std::string findOCML(StringRef Clang) {
-  constexpr StringRef InROCm = "/amdgcn/bitcode/ocml.bc";
-  std::vector<std::string> Paths = {underVariable("ROCM_PATH", InROCm)};
-  if (Paths.front().empty())
-    Paths = {"/opt/rocm" + InROCm.str(),
-             findBeside(Clang, {"../lib/clang/22" + InROCm.str()}),
-             "/usr/lib/x86_64-linux-gnu" + InROCm.str(),
-             "/usr/lib/aarch64-linux-gnu" + InROCm.str()};
-  for (const std::string &Path : Paths)
-    if (sys::fs::exists(Path))
-      return Path;
-  return "";
-}
-
-} // namespace
 
 Expected<Toolchain> Toolchain::find(StringRef Clang, StringRef Ptxas) {
   for (StringRef Chosen : {Clang, Ptxas})
@@ -71,14 +27,8 @@ Expected<Toolchain> Toolchain::find(StringRef Clang, StringRef Ptxas) {
     return createStringError(
         "clang 22 was not found; install it, or name it with --clang");
   Tools.Lld = findBeside(Tools.Clang, {"ld.lld"});
-  Tools.Ptxas =
-      firstProgram({Ptxas.str(), underVariable("CUDA_HOME", "/bin/ptxas"),
-                    underVariable("CUDA_PATH", "/bin/ptxas"), "ptxas",
-                    "/usr/local/cuda/bin/ptxas", "/opt/cuda/bin/ptxas"});
-  // NVIDIA's layout, and Debian's.
-  Tools.Libdevice = findBeside(
-      Tools.Ptxas, {"../nvvm/libdevice/libdevice.10.bc",
-                    "../lib/nvidia-cuda-toolkit/libdevice/libdevice.10.bc"});
+  Tools.Ptxas = Ptxas.empty() ? findPtxas() : firstProgram(Ptxas.str());
+  Tools.Libdevice = findLibdevice(Tools.Ptxas);
   Tools.OCML = findOCML(Tools.Clang);
   return Tools;
 }

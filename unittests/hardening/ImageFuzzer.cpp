@@ -22,7 +22,8 @@ void require(bool Holds, const char *Rule) {
 
 void checkRefusal(const Error &Err) {
   require(llvm::is_contained({OL_ERRC_INVALID_BINARY, OL_ERRC_UNSUPPORTED,
-                              OL_ERRC_OUT_OF_RESOURCES},
+                              OL_ERRC_OUT_OF_RESOURCES,
+                              OL_ERRC_HOST_TOOL_NOT_FOUND},
                              codeOf(Err)),
           "a refusal has a code that olCreateProgram documents");
 }

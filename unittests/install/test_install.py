@@ -40,6 +40,11 @@ class MovedInstall(ConsumerTest):
         self.execute("cc", *strict, '-DIMAGE="image"', "consumer/Main.c", *ask("--cflags", "--libs"), "-o", "program")
         self.assertEqual(self.execute("./program", LD_LIBRARY_PATH=str(self.libraries)).stdout, "63\n")
 
+        # The compiler module has moved with the library.
+        self.execute(compiler, "consumer/Kernel.c", "-Iconsumer/include", "-DFACTOR=4", "--emit=bitcode", "-o", "image")
+        result = self.execute("./program", LD_LIBRARY_PATH=str(self.libraries), OFFLOAD_CACHE_LIMIT="0")
+        self.assertEqual(result.stdout, "84\n")
+
     def test_find_package_and_header_dependencies(self) -> None:
         self.execute(setting("CMAKE"), "-S", "consumer", "-B", "build", f"-DCMAKE_PREFIX_PATH={self.prefix}")
         self.assertEqual(self.build_consumer(), "42\n")

@@ -17,7 +17,11 @@ std::string programFolder() {
 }
 
 std::string readImage(const std::string &Name) {
-  const std::string Path = programFolder() + "/images/" + Name;
+  std::string Path = programFolder() + "/images/";
+  if (const char *Set = std::getenv("OFFLOAD_TEST_IMAGES");
+      Set && Name.ends_with(".bin"))
+    Path += Set + std::string("/");
+  Path += Name;
   std::ostringstream Bytes;
   if (!(Bytes << std::ifstream(Path, std::ios::binary).rdbuf()))
     throw std::runtime_error("cannot read " + Path);

@@ -12,7 +12,8 @@ namespace offload::test {
 std::string programPath();
 std::string programFolder();
 
-/// The bytes of `images/<Name>`. Throws if there is no such file.
+/// The bytes of `images/<Name>`. Throws if there is no such file. If
+/// OFFLOAD_TEST_IMAGES names a folder in `images/`, containers come from there.
 std::string readImage(const std::string &Name);
 
 } // namespace offload::test

@@ -3,6 +3,8 @@
 #include "support/Session.h"
 
 #include "support/Backends.h"
+#include "support/Images.h"
+#include "support/Process.h"
 #include "support/Watchdog.h"
 
 #include <utility>
@@ -105,6 +107,9 @@ UninitializedTest::~UninitializedTest() {
 
 int runTests(int Count, char **Arguments) {
   testing::InitGoogleTest(&Count, Arguments);
+  // Never the user's own. A test may choose another for the process it starts.
+  setenv("OFFLOAD_CACHE_DIR", (programFolder() + "/cache").c_str(),
+         /*replace=*/!isOwnProcess());
   startWatchdog();
   testing::UnitTest::GetInstance()->listeners().Append(new ComplaintListener);
   testing::AddGlobalTestEnvironment(new SessionCloser);

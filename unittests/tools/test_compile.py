@@ -154,6 +154,7 @@ class Refusals(CompilerTest):
             (["--target=sm_1"], "unknown target 'sm_1'"),
             (["--target=cpu"], "unknown target 'cpu'"),
             (["--emit=cubin"], "exactly one target"),
+            (["--emit=bitcode", "--target=spirv64"], "exactly one target"),
             (["--emit=ptx", "--target=host"], "exactly one target"),
             (["--emit=host", "--target=host,sm_90"], "exactly one target"),
             (["-O4"], "from 0 to 3"),
