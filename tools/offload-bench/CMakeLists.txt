@@ -4,9 +4,15 @@ add_custom_command(OUTPUT Kernels.bin.inc
   COMMAND "${CMAKE_COMMAND}" -DINPUT=Kernels.bin -DOUTPUT=Kernels.bin.inc -P "${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake"
   DEPENDS offload-bench-kernels "${CMAKE_CURRENT_BINARY_DIR}/Kernels.bin" "${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake"
   VERBATIM)
+offload_add_kernels(offload-bench-bitcode SOURCE Kernels.c OUTPUT Kernels.bc FORMAT bitcode)
+add_custom_command(OUTPUT Kernels.bc.inc
+  COMMAND "${CMAKE_COMMAND}" -DINPUT=Kernels.bc -DOUTPUT=Kernels.bc.inc -P "${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake"
+  DEPENDS offload-bench-bitcode "${CMAKE_CURRENT_BINARY_DIR}/Kernels.bc" "${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake"
+  VERBATIM)
 
 add_executable(offload-bench
   ApplicationRows.cpp
+  BitcodeRows.cpp
   Driver.cpp
   ExtensionRows.cpp
   LaunchRows.cpp
@@ -18,6 +24,7 @@ add_executable(offload-bench
   Report.cpp
   Row.cpp
   ScaleRows.cpp
+  Kernels.bc.inc
   Kernels.bin.inc)
 set_target_properties(offload-bench PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(offload-bench PRIVATE . "${CMAKE_CURRENT_BINARY_DIR}")
@@ -35,4 +42,4 @@ add_executable(offload-start-probe StartProbe.c)
 set_target_properties(offload-start-probe PROPERTIES OUTPUT_NAME start-probe
   RUNTIME_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/offload")
 target_link_libraries(offload-start-probe PRIVATE offload_headers ${CMAKE_DL_LIBS})
-add_dependencies(offload-bench offload-start-probe)
+add_dependencies(offload-bench offload-compiler offload-start-probe)

@@ -63,6 +63,7 @@ std::vector<Row> selectedRows() {
     addApplicationRows(Rows);
     addProcessRows(Rows);
     addScaleRows(Rows);
+    addBitcodeRows(Rows);
   }
   for (const std::string &Pattern : Selected)
     if (llvm::none_of(Rows, [&](Row &Each) { return matches(Pattern, Each); }))

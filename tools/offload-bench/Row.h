@@ -68,6 +68,7 @@ void addExtensionRows(std::vector<Row> &Rows);
 void addApplicationRows(std::vector<Row> &Rows);
 void addProcessRows(std::vector<Row> &Rows);
 void addScaleRows(std::vector<Row> &Rows);
+void addBitcodeRows(std::vector<Row> &Rows);
 void addKernelRows(std::vector<Row> &Rows);
 
 std::filesystem::path ourLibrary();
