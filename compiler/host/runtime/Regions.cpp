@@ -120,13 +120,14 @@ uint32_t runRegion(const Group &Own, const void *Arguments, const void *Earlier,
   do {
     uint32_t Y = 0;
     // The rows of the usual tile need no loop.
-    if (MayBeTile && Wide && Own.Shape[0] == WideCount)
+    if (MayBeTile && Wide && Own.Shape[0] == WideCount) {
 #pragma clang loop unroll(disable) vectorize(disable)
       do {
         Next = Wide(&Own, Arguments, Earlier, Later, 0, Y, Z, 0);
         if (Next == Trapped)
           return Trapped;
       } while (Next != Start && ++Y < Own.Shape[1]);
+    }
 #pragma clang loop unroll(disable) vectorize(disable)
     for (; Y < Own.Shape[1]; ++Y) {
       Next = runRow(Own, Arguments, Earlier, Later, Own.Shape[0], Y, Z, Single,
