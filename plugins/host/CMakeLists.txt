@@ -7,6 +7,7 @@ offload_add_component(offload_plugin_host
   LaunchJobs.cpp
   Machine.cpp
   MemoryJobs.cpp
+  OpenMPRegion.cpp
   Pages.cpp
   Scheduler.cpp
   SharedObject.cpp

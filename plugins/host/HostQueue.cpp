@@ -4,6 +4,7 @@
 
 #include "common/StridedCopyPlan.h"
 #include "host/HostProgram.h"
+#include "host/OpenMPRegion.h"
 #include "host/Timeline.h"
 
 #include <cstring>
@@ -41,7 +42,10 @@ public:
       : Line(std::make_shared<Timeline>(Workers, Priority)) {}
 
   Error launch(GenericKernelTy &Kernel, const LaunchTy &Launch) override {
-    return Line->add(makeLaunch(static_cast<HostKernelTy &>(Kernel), Launch));
+    auto &Own = static_cast<HostKernelTy &>(Kernel);
+    if (isOpenMPRegion(Own))
+      return runOpenMPRegion(*this, Own, Launch);
+    return Line->add(makeLaunch(Own, Launch));
   }
 
   Error copy(CopyEndTy To, CopyEndTy From, size_t Size) override {
