@@ -17,7 +17,8 @@ protected:
                   Ts... Values) {
     constexpr size_t Size = 64 * KiB;
     const auto RunIn = [&](Workspace &Space) {
-      auto *Out = Space.shared<uint8_t>(Size);
+      auto *Out = Space.allocate<uint8_t>(Size);
+      must(fill(Space.Queue, Out, 0, Size));
       const auto Argument = [&]<typename T>(T Value) {
         if constexpr (std::is_same_v<T, Output>)
           return Out;
