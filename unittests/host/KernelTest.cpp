@@ -59,6 +59,13 @@ TEST_P(HostKernelTest, SharesGroupMemoryAcrossBarriersInALoop) {
   }
 }
 
+TEST_P(HostKernelTest, KeepsWhatAnItemReadBeforeItWroteThere) {
+  Words Out(99);
+  ASSERT_EQ(run("readThenWrite", groupOf(99), Out.data(), 3U), "");
+  for (uint32_t I = 0; I < Out.size(); ++I)
+    EXPECT_EQ(Out[I], I == 3 ? 55U : 11U);
+}
+
 TEST_P(HostKernelTest, CountsOnlyItsOwnStaticMemory) {
   // 256 bytes belong to a recursive function, and so to every kernel.
   EXPECT_EQ(kernel("rotate").Info.StaticGroupMemory, 4096U + 256);

@@ -3,7 +3,7 @@
 #include "host/split/Uniformity.h"
 
 #include "host/Calls.h"
-#include "host/split/Passes.h"
+#include "host/split/GroupFields.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
@@ -35,6 +35,22 @@ bool mayDiffer(const Instruction &I) {
   return isa<AllocaInst>(I) || I.mayReadOrWriteMemory();
 }
 
+/// The optimiser may have taken a load out of a branch, so that all make it
+/// while the one work-item that needs it also writes there. It does so with
+/// variables, and otherwise the load loses its type's metadata.
+bool mayBeSpeculative(const LoadInst &Load) {
+  const Value *Address = Load.getPointerOperand();
+  const Value *Base = getUnderlyingObject(Address, 0);
+  const auto *Variable = dyn_cast<GlobalVariable>(Base);
+  if (isa<Argument>(Base) || (Variable && Variable->isConstant()))
+    return false;
+  int64_t Offset = 0;
+  return !Load.hasMetadata(LLVMContext::MD_tbaa) ||
+         ((Variable || isGroupMemory(*Base)) &&
+          GetPointerBaseWithConstantOffset(Address, Offset,
+                                           Load.getDataLayout()) == Base);
+}
+
 } // namespace
 
 WaitKind kindOf(const CallInst &Wait) {
@@ -58,6 +74,17 @@ GroupUniformity::GroupUniformity(Function &F) {
       if (!isSumOfGroup(*cast<Instruction>(Each)))
         markVarying(*Each);
   }
+  findSpeculative(F);
+}
+
+void GroupUniformity::findSpeculative(Function &F) {
+  for (Instruction &I : instructions(F))
+    if (auto *Load = dyn_cast<LoadInst>(&I); Load && mayBeSpeculative(*Load))
+      Open.push_back(Load);
+  while (!Open.empty())
+    if (const auto *I = cast<Instruction>(Open.pop_back_val());
+        !isSumOfGroup(*I) && Speculative.insert(I).second)
+      append_range(Open, I->users());
 }
 
 void GroupUniformity::findTraps(Function &F) {

@@ -21,7 +21,10 @@ class GroupUniformity {
 public:
   explicit GroupUniformity(llvm::Function &F);
 
-  bool isUniform(const llvm::Value &V) const { return !Varying.contains(&V); }
+  /// Whether any work-item's value may stand for that of every other.
+  bool isUniform(const llvm::Value &V) const {
+    return !Varying.contains(&V) && !Speculative.contains(&V);
+  }
   bool isRunByAll(const llvm::BasicBlock &Block) const {
     return !Divergent.contains(&Block);
   }
@@ -32,11 +35,14 @@ private:
   /// Its successors, without those that can only trap.
   llvm::SmallVector<llvm::BasicBlock *, 2>
   waysOn(const llvm::BasicBlock &Block) const;
+  void findSpeculative(llvm::Function &F);
   void markVarying(const llvm::Value &V);
   void markDivergentFrom(const llvm::BasicBlock &Fork);
 
   llvm::DenseSet<const llvm::BasicBlock *> Trapping, Divergent;
   llvm::DenseSet<const llvm::Value *> Varying;
+  /// These may differ, but a branch that all take cannot depend on that.
+  llvm::DenseSet<const llvm::Value *> Speculative;
   llvm::SmallVector<const llvm::Value *> Open;
   llvm::PostDominatorTree PostDominators;
 };

@@ -50,6 +50,20 @@ KERNEL rotate(uint32_t *__restrict Out, uint32_t Rounds) {
   Out[globalIndex()] = Static[Own];
 }
 
+uint32_t Owned = 5;
+
+// Only one item uses the variable, but the optimiser has them all read it.
+KERNEL readThenWrite(uint32_t *Out, uint32_t Writer) {
+  uint32_t Seen = 1;
+  if (itemIndex() == 3)
+    Seen = Owned;
+  Out[itemIndex()] = Seen;
+  if (itemIndex() == Writer)
+    Owned = 7;
+  __gpu_sync_threads();
+  Out[itemIndex()] += 10 * Seen;
+}
+
 KERNEL barrierAfterReturn(uint32_t *Out) {
   if (itemIndex() % 3 == 0)
     return;
