@@ -37,7 +37,8 @@ inline llvm::Argument *argOf(const llvm::Function &F, ItemArg Which) {
 /// ends the launch and so does not make the work-items differ.
 constexpr llvm::StringLiteral TrapFunction = "offload.trap_item";
 
-/// Marks a store that keeps a work-item's value across a barrier.
+/// Marks a store that keeps a value across a barrier, and what makes a bit of a
+/// byte that was kept.
 constexpr llvm::StringLiteral KeepMetadata = "offload.keep";
 
 /// What the passes find out about a kernel.

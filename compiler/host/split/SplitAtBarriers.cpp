@@ -138,14 +138,19 @@ private:
   Value *keep(Instruction &Kept, IRBuilder<> &Before, IRBuilder<> &After) {
     Type *T = storedTypeOf(Kept);
     bool IsBit = T != Kept.getType();
+    MDNode *Mark = MDNode::get(F.getContext(), {});
     auto [To, Alignment] = placeOf(Kept, Before, ItemArg::Later);
     Before
         .CreateAlignedStore(IsBit ? Before.CreateZExt(&Kept, T) : &Kept, To,
                             Alignment)
-        ->setMetadata(KeepMetadata, MDNode::get(F.getContext(), {}));
+        ->setMetadata(KeepMetadata, Mark);
     Value *Loaded = After.CreateAlignedLoad(
         T, placeOf(Kept, After, ItemArg::Earlier).first, Alignment);
-    return IsBit ? After.CreateTrunc(Loaded, Kept.getType()) : Loaded;
+    if (!IsBit)
+      return Loaded;
+    auto *Bit = cast<Instruction>(After.CreateTrunc(Loaded, Kept.getType()));
+    Bit->setMetadata(KeepMetadata, Mark);
+    return Bit;
   }
 
   void cut(CallInst &Barrier, BasicBlock &Point, SwitchInst &Dispatch) {

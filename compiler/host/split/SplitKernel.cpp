@@ -78,9 +78,12 @@ bool isPassedThrough(StoreInst &Store) {
   using namespace PatternMatch;
   const Function &F = *Store.getFunction();
   Value *From = nullptr, *To = Store.getPointerOperand();
-  if (!match(Store.getValueOperand(),
-             m_CombineOr(m_Load(m_Value(From)),
-                         m_ZExt(m_Trunc(m_Load(m_Value(From)))))))
+  Value *Kept = Store.getValueOperand();
+  // A bit is kept as a byte.
+  if (Instruction *Bit = nullptr;
+      match(Kept, m_ZExt(m_Instruction(Bit))) && Bit->hasMetadata(KeepMetadata))
+    Kept = Bit->getOperand(0);
+  if (!match(Kept, m_Load(m_Value(From))))
     return false;
   if (const auto Offset = offsetFrom(F, ItemArg::Later, To))
     return Offset == offsetFrom(F, ItemArg::Earlier, From);
