@@ -20,6 +20,10 @@ else()
   offload_leave_out("offload-bench --pocl" "CL/cl.h was not found")
 endif()
 
+# A sanitizer's checks would keep the loops from vectorising.
+if(OFFLOAD_SANITIZE)
+  return()
+endif()
 find_package(OpenMP QUIET COMPONENTS C)
 if(NOT OpenMP_C_FOUND)
   offload_leave_out("offload-bench --kernels" "the C compiler has no OpenMP")
