@@ -187,18 +187,26 @@ CASE(TheHostCanBeChosen) {
   EXPECT_EQ(Value, 2);
 }
 
-static void useLibrary(int Rounds) {
+static void *openLibrary(void) {
   char Path[4200];
   snprintf(Path, sizeof(Path), "%slibrary.so", programFolder());
+  void *Library = dlopen(Path, RTLD_NOW);
+  EXPECT(Library);
+  return Library;
+}
+
+static int addInLibrary(void *Library, int *Mapped) {
+  return ((int (*)(int *))dlsym(Library, "addOnDevice"))(Mapped);
+}
+
+static void useLibrary(int Rounds) {
   int Kept = 1;
 #pragma omp target data map(Kept)
   for (int Round = 0; Round < Rounds; ++Round) {
-    void *Library = dlopen(Path, RTLD_NOW);
-    EXPECT(Library);
-    int (*AddOnDevice)(int *) = (int (*)(int *))dlsym(Library, "addOnDevice");
+    void *Library = openLibrary();
     const void *Variable = dlsym(Library, "LibraryTotal");
-    EXPECT_EQ(AddOnDevice(&Kept), 41);
-    EXPECT_EQ(AddOnDevice(&Kept), 42);
+    EXPECT_EQ(addInLibrary(Library, &Kept), 41);
+    EXPECT_EQ(addInLibrary(Library, &Kept), 42);
     EXPECT(isPresent(Variable));
     dlclose(Library);
     if (Rounds > 1)
@@ -206,6 +214,16 @@ static void useLibrary(int Rounds) {
   }
 }
 
-CASE(LibrariesBringTheirOwnImages) { useLibrary(1); }
+// It stays open: upstream keeps a closed library's variables mapped, and a
+// later case's memory may come to lie there.
+CASE(LibrariesBringTheirOwnImages) {
+  void *Library = openLibrary();
+  int Kept = 1;
+#pragma omp target data map(Kept)
+  EXPECT_EQ(addInLibrary(Library, &Kept), 41);
+  EXPECT(isPresent(dlsym(Library, "LibraryTotal")));
+}
+
+LONE_CASE(LibrariesCanBeClosed) { useLibrary(1); }
 
 LONE_CASE(LibrariesStartAfreshWhenReopened) { useLibrary(3); }

@@ -47,6 +47,9 @@ class OnBoth(OpenMPTest):
     def test_common_cases(self) -> None:
         self.assertIn("ok RegionsRunOnADevice", self.same_output("cases", "common"))
 
+    def test_a_closed_library(self) -> None:
+        self.same_output("cases", "LibrariesCanBeClosed")
+
     def test_unified_memory(self) -> None:
         self.assertIn("ok CloseStillMakesACopy", self.same_output("unified", "common"))
 
