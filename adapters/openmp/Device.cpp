@@ -2,7 +2,19 @@
 
 #include "Device.h"
 
+#include <chrono>
+
 namespace offload::openmp {
+namespace {
+
+/// Such a thread may be in a library's constructor, under the dynamic loader's
+/// lock, for which a thread that is loading an image may be waiting.
+thread_local bool HasOfferedImage = false;
+/// After this it loads the images too, and the slower copy is dropped. That is
+/// a last resort, since each copy runs its constructors.
+constexpr std::chrono::seconds LoadingPatience(1);
+
+} // namespace
 
 Device::Device(ol_device_handle_t Handle, int Number)
     : Handles(Handle), Number(Number),
@@ -11,6 +23,7 @@ Device::Device(ol_device_handle_t Handle, int Number)
                  : std::optional(GridLimits::of(Handles))) {}
 
 void Device::offer(std::shared_ptr<const Image> Offered) {
+  HasOfferedImage = true;
   if (Offered->Table->RequiresUnifiedMemory)
     Table.shareHostMemory();
   const std::lock_guard Guard(Lock);
@@ -35,8 +48,13 @@ void Device::withdraw(const BinaryDescriptor *Binary) {
 }
 
 void Device::loadImages(int NumDevices, const SourceLocation *Where) {
-  const std::lock_guard Guard(LoadingLock);
   Handles.open(Where);
+  std::unique_lock Turn(LoadingLock, std::defer_lock);
+  if (HasOfferedImage)
+    (void)Turn.try_lock_until(std::chrono::system_clock::now() +
+                              LoadingPatience);
+  else
+    Turn.lock();
   std::optional<DeviceEnvironment> Environment;
   if (Limits)
     Environment = {.NumDevices = uint32_t(NumDevices),
@@ -57,7 +75,7 @@ std::shared_ptr<const Image> Device::nextImage() {
   return Waiting.empty() ? nullptr : Waiting.front();
 }
 
-/// Takes the program, unless its image has been withdrawn meanwhile.
+/// Takes the program, unless its image has been withdrawn or loaded since.
 void Device::install(const Image &Source, std::unique_ptr<Program> &Loaded) {
   const std::lock_guard Guard(Lock);
   if (Waiting.empty() || Waiting.front().get() != &Source)

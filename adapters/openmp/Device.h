@@ -44,7 +44,7 @@ private:
   void uninstall(const Program &Loaded);
 
   std::atomic<bool> IsReady = false;
-  std::mutex LoadingLock;
+  std::timed_mutex LoadingLock;
   /// Guards the rest. dlopen and dlclose take it under the dynamic loader's
   /// lock, so it is never held while an image is loaded or unloaded.
   std::mutex Lock;

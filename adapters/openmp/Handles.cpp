@@ -5,8 +5,9 @@
 namespace offload::openmp {
 
 void DeviceHandles::open(const SourceLocation *Where) {
-  if (!Context)
+  std::call_once(Opened, [&] {
     check(olCreateContext(1, &Device, &Context), Where, "starting a device");
+  });
 }
 
 ol_queue_handle_t DeviceHandles::borrowQueue(const SourceLocation *Where) {

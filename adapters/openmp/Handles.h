@@ -25,7 +25,7 @@ class DeviceHandles {
 public:
   explicit DeviceHandles(ol_device_handle_t Device) : Device(Device) {}
 
-  /// Makes the context, unless there is one. Calls must take turns.
+  /// Makes the context, unless there is one.
   void open(const SourceLocation *Where);
   ol_context_handle_t context() const { return Context; }
 
@@ -46,6 +46,7 @@ public:
   const ol_device_handle_t Device;
 
 private:
+  std::once_flag Opened;
   ol_context_handle_t Context = nullptr;
   std::mutex QueuesLock;
   std::vector<ol_queue_handle_t> IdleQueues;

@@ -44,8 +44,15 @@ Program::Program(const DeviceHandles &Handles, const Image &Source,
       Kernels.emplace_back(*this, Each);
     else
       addVariable(Each, Where);
-  if (!Environment)
+  if (!Environment) {
+    // A first lookup waits for the dynamic loader's lock while it holds the
+    // program's, which a library's constructor could need once the program is
+    // shared. Kernel::prepare reports a failure.
+    for (Kernel &Each : Kernels)
+      (void)olGetSymbol(Handle, Each.Region.Name.c_str(), OL_SYMBOL_KIND_KERNEL,
+                        &Each.Symbol);
     return;
+  }
   if (const Address Place = findVariable("__omp_rtl_device_environment",
                                          sizeof(*Environment), Where))
     write(Place, &*Environment, sizeof(*Environment), Where);

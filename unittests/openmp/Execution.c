@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 CASE(LoopsRunEachIterationOnce) {
   enum { Most = 5003 };
@@ -227,3 +228,15 @@ CASE(LibrariesBringTheirOwnImages) {
 LONE_CASE(LibrariesCanBeClosed) { useLibrary(1); }
 
 LONE_CASE(LibrariesStartAfreshWhenReopened) { useLibrary(3); }
+
+LONE_CASE(ConstructorsLaunchBesideOtherThreads) {
+  int Zero = 0;
+#pragma omp target data map(Zero)
+  for (int Round = 0; Round < 2; ++Round) {
+    setenv("LIBRARY_RIVAL", Round == 0 ? "first" : "second", 1);
+    void *Library = openLibrary();
+    ((void (*)(void))dlsym(Library, "awaitRival"))();
+    EXPECT_EQ(addInLibrary(Library, &Zero), 51 + 100 * Round);
+    dlclose(Library);
+  }
+}

@@ -88,6 +88,9 @@ class OnOurs(OpenMPTest):
     def test_reopened_libraries(self) -> None:
         self.run_on(OURS, "cases", "LibrariesStartAfreshWhenReopened")
 
+    def test_a_librarys_constructor_launches_beside_another_thread(self) -> None:
+        self.run_on(OURS, "cases", "ConstructorsLaunchBesideOtherThreads")
+
     def test_three_apis_in_one_process(self) -> None:
         self.run_on(OURS, "together", "common")
 
