@@ -1,4 +1,5 @@
-offload_add_test_program(offload-model-tests ModelTest.cpp Ordering.cpp RandomProgram.cpp Schedule.cpp Sites.cpp Work.cpp)
+offload_add_test_program(offload-model-tests ModelTest.cpp Ordering.cpp RandomProgram.cpp Schedule.cpp Sites.cpp Work.cpp
+  ../../conformance/Main.cpp)
 target_link_libraries(offload-model-tests PRIVATE offload_api_test_support)
 if(OFFLOAD_SANITIZE)
   target_compile_definitions(offload-model-tests PRIVATE OFFLOAD_SANITIZED)

@@ -108,7 +108,3 @@ TEST(Model, SixteenThreadsLeaveTheProcessFlat) {
 
 } // namespace
 } // namespace offload::test
-
-int main(int Count, char **Arguments) {
-  return offload::test::runTests(Count, Arguments);
-}
