@@ -15,6 +15,8 @@ namespace {
 constexpr StringRef BundleMagic = "__CLANG_OFFLOAD_BUNDLE__";
 constexpr StringRef CompressedMagic = "CCOB";
 constexpr uint64_t MaxUnpackedSize = uint64_t(4) << 30;
+/// A block of zstd has at least 4 bytes, and gives at most 128 KiB.
+constexpr uint64_t MaxExpansion = ZSTD_BLOCKSIZE_MAX / 4;
 
 struct EntryHeader {
   uint64_t Offset, Size, NameSize;
@@ -47,7 +49,8 @@ decompress(StringRef Bytes) {
   size_t PackedSize =
       ZSTD_findFrameCompressedSize(Frame.bytes_begin(), Frame.size());
   uint64_t Size = ZSTD_getFrameContentSize(Frame.bytes_begin(), Frame.size());
-  if (ZSTD_isError(PackedSize) || Size > MaxUnpackedSize)
+  if (ZSTD_isError(PackedSize) || Size > MaxUnpackedSize ||
+      Size / MaxExpansion > PackedSize)
     return damagedBundle("its compressed data does not fit");
   auto Unpacked = newBuffer(Size);
   if (Unpacked && ZSTD_decompress((*Unpacked)->getBufferStart(), Size,
