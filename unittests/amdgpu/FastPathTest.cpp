@@ -11,7 +11,7 @@
 namespace offload::test {
 namespace {
 
-class FastPaths : public DeviceTest {
+class FastPaths : public CountingTest {
 protected:
   /// Leaves the pools with what a full ring needs.
   template <typename Fn> void warmUp(Fn Launch) {

@@ -10,7 +10,7 @@
 namespace offload::test {
 namespace {
 
-using Memory = DeviceTest;
+using Memory = CountingTest;
 
 TEST_F(Memory, OfTheDeviceIsOutOfTheHostsReach) {
   if (isOwnProcess()) {
@@ -106,7 +106,7 @@ TEST_F(Memory, ThatOthersGotFromROCrIsKnown) {
   ROCR(hsa_amd_memory_pool_free)(Theirs);
 }
 
-class Peers : public DeviceTest {
+class Peers : public CountingTest {
 protected:
   /// Between each pair of GPUs, on a queue of each and on none.
   void expectCopiesWork() {

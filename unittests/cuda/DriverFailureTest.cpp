@@ -8,7 +8,7 @@
 namespace offload::test {
 namespace {
 
-class DriverFailures : public DeviceTest {
+class DriverFailures : public CountingTest {
 protected:
   ~DriverFailures() override { SetMemorySize(0, FullSize); }
 

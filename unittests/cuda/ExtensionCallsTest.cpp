@@ -7,7 +7,7 @@
 namespace offload::test {
 namespace {
 
-class ExtensionCalls : public DeviceTest {
+class ExtensionCalls : public CountingTest {
 protected:
   olx_graph_handle_t recordCounting(int Launches) {
     return record({Queue}, [&] {

@@ -7,7 +7,7 @@ namespace offload::test {
 namespace {
 
 /// Each test starts with a queue that has worked and is known to be idle.
-class FastPaths : public DeviceTest {
+class FastPaths : public CountingTest {
 protected:
   FastPaths() {
     launchOn(Queue);

@@ -22,7 +22,7 @@ uint32_t *allocateOnPeer(const Workspace &Both) {
   return static_cast<uint32_t *>(Memory);
 }
 
-using IndirectAccess = DeviceTest;
+using IndirectAccess = CountingTest;
 
 TEST_F(IndirectAccess, StartsAtNoneAndIsSetOnlyWhenItChanges) {
   const Calls Settings("zeKernelSetIndirectAccess");

@@ -37,13 +37,6 @@ inline ol_result_t storeThroughStruct(Workspace &Space, uint32_t *Words) {
                       OneGroup, WrappedPointer{Words});
 }
 
-/// A worker may still be destroying an earlier test's context.
-struct NewSession {
-  NewSession() { closeSession(); }
-};
-/// For tests that count the fake's calls or objects.
-class CountingTest : NewSession, public DeviceTest {};
-
 /// Counts the calls of a function of the fake, or of all, from now on.
 class Calls {
 public:

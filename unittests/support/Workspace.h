@@ -139,6 +139,14 @@ protected:
   ol_device_handle_t Host = hostDevice();
 };
 
+struct RestartedLibrary {
+  RestartedLibrary() { closeSession(); }
+};
+
+/// For tests that count the driver's calls or objects. A worker may still be
+/// releasing what an earlier test left, and a shutdown waits for that.
+class CountingTest : RestartedLibrary, public DeviceTest {};
+
 } // namespace offload::test
 
 #endif // OFFLOAD_UNITTESTS_SUPPORT_WORKSPACE_H
