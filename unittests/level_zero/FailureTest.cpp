@@ -204,10 +204,15 @@ TEST_F(Failures, OfAKernelDestroyNothingThatOtherWorkStillUses) {
   Workspace Space(deviceUnderTest());
   uint32_t *Word = Space.shared();
   ol_symbol_handle_t Trap = Space.kernel("trapIfZero", "Language");
-  ASSERT_OK(Space.launch(Space.newQueue(), Space.kernel("slowAdd"), OneItem,
-                         200'000'000, 0, Word, Space.allocate(1)));
+  BusyKernel Other(Space, Space.newQueue());
   ASSERT_OK(Space.launch(Space.Queue, Trap, OneItem, Word));
   EXPECT_FAILS(olSyncQueue(Space.Queue), UNKNOWN, "trapped", "trapIfZero");
+  const Calls Queries("zeCommandListHostSynchronize");
+  const std::jthread Opener([&] {
+    pollUntil([&] { return Queries() > 100; });
+    Other.open();
+  });
+  EXPECT_OK(Space.destroyContext());
 }
 
 /// The first has no policies for freeing.
