@@ -78,5 +78,30 @@ TEST_F(Simulator, RefusesBadFillsEventsAndStructs) {
                      nullptr));
 }
 
+using SimulatedKernel = UninitializedTest;
+
+TEST_F(SimulatedKernel, LosesItsGpuAtAViolation) {
+  if (ranInOwnProcess())
+    return;
+  openSession();
+  Workspace Space(deviceUnderTest());
+  ASSERT_OK(Space.launch(Space.Queue, Space.kernel("storeValue"), OneItem,
+                         Space.shared<char>(8) + 1, 1));
+  EXPECT_FAILS(olSyncQueue(Space.Queue), UNKNOWN, "DEVICE_LOST");
+  EXPECT_EQ(FAKE(fakeZeTakeViolations), 1U);
+}
+
+TEST_F(SimulatedKernel, DoesNotReachPlainHostMemoryThroughAStruct) {
+  if (ranInOwnProcess())
+    return;
+  openSession();
+  Workspace Space(deviceUnderTest());
+  std::vector<uint32_t> Plain(64);
+  ASSERT_OK(storeThroughStruct(Space, Plain.data()));
+  EXPECT_FAILS(olSyncQueue(Space.Queue), UNKNOWN, "DEVICE_LOST");
+  EXPECT_EQ(FAKE(fakeZeTakeViolations), 1U);
+  EXPECT_EQ(Plain, std::vector<uint32_t>(64));
+}
+
 } // namespace
 } // namespace offload::test

@@ -1,9 +1,11 @@
-# A strict Level Zero driver for the real loader, which runs kernels on PoCL. docs/level-zero.md describes it.
+# A strict Level Zero driver for the real loader. docs/level-zero.md describes it.
 
-set(OFFLOAD_LEVEL_ZERO_RUNTIME "" CACHE PATH "A prefix with the Level Zero loader, PoCL 7 and SPIRV-Tools")
+set(OFFLOAD_LEVEL_ZERO_RUNTIME "" CACHE PATH "A prefix with the Level Zero loader and SPIRV-Tools")
 set(runtime "${OFFLOAD_LEVEL_ZERO_RUNTIME}")
-if(NOT TARGET offload_plugin_level_zero OR NOT EXISTS "${runtime}/etc/OpenCL/vendors/pocl.icd")
-  offload_leave_out("the Level Zero simulator" "it needs the plugin, and PoCL 7 in OFFLOAD_LEVEL_ZERO_RUNTIME")
+if(NOT TARGET offload_plugin_level_zero OR NOT EXISTS "${runtime}/lib/libze_loader.so.1"
+    OR NOT EXISTS "${runtime}/lib/libSPIRV-Tools-shared.so")
+  offload_leave_out("the Level Zero simulator"
+    "it needs the plugin, and the loader and SPIRV-Tools in OFFLOAD_LEVEL_ZERO_RUNTIME")
   return()
 endif()
 
@@ -11,10 +13,8 @@ endif()
 set(folder "${PROJECT_BINARY_DIR}/simulators/level_zero")
 set(headers "${CMAKE_CURRENT_BINARY_DIR}/include")
 file(MAKE_DIRECTORY "${folder}" "${headers}")
-foreach(name CL spirv-tools)
-  file(CREATE_LINK "${runtime}/include/${name}" "${headers}/${name}" SYMBOLIC)
-endforeach()
-# The loader and PoCL need the prefix's newer C++ library, which the program must then start with.
+file(CREATE_LINK "${runtime}/include/spirv-tools" "${headers}/spirv-tools" SYMBOLIC)
+# The loader and SPIRV-Tools need the prefix's newer C++ library, which the program must then start with.
 foreach(name libze_validation_layer.so.1 libstdc++.so.6 libgcc_s.so.1)
   file(CREATE_LINK "${runtime}/lib/${name}" "${folder}/${name}" SYMBOLIC)
 endforeach()
@@ -31,31 +31,26 @@ set_target_properties(fake_level_zero_serializer PROPERTIES OUTPUT_NAME ze_loade
 target_link_options(fake_level_zero_serializer PRIVATE LINKER:--no-as-needed)
 target_link_libraries(fake_level_zero_serializer PRIVATE ze_real_loader offload_level_zero_headers ${CMAKE_DL_LIBS})
 
+add_subdirectory(spirv)
+
 add_library(fake_level_zero SHARED
   Devices.cpp
   Driver.cpp
   Events.cpp
   Execution.cpp
   Kernels.cpp
-  Lanes.cpp
   Lists.cpp
   Memory.cpp
   Modules.cpp
-  NativeBinary.cpp
-  OpenCL.cpp)
+  NativeBinary.cpp)
 set_target_properties(fake_level_zero PROPERTIES OUTPUT_NAME ze_fake_driver LIBRARY_OUTPUT_DIRECTORY "${folder}"
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map" UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 add_dependencies(fake_level_zero fake_level_zero_serializer)
-# The time goes by in PoCL.
+# The time goes by in the interpreter.
 target_compile_options(fake_level_zero PRIVATE -O0)
-target_include_directories(fake_level_zero SYSTEM PRIVATE "${headers}")
-target_link_libraries(fake_level_zero PRIVATE offload_plugin_level_zero offload_level_zero_headers
-  "${runtime}/lib/libOpenCL.so.1" "${runtime}/lib/libSPIRV-Tools-shared.so")
+target_link_libraries(fake_level_zero PRIVATE offload_plugin_level_zero offload_level_zero_headers fake_level_zero_interpreter)
 # Its threads and exit handlers must survive dlclose.
 target_link_options(fake_level_zero PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete LINKER:-Bsymbolic)
 
-configure_file(run.in "${folder}/run" @ONLY)
-# When a kernel is not in its cache, PoCL leaks, and forks under its own locks.
-file(CONFIGURE OUTPUT "${folder}/leaks.txt" CONTENT "leak:libpocl.so\n")
-file(CONFIGURE OUTPUT "${folder}/races.txt" CONTENT "deadlock:pocl_run_command\n")
+configure_file(run "${folder}/run" COPYONLY)

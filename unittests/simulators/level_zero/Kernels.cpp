@@ -3,7 +3,6 @@
 // Kernels and their launches.
 
 #include "Kernels.h"
-#include "Lanes.h"
 
 #include <cstring>
 #include <numeric>
@@ -11,8 +10,9 @@
 namespace fakeze {
 namespace {
 
-/// Each needs a thread of PoCL's, of which the launcher asks for twice as many.
-constexpr uint32_t MaxCooperativeGroups = 4;
+using spirv::Argument;
+
+constexpr uint32_t MaxCooperativeGroups = spirv::MaxResidentGroups;
 
 struct Kernel : Object {
   const char *kind() const override { return "kernel"; }
@@ -32,10 +32,8 @@ struct Kernel : Object {
   std::string Name;
   /// With every parameter.
   offload::KernelInfoTy Info;
-  /// Null if PoCL runs it.
-  std::shared_ptr<LaneKernel> Interpreted;
   std::vector<Argument> Arguments;
-  Shape Group = {};
+  spirv::Shape Group = {};
   uint32_t IndirectAccess = 0;
 };
 
@@ -57,8 +55,6 @@ void createKernel(ze_module_handle_t Handle, const ze_kernel_desc_t *Desc,
     Made.Info.Params->push_back({0, 8, OLX_PARAM_KIND_GROUP_LOCAL});
   if (Found->second.TakesTrapWord)
     Made.Info.Params->push_back({0, 8, OLX_PARAM_KIND_POINTER});
-  if (LaneKernel::mayBeIn(Owner.Code))
-    Made.Interpreted = LaneKernel::read(Owner.Code, Made.Name, *Owner.Built);
   Made.Arguments.resize(Made.Info.Params->size());
   handOut(Out, Made);
 }
@@ -183,6 +179,27 @@ void checkPointers(const Kernel &Launched, const List &On, Command &Launch) {
   }
 }
 
+spirv::Range memoryAt(uint64_t Address) {
+  // Below it are the offsets of local and private memory, and above it tags.
+  constexpr spirv::Range SystemMemory = {1 << 22, uint64_t(1) << 48};
+  if (driver().ReachesSystemMemory)
+    return SystemMemory;
+  const Lock Held(driver().Mutex);
+  const Allocation *Found =
+      driver().allocationAt(reinterpret_cast<void *>(Address));
+  return Found ? spirv::Range{Found->Start, Found->Size} : spirv::Range();
+}
+
+void runKernel(const Kernel &Launched, const spirv::Dispatch &Given) {
+  const std::optional<std::string> Violation =
+      Launched.module().Built->run(Launched.Name, Given);
+  if (!Violation)
+    return;
+  const Lock Held(driver().Mutex);
+  noteViolation(Launched.Name + ": " + *Violation);
+  driver().lose(*Launched.module().Device);
+}
+
 } // namespace
 
 void appendLaunch(ze_command_list_handle_t Handle, ze_kernel_handle_t Launched,
@@ -200,16 +217,13 @@ void appendLaunch(ze_command_list_handle_t Handle, ze_kernel_handle_t Launched,
           "the group size and every argument must be set");
   if (Own.groupMemory() > MaxGroupMemory)
     throw Refusal{ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY};
-  const Shape Groups = {Counts->groupCountX, Counts->groupCountY,
-                        Counts->groupCountZ};
+  spirv::Dispatch Given = {
+      Own.Arguments,
+      {Counts->groupCountX, Counts->groupCountY, Counts->groupCountZ},
+      Own.Group,
+      memoryAt};
   Command Launch = {
-      .Run =
-          [&Own, Arguments = Own.Arguments, Groups, Group = Own.Group] {
-            if (Own.Interpreted)
-              Own.Interpreted->run(Arguments, Groups, Group);
-            else
-              Own.module().Built->run(Own.Name, Arguments, Groups, Group);
-          },
+      .Run = [&Own, Given = std::move(Given)] { runKernel(Own, Given); },
       .IndirectAccess = Own.IndirectAccess,
       .Kernel = &Own};
   checkPointers(Own, On, Launch);

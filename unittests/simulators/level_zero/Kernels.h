@@ -6,8 +6,8 @@
 #define OFFLOAD_UNITTESTS_SIMULATORS_LEVEL_ZERO_KERNELS_H
 
 #include "Driver.h"
-#include "OpenCL.h"
 #include "level_zero/SPIRVModule.h"
+#include "spirv/Program.h"
 
 namespace fakeze {
 
@@ -18,7 +18,7 @@ struct Module : Object {
   std::string Code;
   std::string Options;
   offload::spirv::Module Read;
-  std::shared_ptr<Program> Built;
+  std::unique_ptr<spirv::Program> Built;
 };
 
 /// An ELF file that only this driver loads.

@@ -29,12 +29,8 @@ std::string build(Module &Made) {
       return "the arguments of " + Name + " exceed the limit of " +
              std::to_string(MaxArgumentBytes) + " bytes";
   }
-  std::vector<Program::Variable> Variables;
-  Variables.reserve(Made.Read.Variables.size());
-  for (const auto &Each : Made.Read.Variables)
-    Variables.push_back({Each.Id, Each.Size});
   std::string Log;
-  Made.Built = Program::build(Made.Code, std::move(Variables), Log);
+  Made.Built = spirv::Program::build(Made.Code, Log);
   return Log;
 }
 
@@ -77,13 +73,14 @@ void createModule(ze_context_handle_t Handle, ze_device_handle_t Device,
 void destroyModule(ze_module_handle_t Handle) {
   Driver &D = driver();
   Module &Doomed = D.find<Module>(Handle);
-  for (const Program::Variable &Each : Doomed.Built->Variables) {
-    const Allocation *Memory = D.allocationAt(Each.Address);
+  for (const auto &Each : Doomed.Read.Variables) {
+    const void *Address = Doomed.Built->addressOf(Each.Id);
+    const Allocation *Memory = D.allocationAt(Address);
     require(!Memory || !D.anyCommand([&](const List &, const Command &Pending) {
       return llvm::is_contained(Pending.Memory, Memory);
     }),
             "a command still uses a variable of the module");
-    D.Allocations.erase(uintptr_t(Each.Address));
+    D.Allocations.erase(uintptr_t(Address));
   }
   D.destroy(Doomed);
 }
@@ -101,22 +98,22 @@ void getKernelNames(ze_module_handle_t Handle, uint32_t *Count,
 void getGlobalPointer(ze_module_handle_t Handle, const char *Name, size_t *Size,
                       void **Address) {
   const Module &Own = driver().find<Module>(Handle);
-  for (const auto &[Known, Built] :
-       llvm::zip(Own.Read.Variables, Own.Built->Variables)) {
+  for (const auto &Known : Own.Read.Variables) {
     if (Known.Name != Name ||
         Own.Options.find("-ze-take-global-address") == std::string::npos)
       continue;
-    driver().Allocations[uintptr_t(Built.Address)] = {
+    void *Start = Own.Built->addressOf(Known.Id);
+    driver().Allocations[uintptr_t(Start)] = {
         .Owner = static_cast<Context *>(Own.Parent),
         .Type = ZE_MEMORY_TYPE_DEVICE,
         .Home = Own.Device,
-        .Size = Built.Size,
-        .Start = uintptr_t(Built.Address),
+        .Size = Known.Size,
+        .Start = uintptr_t(Start),
         .IsVariable = true};
     if (Size)
-      *Size = Built.Size;
+      *Size = Known.Size;
     if (Address)
-      *Address = Built.Address;
+      *Address = Start;
     return;
   }
   throw Refusal{ZE_RESULT_ERROR_INVALID_GLOBAL_NAME};
