@@ -46,15 +46,10 @@ use_level_zero() {
   fi
 }
 
-# Debian 12's PoCL takes no SPIR-V, and those of later releases need a newer C library in the whole process.
-fetch_pocl() {
-  conda_prefix "$level_zero_cache/runtime" level-zero=1.33 pocl-cpu=7.1
-}
-
 use_level_zero_simulator() {
-  if fetch_pocl; then
-    options+=("-DOFFLOAD_LEVEL_ZERO_RUNTIME=$level_zero_cache/runtime")
+  if conda_prefix "$level_zero_cache/simulator" level-zero=1.33 spirv-tools=2024.3; then
+    options+=("-DOFFLOAD_LEVEL_ZERO_RUNTIME=$level_zero_cache/simulator")
   else
-    say "the Level Zero simulator is left out: it needs micromamba, to fetch PoCL and the loader from conda-forge"
+    say "the Level Zero simulator is left out: it needs micromamba, to fetch the loader and SPIRV-Tools from conda-forge"
   fi
 }

@@ -25,15 +25,16 @@ else()
   offload_leave_out("the tests of offload-info and the example" "OFFLOAD_BUILD_EXAMPLES is off")
 endif()
 
+set(OFFLOAD_POCL_PREFIX "" CACHE PATH "A prefix with PoCL 7 and an OpenCL loader, for the test of offload-bench --kernels")
 set(bench "BENCH=$<TARGET_FILE:offload-bench>")
 # Sanitizers would only slow down what the other tests already show them.
 if(NOT OFFLOAD_SANITIZE)
   offload_add_script_test(tools-bench-host test_bench.py LABELS tools host CASES OnHost SETTINGS ${bench})
-  if(OFFLOAD_LEVEL_ZERO_RUNTIME AND OFFLOAD_OPENCL_INCLUDE_DIR AND TARGET bench-loops-baseline)
+  if(OFFLOAD_POCL_PREFIX AND OFFLOAD_OPENCL_INCLUDE_DIR AND TARGET bench-loops-baseline)
     offload_add_script_test(tools-bench-kernels test_bench.py LABELS tools host CASES Kernels
-      SETTINGS ${bench} "POCL=${OFFLOAD_LEVEL_ZERO_RUNTIME}")
+      SETTINGS ${bench} "POCL=${OFFLOAD_POCL_PREFIX}")
   else()
-    offload_leave_out("the test of offload-bench --kernels" "it needs PoCL, OpenCL's headers and OpenMP")
+    offload_leave_out("the test of offload-bench --kernels" "it needs OFFLOAD_POCL_PREFIX, OpenCL's headers and OpenMP")
   endif()
   if(TARGET fake_cuda AND TARGET offload_plugin_cuda)
     offload_add_script_test(tools-bench-cuda test_bench.py LABELS tools cuda CASES OnFakeCuda
