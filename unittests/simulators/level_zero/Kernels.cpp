@@ -185,9 +185,17 @@ spirv::Range memoryAt(uint64_t Address) {
   if (driver().ReachesSystemMemory)
     return SystemMemory;
   const Lock Held(driver().Mutex);
-  const Allocation *Found =
-      driver().allocationAt(reinterpret_cast<void *>(Address));
-  return Found ? spirv::Range{Found->Start, Found->Size} : spirv::Range();
+  if (const Allocation *Found =
+          driver().allocationAt(reinterpret_cast<void *>(Address)))
+    return {Found->Start, Found->Size};
+  // Another module's kernel may have handed out the address of a variable.
+  for (const auto &[Handle, Each] : driver().Objects)
+    if (const auto *Other = dynamic_cast<Module *>(Each.get());
+        Other && Other->Built)
+      if (const spirv::Range Found = Other->Built->variableAt(Address);
+          Found.Size != 0)
+        return Found;
+  return {};
 }
 
 void runKernel(const Kernel &Launched, const spirv::Dispatch &Given) {

@@ -17,7 +17,7 @@ struct BuildLog : Object {
 };
 
 /// Gives what the compiler has to say if it fails.
-std::string build(Module &Made) {
+std::string build(Module &Made, std::unique_ptr<spirv::Program> &Built) {
   if (llvm::Error Err =
           offload::spirv::Module::read(Made.Code).moveInto(Made.Read))
     return llvm::toString(std::move(Err));
@@ -30,7 +30,7 @@ std::string build(Module &Made) {
              std::to_string(MaxArgumentBytes) + " bytes";
   }
   std::string Log;
-  Made.Built = spirv::Program::build(Made.Code, Log);
+  Built = spirv::Program::build(Made.Code, Log);
   return Log;
 }
 
@@ -56,8 +56,10 @@ void createModule(ze_context_handle_t Handle, ze_device_handle_t Device,
   std::snprintf(D.Last.BuildOptions, sizeof(D.Last.BuildOptions), "%s",
                 Made.Options.c_str());
   Call::lock().unlock();
-  const std::string Said = build(Made);
+  std::unique_ptr<spirv::Program> Built;
+  const std::string Said = build(Made, Built);
   Call::lock().lock();
+  Made.Built = std::move(Built);
   if (LogOut) {
     BuildLog &Log = D.make<BuildLog>(nullptr);
     Log.Text = Said;

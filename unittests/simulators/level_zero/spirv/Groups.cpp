@@ -103,7 +103,8 @@ bool spansGroup(Translator &T, const Instruction &I) {
 
 void translateBarrier(Translator &T, const Instruction &I) {
   // One thread runs all the work-items of a launch.
-  const uint64_t MemoryScope = T.Source.requiredLiteral(I[1]);
+  const uint64_t MemoryScope =
+      T.Source.literal(I[1]).value_or(ScopeCrossDevice);
   if (MemoryScope == ScopeCrossDevice || MemoryScope == ScopeDevice)
     emitFence(T);
   if (spansGroup(T, I))

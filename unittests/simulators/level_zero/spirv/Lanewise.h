@@ -8,6 +8,7 @@
 
 #include "Subgroup.h"
 
+#include <functional>
 #include <type_traits>
 #include <utility>
 
@@ -65,7 +66,7 @@ private:
   template <typename T, size_t Index>
   static T decode(const Step &S, uint64_t Raw) {
     if constexpr (std::is_same_v<T, const Step &>)
-      return S;
+      return std::cref(S);
     else if constexpr (std::is_same_v<T, Width>)
       return S.In[0].Bits;
     else if constexpr (std::is_same_v<T, Real>)

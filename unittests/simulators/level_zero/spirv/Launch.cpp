@@ -26,10 +26,8 @@ bool stepToNextGroup(Shape &Id, const Shape &NumGroups) {
 
 } // namespace
 
-Launch::Launch(const Kernel &Code, const Dispatch &Given, Range Variables,
-               const Layout &VariableLayout)
-    : Code(Code), Given(Given), Local(Code.Local), Variables(Variables),
-      VariableLayout(VariableLayout) {
+Launch::Launch(const Program &Built, const Kernel &Code, const Dispatch &Given)
+    : Code(Code), Given(Given), Local(Code.Local), Built(Built) {
   if (Given.Arguments.size() != Code.Parameters.size())
     throw Violation{"each parameter must have an argument"};
   for (const Kernel::Parameter &Wanted : Code.Parameters) {
@@ -69,10 +67,8 @@ void Launch::run() {
 }
 
 Range Launch::globalMemoryAt(uint64_t Address, uint64_t Size) {
-  if (Variables.holds(Address, 1)) {
-    const Range Found = VariableLayout.variableAt(Address - Variables.Start);
-    return {Variables.Start + Found.Start, Found.Size};
-  }
+  if (const Range Own = Built.variableAt(Address); Own.Size != 0)
+    return Own;
   for (const Range &Known : KnownMemory)
     if (Known.holds(Address, Size))
       return Known;

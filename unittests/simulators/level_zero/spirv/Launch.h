@@ -17,8 +17,7 @@ struct Violation {
 /// What the groups of a launch share.
 class Launch {
 public:
-  Launch(const Kernel &Code, const Dispatch &Given, Range Variables,
-         const Layout &VariableLayout);
+  Launch(const Program &Built, const Kernel &Code, const Dispatch &Given);
 
   void run();
 
@@ -41,8 +40,7 @@ public:
   uint64_t NumIdlePolls = 0;
 
 private:
-  Range Variables;
-  const Layout &VariableLayout;
+  const Program &Built;
   /// What the driver has answered so far.
   std::vector<Range> KnownMemory;
 };

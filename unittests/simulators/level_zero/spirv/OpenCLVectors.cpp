@@ -131,7 +131,9 @@ void storeVector(Translator &T, const Instruction &I) {
   constexpr auto Narrow = [](Real X, const Step &S) {
     return roundReal(X, S.Out.Bits, spv::FPRoundingMode(S.Variant));
   };
-  const uint32_t Mode = I.Operands.size() > 3 ? I[3] : spv::FPRoundingModeRTE;
+  const spv::FPRoundingMode Mode = I.Operands.size() > 3
+                                       ? spv::FPRoundingMode(I[3])
+                                       : spv::FPRoundingModeRTE;
   const Value &Data = T.valueOf(I[0]);
   const VectorPlace To(T, I[1], I[2], Data.size(), IsAligned);
   for (size_t Index = 0; Index < Data.size(); ++Index) {

@@ -40,6 +40,12 @@ public:
     return reinterpret_cast<void *>(Found == Globals.end() ? 0 : Found->second);
   }
 
+  Range variableAt(uint64_t Address) const override {
+    const auto Base = uintptr_t(Memory.get());
+    const Range Found = Variables.variableAt(Address - Base);
+    return {Base + Found.Start, Found.Size};
+  }
+
   std::optional<std::string> run(const std::string &Name,
                                  const Dispatch &Given) const override {
     return run(Kernels.at(Name), Given);
@@ -57,8 +63,7 @@ private:
 
   std::optional<std::string> run(const Kernel &Code,
                                  const Dispatch &Given) const try {
-    Launch(Code, Given, {uintptr_t(Memory.get()), Variables.size()}, Variables)
-        .run();
+    Launch(*this, Code, Given).run();
     return std::nullopt;
   } catch (const Violation &Broken) {
     return Broken.What;

@@ -55,6 +55,8 @@ public:
 
   /// Null unless it is a variable in global or constant memory.
   virtual void *addressOf(uint32_t Variable) const = 0;
+  /// Empty unless one of those variables is there.
+  virtual Range variableAt(uint64_t Address) const = 0;
   /// Returns when the kernel has ended, or with its first violation.
   virtual std::optional<std::string> run(const std::string &Name,
                                          const Dispatch &Given) const = 0;

@@ -228,6 +228,7 @@ TEST(Conversions, RoundAndSaturateAsTheyAreDecorated) {
 }
 
 TEST(Conversions, AgreeWithTheHostInEachRoundingMode) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
   std::mt19937_64 Random(1);
   for (const auto &[Host, Mode] :
        {std::pair(FE_TONEAREST, spv::FPRoundingModeRTE),
