@@ -77,6 +77,7 @@ function(add_bundle file flags)
 endfunction()
 
 add_clang_image(Handwritten.hsaco Handwritten.s gfx90a -mcode-object-version=5)
+add_clang_image(Machine.hsaco Machine.c gfx90a -mcode-object-version=5 -std=gnu23 -O2 -nostdlibinc)
 foreach(version 4 5 6)
   add_report(v${version} gfx90a ${version} ${version})
 endforeach()

@@ -53,9 +53,53 @@ TEST_P(Interpreter, ComputesWhatTheHostDoes) {
 
 INSTANTIATE_TEST_SUITE_P(Kernels, Interpreter,
                          testing::Values("integers", "uniformIntegers",
-                                         "narrowIntegers", "floats", "vectors",
-                                         "atomics", "memories", "calls"),
+                                         "narrowIntegers", "floats",
+                                         "divisions", "vectors", "atomics",
+                                         "memories", "calls"),
                          [](const auto &Info) { return Info.param; });
+
+class Machine : public DeviceTest {
+protected:
+  ol_symbol_handle_t named(const char *Name) {
+    return symbol(load(readImage("Machine.hsaco")), Name);
+  }
+};
+
+TEST_F(Machine, ComputesWhatTheManualSays) {
+  struct Report {
+    uint32_t Checks, WrongLine, WrongValue;
+  };
+  for (const char *Name : {"checkIntegers", "checkFloats", "checkLanes",
+                           "checkState", "checkMemory"}) {
+    auto *Lanes = shared<Report>(64);
+    ASSERT_OK(launch(nullptr, named(Name), OneGroup, Lanes));
+    for (uint32_t Lane = 0; Lane < 64; ++Lane) {
+      ASSERT_GT(Lanes[Lane].Checks, 0U) << Name;
+      ASSERT_EQ(Lanes[Lane].WrongLine, 0U)
+          << "lane " << Lane << " got " << std::hex << Lanes[Lane].WrongValue;
+    }
+  }
+}
+
+TEST_F(Machine, GivesEachGroupJunkInRegistersAndMemory) {
+  uint32_t *Out = shared(12);
+  ASSERT_OK(launch(nullptr, named("readFresh"), line(3, 1), Out));
+  EXPECT_EQ(read(Out, 12), std::vector(12, 0xA5A5A5A5));
+}
+
+TEST_F(Machine, LetsWavesAndGroupsWaitForEachOther) {
+  constexpr uint32_t Groups = 4, Waves = 4, Rounds = 20;
+  uint32_t *Turn = shared();
+  ASSERT_OK(launch(nullptr, named("takeTurns"), line(Groups, 64 * Waves), Turn,
+                   Rounds));
+  EXPECT_EQ(*Turn, Groups * Waves * Rounds);
+}
+
+TEST_F(Machine, DoesNotWaitAtABarrierForWavesThatHaveEnded) {
+  uint32_t *Out = shared();
+  ASSERT_OK(launch(nullptr, named("countSurvivors"), line(1, 256), Out));
+  EXPECT_EQ(*Out, 100U);
+}
 
 using InterpreterLimits = DeviceTest;
 

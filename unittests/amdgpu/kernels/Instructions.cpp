@@ -79,6 +79,23 @@ template <typename T> void floatsOf(Item &I) {
         T(uint32_t(I.C)), float(A), double(B), T(__builtin_ldexp(A, I.C % 9)));
 }
 
+/// With subnormal and huge operands and quotients, which need scaling.
+template <typename T, typename Bits> void divisionsOf(Item &I) {
+  const auto Kinds = [](Bits Word) {
+    constexpr unsigned Width = sizeof(T) * 8;
+    struct {
+      T Values[4];
+    } All = {{__builtin_bit_cast(T, Word),
+              __builtin_bit_cast(T, Bits(Word >> 7)),
+              __builtin_bit_cast(T, Bits(Word >> 12)),
+              __builtin_bit_cast(T, Bits(Word | Bits{63} << (Width - 7)))}};
+    return All;
+  };
+  for (const T Dividend : Kinds(I.A).Values)
+    for (const T Divisor : Kinds(I.B).Values)
+      I.put(T(Dividend / Divisor));
+}
+
 template <typename T, unsigned N> void vectorsOf(Item &I) {
   using Vector = T __attribute__((ext_vector_type(N)));
   Vector A, B;
@@ -181,6 +198,13 @@ KERNEL floats(uint64_t *Out, const uint64_t *In) {
   floatsOf<double>(I);
   const _Float16 A = int8_t(I.A), B = uint8_t(I.B);
   I.all(float(A + B), float(A * B), float(A / B), A < B, int32_t(A));
+}
+
+KERNEL divisions(uint64_t *Out, const uint64_t *In) {
+  Item I(Out, In);
+  divisionsOf<_Float16, uint16_t>(I);
+  divisionsOf<float, uint32_t>(I);
+  divisionsOf<double, uint64_t>(I);
 }
 
 KERNEL vectors(uint64_t *Out, const uint64_t *In) {

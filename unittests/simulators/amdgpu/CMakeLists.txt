@@ -27,15 +27,21 @@ add_library(fake_amdgpu SHARED
   Tool.cpp
   Topology.cpp
   isa/Arithmetic.cpp
+  isa/ArithmeticDecoder.cpp
   isa/Assembly.cpp
   isa/Control.cpp
   isa/Decoder.cpp
   isa/Dispatch.cpp
+  isa/FloatOperations.cpp
+  isa/Floats.cpp
+  isa/IntegerOperations.cpp
   isa/Memory.cpp
-  isa/Operations.cpp)
+  isa/MemoryDecoder.cpp
+  isa/OperationTable.cpp)
 set_target_properties(fake_amdgpu PROPERTIES OUTPUT_NAME fake_kfd LIBRARY_OUTPUT_DIRECTORY "${folder}" UNITY_BUILD ${OFFLOAD_UNITY_BUILD}
   UNITY_BUILD_BATCH_SIZE 0 LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-set_source_files_properties(Interpose.cpp isa/Operations.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(Interpose.cpp isa/FloatOperations.cpp isa/IntegerOperations.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(fake_amdgpu PRIVATE .)
 target_include_directories(fake_amdgpu SYSTEM PRIVATE
   "${CMAKE_CURRENT_BINARY_DIR}/include" "${OFFLOAD_HSA_INCLUDE_DIR}" "${OFFLOAD_LLVM_INCLUDEDIR}")

@@ -24,13 +24,17 @@ constinit std::atomic<size_t> Violations = 0;
 
 } // namespace
 
+void note(const std::string &Text) {
+  std::fprintf(stderr, "fake KFD: %s\n", Text.c_str());
+}
+
 void violate(const std::string &What) {
-  std::fprintf(stderr, "fake KFD: violation: %s\n", What.c_str());
+  note("violation: " + What);
   ++Violations;
 }
 
 void stop(const std::string &Why) {
-  std::fprintf(stderr, "fake KFD: %s\n", Why.c_str());
+  note(Why);
   std::abort();
 }
 

@@ -10,6 +10,8 @@
 
 namespace fake_kfd {
 
+/// Prints a line on stderr.
+void note(const std::string &Text);
 /// The program broke a rule of HSA or of the hardware.
 void violate(const std::string &What);
 /// The simulator cannot go on.

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cfenv>
 #include <utility>
 
 namespace fake_kfd {
@@ -45,40 +46,108 @@ void fetch(const Wave &W, const Operand &From, Type As, uint64_t *To,
       Value = (From.Absolute ? Value & ~Sign : Value) ^ From.Negated * Sign;
 }
 
-template <typename T> void scaleAs(const Instruction &I, uint64_t &Bits) {
-  T Value;
-  std::memcpy(&Value, &Bits, sizeof(T));
-  Value *= T(I.Scale);
-  if (I.Clamps)
-    Value = Value > 0 ? std::min(Value, T(1)) : T(0);
-  std::memcpy(&Bits, &Value, sizeof(T));
+void fetchAll(const Wave &W, const Instruction &I, Lanes &Values,
+              unsigned Count) {
+  const Operation &Op = *I.Computes;
+  for (unsigned N = 0; N < 4 && Op.Sources[N] != Type::None; ++N) {
+    const Operand &From = I.Sources[N];
+    fetch(W, From, From.IsMixed ? Type::F16 : Op.Sources[N], Values.In[N],
+          Count);
+    if (From.IsMixed)
+      for (uint64_t &Value : std::span(Values.In[N], Count))
+        Value = toBits(static_cast<float>(fromBits<_Float16>(Value)));
+  }
 }
 
-void compute(const Instruction &I, Lanes &Values, unsigned Count) {
+/// The part of a source that one half of a packed operation takes.
+Operand partOf(const Instruction &I, unsigned Source, unsigned Half,
+               unsigned Bits) {
+  Operand Part = I.Sources[Source];
+  Part.Width = Bits;
+  Part.Shift = (I.TakesHigh[Half] >> Source & 1) * Bits;
+  Part.Negated = (I.Negates[Half] >> Source & 1) != 0;
+  return Part;
+}
+
+template <typename T> void scaleAs(const Instruction &I, uint64_t &Bits) {
+  T Value = fromBits<T>(Bits) * T(I.Scale);
+  if (I.Clamps)
+    Value = Value > 0 ? std::min(Value, T(1)) : T(0);
+  Bits = toBits(Value);
+}
+
+void flushSubnormals(Type Of, std::span<uint64_t> Values) {
+  const uint64_t Exponent = Of == Type::F16   ? 0x7C00
+                            : Of == Type::F32 ? 0x7F80'0000
+                                              : 0x7FF0'0000'0000'0000;
+  for (uint64_t &Bits : Values)
+    if ((Bits & Exponent) == 0)
+      Bits &= uint64_t{1} << (bitsOf(Of) - 1);
+}
+
+/// The mode has two bits for single precision, then two for the other formats:
+/// first of the rounding, and then of where subnormals are allowed.
+void applyInMode(const Operation &Op, uint32_t Mode, Lanes &Values,
+                 unsigned Count) {
+  enum { Sources = 1, Results = 2 };
+  const auto Field = [&](Type Of) { return Mode >> (Of == Type::F32 ? 0 : 2); };
+  const auto Flushes = [&](Type Of, unsigned Where) {
+    return isFloat(Of) && !Op.has(Operation::NeverFlushes) &&
+           (Op.has(Operation::Flushes) || (Field(Of) >> 4 & Where) == 0);
+  };
+  for (unsigned N = 0; N < 4; ++N)
+    if (Flushes(Op.Sources[N], Sources))
+      flushSubnormals(Op.Sources[N], {Values.In[N], Count});
+  constexpr int Roundings[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD,
+                               FE_TOWARDZERO};
+  const unsigned Rounding = isFloat(Op.Result) ? Field(Op.Result) & 3 : 0;
+  if (Rounding != 0)
+    std::fesetround(Roundings[Rounding]);
+  Op.Apply(Values, Count);
+  if (Rounding != 0)
+    std::fesetround(FE_TONEAREST);
+  if (Flushes(Op.Result, Results))
+    flushSubnormals(Op.Result, {Values.Out, Count});
+}
+
+void compute(const Wave &W, const Instruction &I, Lanes &Values,
+             unsigned Count) {
+  constexpr uint8_t NearestWithSubnormals = 0xF0;
+  const Operation &Op = *I.Computes;
+  const uint8_t Mode = W.HardwareRegisters[ModeRegister];
   Values.Flags = 0;
-  I.Computes->Apply(Values, Count);
+  if (Mode == NearestWithSubnormals && !Op.has(Operation::Flushes))
+    Op.Apply(Values, Count);
+  else
+    applyInMode(Op, Mode, Values, Count);
   if (!I.Clamps && I.Scale == 1)
     return;
   for (uint64_t &Bits : std::span(Values.Out, Count))
-    if (I.Computes->Result == Type::F64)
+    if (Op.Result == Type::F64)
       scaleAs<double>(I, Bits);
-    else if (I.Computes->Result == Type::F32)
+    else if (Op.Result == Type::F32)
       scaleAs<float>(I, Bits);
     else
       scaleAs<_Float16>(I, Bits);
 }
 
-void writeBack(Wave &W, const Instruction &I, uint64_t *Values,
-               unsigned Count) {
+void placeInPart(const Wave &W, const Instruction &I, uint64_t *Values,
+                 unsigned Count) {
   const Operand &To = I.Result;
-  if (To.Width != 0) {
-    const uint32_t Part = ((1U << To.Width) - 1) << To.Shift;
-    const uint32_t Kept = I.PreservesRest ? ~Part : 0;
-    for (unsigned Lane = 0; Lane < Count; ++Lane)
-      Values[Lane] = (Values[Lane] << To.Shift & Part) |
-                     (W.Vectors[To.Index][Lane] & Kept);
-  }
-  const uint64_t Active = W.exec();
+  const uint32_t Part = ((1U << To.Width) - 1) << To.Shift;
+  const uint32_t Kept = I.PreservesRest ? ~Part : 0;
+  const uint32_t Sign = To.ExtendsSign ? 1U << (To.Shift + To.Width - 1) : 0;
+  for (unsigned Lane = 0; Lane < Count; ++Lane)
+    Values[Lane] = (((Values[Lane] << To.Shift & Part) ^ Sign) - Sign) |
+                   (W.Vectors[To.Index][Lane] & Kept);
+}
+
+void writeBack(Wave &W, const Instruction &I, uint64_t *Values,
+               uint64_t Active) {
+  const Operand &To = I.Result;
+  const unsigned Count = std::bit_width(Active);
+  if (To.Width != 0)
+    placeInPart(W, I, Values, Count);
   const bool IsDense = (Active & (Active + 1)) == 0;
   for (unsigned Word = 0; Word < To.Words; ++Word) {
     uint32_t *Register = W.Vectors[To.Index + Word];
@@ -92,12 +161,30 @@ void writeBack(Wave &W, const Instruction &I, uint64_t *Values,
   }
 }
 
+void finish(Wave &W, const Instruction &I, Lanes &Values, uint64_t Active) {
+  compute(W, I, Values, std::bit_width(Active));
+  if (I.Computes->Result != Type::None)
+    writeBack(W, I, Values.Out, Active);
+  if (I.Computes->GivesFlag)
+    W.setPair(I.FlagResult.Index, Values.Flags & Active);
+  if (I.WritesExec)
+    W.setPair(Exec, Values.Flags & Active);
+}
+
 void runIndexed(Wave &W, Instruction I) {
-  const uint8_t Which = std::exchange(W.IndexedOperands, 0);
-  Operand &Moved = Which == IndexedResult ? I.Result : I.Sources[0];
-  Moved.Index += W.IndexOffset;
+  Operand *const Operands[] = {&I.Sources[0], &I.Sources[1], &I.Sources[2],
+                               &I.Result};
+  for (unsigned N = 0; N < 4; ++N) {
+    Operand &Moved = *Operands[N];
+    if ((W.Scalars[M0] >> (12 + N) & 1) == 0 || Moved.Where != Operand::Vector)
+      continue;
+    Moved.Index += W.Scalars[M0] & 0xFF;
+    if (Moved.Index + Moved.Words > NumVectors)
+      Moved.Index = 0;
+  }
+  W.IsIndexing = false;
   runVector(W, I);
-  W.IndexedOperands = Which;
+  W.IsIndexing = true;
 }
 
 } // namespace
@@ -107,11 +194,11 @@ void runScalar(Wave &W, const Instruction &I) {
   const Operation &Op = *I.Computes;
   for (unsigned N = 0; N < 4 && Op.Sources[N] != Type::None; ++N)
     Values.In[N][0] =
-        Op.Sources[N] == Type::Flag ? W.Scc : W.read(I.Sources[N]);
+        Op.Sources[N] == Type::Flag ? W.Scalars[Scc] : W.read(I.Sources[N]);
   Values.Flags = 0;
   Op.Apply(Values, 1);
   if (Op.GivesFlag)
-    W.Scc = Values.Flags != 0;
+    W.Scalars[Scc] = Values.Flags;
   if (Op.Result == Type::B64)
     W.setPair(I.Result.Index, Values.Out[0]);
   else if (Op.Result != Type::None)
@@ -122,25 +209,39 @@ void runSaveExec(Wave &W, const Instruction &I) {
   Lanes Values;
   Values.In[0][0] = W.read(I.Sources[0]);
   Values.In[1][0] = W.exec();
-  compute(I, Values, 1);
+  compute(W, I, Values, 1);
   W.setPair(I.Result.Index, W.exec());
   W.setPair(Exec, Values.Out[0]);
-  W.Scc = Values.Flags != 0;
+  W.Scalars[Scc] = Values.Flags;
+}
+
+void runWriteExec(Wave &W, const Instruction &I) {
+  runSaveExec(W, I);
+  W.setPair(I.Result.Index, W.exec());
 }
 
 void runVector(Wave &W, const Instruction &I) {
-  if (W.IndexedOperands != 0) [[unlikely]]
+  if (W.IsIndexing) [[unlikely]]
     return runIndexed(W, I);
   Lanes Values;
-  const Operation &Op = *I.Computes;
-  const unsigned Count = std::bit_width(W.exec());
-  for (unsigned N = 0; N < 4 && Op.Sources[N] != Type::None; ++N)
-    fetch(W, I.Sources[N], Op.Sources[N], Values.In[N], Count);
-  compute(I, Values, Count);
-  if (Op.Result != Type::None)
-    writeBack(W, I, Values.Out, Count);
-  if (Op.GivesFlag)
-    W.setPair(I.FlagResult.Index, Values.Flags & W.exec());
+  fetchAll(W, I, Values, std::bit_width(W.exec()));
+  finish(W, I, Values, W.exec());
+}
+
+void runShifted(Wave &W, const Instruction &I) {
+  Lanes Values;
+  fetchAll(W, I, Values, WaveSize);
+  uint64_t Unshifted[WaveSize];
+  std::ranges::copy(Values.In[0], Unshifted);
+  uint64_t Active = W.exec() & I.Shifts.Enabled;
+  for (unsigned Lane = 0; Lane < WaveSize; ++Lane) {
+    const unsigned From = I.Shifts.From[Lane];
+    const bool HasSource = From < WaveSize && (W.exec() >> From & 1) != 0;
+    Values.In[0][Lane] = HasSource ? Unshifted[From] : 0;
+    if (!HasSource && !I.Shifts.ReadsZero)
+      Active &= ~(uint64_t{1} << Lane);
+  }
+  finish(W, I, Values, Active);
 }
 
 void runPacked(Wave &W, const Instruction &I) {
@@ -148,22 +249,33 @@ void runPacked(Wave &W, const Instruction &I) {
   uint64_t Both[WaveSize] = {};
   const Operation &Op = *I.Computes;
   const unsigned Count = std::bit_width(W.exec()), Bits = bitsOf(Op.Result);
+  // A move takes each half from a source of its own.
+  const bool IsMove = Op.Sources[1] == Type::None;
   for (unsigned Half = 0; Half < 2; ++Half) {
-    for (unsigned N = 0; N < 4 && Op.Sources[N] != Type::None; ++N) {
-      // A move takes each half from a source of its own.
-      const bool IsMove = Op.Sources[1] == Type::None;
-      const unsigned From = IsMove ? Half : N;
-      Operand Part = I.Sources[From];
-      Part.Width = Bits;
-      Part.Shift = (I.TakesHigh[IsMove ? 0 : Half] >> From & 1) * Bits;
-      Part.Negated = (I.Negates[Half] >> From & 1) != 0;
-      fetch(W, Part, Op.Sources[N], Values.In[N], Count);
-    }
-    compute(I, Values, Count);
+    for (unsigned N = 0; N < 4 && Op.Sources[N] != Type::None; ++N)
+      fetch(W, IsMove ? partOf(I, Half, 0, Bits) : partOf(I, N, Half, Bits),
+            Op.Sources[N], Values.In[N], Count);
+    compute(W, I, Values, Count);
     for (unsigned Lane = 0; Lane < Count; ++Lane)
       Both[Lane] |= Values.Out[Lane] << Half * Bits;
   }
-  writeBack(W, I, Both, Count);
+  writeBack(W, I, Both, W.exec());
+}
+
+void runDotProduct(Wave &W, const Instruction &I) {
+  Lanes Values;
+  const unsigned Count = std::bit_width(W.exec());
+  for (unsigned N = 0; N < 2; ++N) {
+    uint64_t High[WaveSize];
+    fetch(W, partOf(I, N, 0, 16), Type::B16, Values.In[N], Count);
+    fetch(W, partOf(I, N, 1, 16), Type::B16, High, Count);
+    for (unsigned Lane = 0; Lane < Count; ++Lane)
+      Values.In[N][Lane] |= High[Lane] << 16;
+  }
+  Operand Addend = partOf(I, 2, 0, 32);
+  Addend.Shift = 0;
+  fetch(W, Addend, Type::B32, Values.In[2], Count);
+  finish(W, I, Values, W.exec());
 }
 
 } // namespace fake_kfd

@@ -7,10 +7,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <dlfcn.h>
 #include <llvm-c/Disassembler.h>
 #include <mutex>
-#include <sstream>
 
 namespace fake_kfd {
 namespace {
@@ -71,6 +71,8 @@ std::optional<Operand> parseRegister(std::string_view Text) {
                      static_cast<uint16_t>(Index + (Rest == "_hi"))};
   if (Text == "m0")
     return Operand{Operand::Scalar, 1, M0};
+  if (Text == "src_scc")
+    return Operand{Operand::Scalar, 1, Scc};
 
   const char File = Text[0];
   Text.remove_prefix(1);
@@ -80,9 +82,10 @@ std::optional<Operand> parseRegister(std::string_view Text) {
     return std::nullopt;
   const int First = std::stoi(std::string(Text));
   const int Last = std::stoi(std::string(Text.substr(Text.find(':') + 1)));
-  return Operand{File == 's' ? Operand::Scalar : Operand::Vector,
-                 static_cast<uint8_t>(Last - First + 1),
-                 static_cast<uint16_t>(First + (File == 'a' ? 256 : 0))};
+  return Operand{
+      File == 's' ? Operand::Scalar : Operand::Vector,
+      static_cast<uint8_t>(Last - First + 1),
+      static_cast<uint16_t>(First + (File == 'a' ? FirstAccumulator : 0))};
 }
 
 uint64_t parseNumber(const std::string &Text, Type As) {
@@ -92,15 +95,62 @@ uint64_t parseNumber(const std::string &Text, Type As) {
     const bool IsHalf = Text.starts_with("0x") && Value >> 32 == 0;
     return As == Type::F64 && IsHalf ? Value << 32 : Value;
   }
-  // The stream, unlike strtod, can ignore the program's locale.
-  std::istringstream Digits(Text);
-  Digits.imbue(std::locale::classic());
   double Value = 0;
-  Digits >> Value;
-  if (As == Type::F16)
+  std::from_chars(Text.data(), Text.data() + Text.size(), Value);
+  if (As == Type::F16 || As == Type::F16x2)
     return std::bit_cast<uint16_t>(static_cast<_Float16>(Value));
   return bitsOf(As) == 64 ? std::bit_cast<uint64_t>(Value)
                           : std::bit_cast<uint32_t>(static_cast<float>(Value));
+}
+
+std::optional<Operand> parseOperand(std::string_view Text, Type As) {
+  const auto IsNumber = [&] {
+    return std::isdigit(Text[Text.starts_with('-')]) != 0;
+  };
+  const bool Negated =
+      unwrap(Text, "neg(", ")") || (!IsNumber() && unwrap(Text, "-", ""));
+  const bool Absolute = unwrap(Text, "|", "|");
+  const bool ExtendsSign = unwrap(Text, "sext(", ")");
+  unwrap(Text, "lit(", ")");
+  std::optional<Operand> Found = Operand{Operand::Constant};
+  if (IsNumber())
+    Found->Value = parseNumber(std::string(Text), As);
+  else if (Text == "src_shared_base")
+    Found->Value = GroupAperture;
+  else if (Text == "src_private_base")
+    Found->Value = PrivateAperture;
+  else if (Text != "off")
+    Found = parseRegister(Text);
+  if (Found) {
+    Found->Negated = Negated;
+    Found->Absolute = Absolute;
+    Found->ExtendsSign = ExtendsSign;
+  }
+  return Found;
+}
+
+/// Takes a word. What stands in parentheses is part of it.
+std::string takeWord(std::string_view &Text) {
+  Text.remove_prefix(std::min(Text.find_first_not_of(" \t"), Text.size()));
+  size_t Length = 0;
+  for (int Depth = 0;
+       Length < Text.size() && (Depth > 0 || Text[Length] != ' '); ++Length)
+    Depth += (Text[Length] == '(') - (Text[Length] == ')');
+  std::string Word(Text.substr(0, Length));
+  Text.remove_prefix(Length);
+  return Word;
+}
+
+/// Some immediates are printed as their fields, and are easier read as bits.
+void replaceFields(std::string &Word, std::string_view Name,
+                   std::span<const char> Code) {
+  uint16_t Immediate = 0;
+  std::memcpy(&Immediate, Code.data(), sizeof(Immediate));
+  if (Name == "s_set_gpr_idx_on")
+    Immediate >>= 8;
+  for (const char *Form : {"hwreg(", "gpr_idx(", "swizzle("})
+    if (const size_t Start = Word.find(Form); Start != std::string::npos)
+      Word.replace(Start, std::string::npos, std::to_string(Immediate));
 }
 
 } // namespace
@@ -110,18 +160,21 @@ Assembly Assembly::of(std::span<const char> Code) {
   char Text[256] = {};
   Assembly Found;
   Found.Size = Reader.read(Code, Text);
-  std::istringstream Words(Text);
-  Words >> Found.Name;
   Found.Text = Text + (Text[0] == '\t');
-  for (const char *Encoding : {"_e32", "_e64", "_sdwa"})
+  std::string_view Rest = Text;
+  Found.Name = takeWord(Rest);
+  Found.ShiftsLanes = Found.Name.ends_with("_dpp");
+  for (const char *Encoding : {"_e32", "_e64", "_sdwa", "_dpp"})
     if (Found.Name.ends_with(Encoding))
       Found.Name.erase(Found.Name.rfind('_'));
 
   bool IsOperand = true;
-  for (std::string Word; Words >> Word;) {
+  for (std::string Word; !(Word = takeWord(Rest)).empty();) {
     const bool MoreFollow = Word.ends_with(',');
     if (MoreFollow)
       Word.pop_back();
+    if (Word.ends_with(')'))
+      replaceFields(Word, Found.Name, Code);
     if (const size_t Colon = std::min(Word.find(':'), Word.size()); IsOperand)
       Found.Operands.push_back(Word);
     else
@@ -130,6 +183,14 @@ Assembly Assembly::of(std::span<const char> Code) {
     IsOperand = MoreFollow;
   }
   return Found;
+}
+
+Operand Assembly::takeOperand(Type As) {
+  std::optional<Operand> Found;
+  if (hasOperandsLeft())
+    Found = parseOperand(Operands[NumTaken++], As);
+  IsKnown &= Found.has_value();
+  return Found.value_or(Operand());
 }
 
 std::optional<std::string> Assembly::take(const std::string &Modifier) {
@@ -149,34 +210,6 @@ std::optional<unsigned> Assembly::takeBits(const std::string &Modifier) {
   for (size_t At = 1; At < List->size(); At += 2)
     Bits |= ((*List)[At] == '1') << At / 2;
   return Bits;
-}
-
-std::optional<Operand> parseOperand(std::string_view Text, Type As) {
-  const auto IsNumber = [&] {
-    return std::isdigit(Text[Text.starts_with('-')]) != 0;
-  };
-  const bool Negated =
-      unwrap(Text, "neg(", ")") || (!IsNumber() && unwrap(Text, "-", ""));
-  const bool Absolute = unwrap(Text, "|", "|");
-  const bool ExtendsSign = unwrap(Text, "sext(", ")");
-  unwrap(Text, "lit(", ")");
-  std::optional<Operand> Found = Operand{Operand::Constant};
-  if (IsNumber())
-    Found->Value = parseNumber(std::string(Text), As);
-  else if (Text == "src_shared_base")
-    Found->Value = GroupAperture;
-  else if (Text == "src_private_base")
-    Found->Value = PrivateAperture;
-  else if (Text == "gpr_idx(SRC0)" || Text == "gpr_idx(DST)")
-    Found->Value = Text.ends_with("DST)") ? IndexedResult : IndexedSource;
-  else if (Text != "off")
-    Found = parseRegister(Text);
-  if (Found) {
-    Found->Negated = Negated;
-    Found->Absolute = Absolute;
-    Found->ExtendsSign = ExtendsSign;
-  }
-  return Found;
 }
 
 } // namespace fake_kfd

@@ -19,6 +19,14 @@ struct Assembly {
   /// Size is 0 if the bytes are no instruction.
   static Assembly of(std::span<const char> Code);
 
+  /// \p As says what the bits of a constant are.
+  Operand takeOperand(Type As = Type::B32);
+  bool hasOperandsLeft() const { return NumTaken < Operands.size(); }
+  /// Whether all of it has been taken, and made sense.
+  bool isUnderstood() const {
+    return IsKnown && !hasOperandsLeft() && Modifiers.empty();
+  }
+
   /// Removes a modifier, such as glc or offset:4, and gives its value.
   std::optional<std::string> take(const std::string &Modifier);
   long takeNumber(const std::string &Modifier);
@@ -31,10 +39,23 @@ struct Assembly {
   std::string Name;
   std::vector<std::string> Operands;
   std::map<std::string, std::string> Modifiers;
+  bool ShiftsLanes = false, IsKnown = true;
+  size_t NumTaken = 0;
 };
 
-/// \p As says what the bits of a constant are.
-std::optional<Operand> parseOperand(std::string_view Text, Type As);
+inline bool cutPrefix(std::string &Name, std::string_view Prefix) {
+  if (!Name.starts_with(Prefix))
+    return false;
+  Name.erase(0, Prefix.size());
+  return true;
+}
+
+inline bool cutOut(std::string &Name, std::string_view Part) {
+  const size_t At = Name.find(Part);
+  if (At != std::string::npos)
+    Name.erase(At, Part.size());
+  return At != std::string::npos;
+}
 
 } // namespace fake_kfd
 

@@ -12,6 +12,9 @@
 
 namespace fake_kfd {
 
+/// The text of an instruction, for a message.
+std::string disassemble(const Instruction &I, MemoryView &Memory);
+
 class CodeCache {
 public:
   /// Null if no memory is there. An instruction that the interpreter lacks ends

@@ -11,9 +11,34 @@ namespace {
 
 using Status = Wave::Status;
 
-constexpr unsigned InstructionsPerTurn = 1 << 16;
+constexpr unsigned InstructionsPerTurn = 1 << 12;
 constexpr unsigned GroupsPerTurn = 256;
 constexpr char Junk = '\xA5';
+/// The compiler may widen an aligned load past the end of a variable.
+constexpr size_t WidestLoad = 16;
+
+unsigned numRegisters(const KernelDescriptor &Kernel) {
+  return ((Kernel.Resources1 & 63) + 1) * 8;
+}
+
+void fillWithJunk(Wave &W, const KernelDescriptor &Kernel) {
+  const size_t Size =
+      std::min(numRegisters(Kernel), FirstAccumulator) * sizeof(W.Vectors[0]);
+  std::memset(W.Vectors[0], Junk, Size);
+  std::memset(W.Vectors[FirstAccumulator], Junk, Size);
+  std::memset(W.Scalars, Junk, sizeof(W.Scalars));
+  W.Scalars[Scc] = 1;
+}
+
+void setHardwareRegisters(Wave &W, const KernelDescriptor &Kernel) {
+  std::ranges::fill(W.HardwareRegisters, 0);
+  // The rounding and subnormals, then the clamping of NaNs, then IEEE mode.
+  W.HardwareRegisters[ModeRegister] = (Kernel.Resources1 >> 12 & 0xFF) |
+                                      (Kernel.Resources1 >> 21 & 1) << 8 |
+                                      (Kernel.Resources1 >> 23 & 1) << 9;
+  W.HardwareRegisters[AperturesRegister] =
+      PrivateAperture >> 48 | GroupAperture >> 32;
+}
 
 } // namespace
 
@@ -24,7 +49,7 @@ Dispatch::Dispatch(const Origin &From, std::shared_ptr<CodeCache> Code,
             From.Packet.workgroup_size_z},
       Grid{From.Packet.grid_size_x, From.Packet.grid_size_y,
            From.Packet.grid_size_z} {
-  const unsigned Registers = ((From.Kernel.Resources1 & 63) + 1) * 8;
+  const unsigned Registers = numRegisters(From.Kernel);
   const unsigned Waves = std::min(WavesPerSimd, 512 / Registers) * SimdsPerUnit;
   MaxResident = Waves / ((Shape[0] * Shape[1] * Shape[2] + 63) / WaveSize);
   if (const uint32_t Size = From.Packet.group_segment_size)
@@ -36,7 +61,7 @@ void Dispatch::setScalars(Wave &W, const uint32_t (&GroupId)[3]) const {
   const KernelDescriptor &Kernel = From.Kernel;
   const auto Arguments =
       reinterpret_cast<uintptr_t>(From.Packet.kernarg_address);
-  // By the bits of Properties. Private memory needs no descriptor here.
+  // By the bits of Properties.
   const std::pair<uint64_t, unsigned> User[] = {
       {0, 4},
       {From.PacketAddress, 2},
@@ -48,9 +73,12 @@ void Dispatch::setScalars(Wave &W, const uint32_t (&GroupId)[3]) const {
   unsigned Next = 0;
   for (unsigned Bit = 0; Bit < std::size(User); ++Bit)
     if ((Kernel.Properties >> Bit & 1) != 0) {
-      W.setPair(Next, User[Bit].first);
+      std::memcpy(&W.Scalars[Next], &User[Bit].first,
+                  std::min(User[Bit].second, 2U) * 4);
       Next += User[Bit].second;
     }
+  if ((Kernel.Properties & 1) != 0)
+    W.Scalars[3] = PrivateBufferFormat;
   if (const unsigned Size = (Kernel.Preload & 127) * 4)
     if (char *Words = Memory.find(Arguments + (Kernel.Preload >> 7) * 4, Size))
       std::memcpy(&W.Scalars[Next], Words, Size);
@@ -59,7 +87,9 @@ void Dispatch::setScalars(Wave &W, const uint32_t (&GroupId)[3]) const {
   for (unsigned Axis = 0; Axis < 3; ++Axis)
     if ((Kernel.Resources2 >> (7 + Axis) & 1) != 0)
       W.Scalars[Next++] = GroupId[Axis];
-  W.setPair(Next, 0);
+  // Private memory starts at zero for every wave.
+  if ((Kernel.Resources2 & 1) != 0)
+    W.Scalars[Next + (Kernel.Resources2 >> 10 & 1)] = 0;
 }
 
 void Dispatch::start(Group &Started) {
@@ -68,7 +98,9 @@ void Dispatch::start(Group &Started) {
     Size[Axis] =
         std::min(Shape[Axis], Grid[Axis] - NextGroup[Axis] * Shape[Axis]);
   const unsigned Items = Size[0] * Size[1] * Size[2];
-  Started.Memory.assign(From.Packet.group_segment_size, Junk);
+  Started.Memory.assign((From.Packet.group_segment_size + WidestLoad - 1) /
+                            WidestLoad * WidestLoad,
+                        Junk);
   static const bool PacksIds = gfxVersion() >= Gfx90a;
   uint32_t X = 0, Y = 0, Z = 0;
   for (unsigned First = 0; First < Items; First += WaveSize) {
@@ -77,21 +109,26 @@ void Dispatch::start(Group &Started) {
     Wave &W = *Started.Waves.emplace_back(std::move(Spares.back()));
     Spares.pop_back();
     W.State = Status::Running;
-    W.IndexedOperands = 0;
+    W.IsIndexing = W.HasPolled = W.HasUpdated = W.HasSlept = false;
     // Code that takes its arguments in registers has a prologue to skip.
     W.Pc = From.Packet.kernel_object + From.Kernel.EntryOffset +
            (From.Kernel.Preload != 0 ? 256 : 0);
     W.Last = nullptr;
     W.Memory = &Memory;
     W.GroupMemory = Started.Memory;
-    W.PrivateMemory.resize(size_t{From.Packet.private_segment_size} * WaveSize);
+    W.PrivateMemory.assign(size_t{From.Packet.private_segment_size} * WaveSize,
+                           Junk);
+    fillWithJunk(W, From.Kernel);
+    setHardwareRegisters(W, From.Kernel);
     setScalars(W, NextGroup);
     const unsigned Count = std::min(WaveSize, Items - First);
     W.setPair(Exec, ~uint64_t{0} >> (WaveSize - Count));
     for (unsigned Lane = 0; Lane < Count; ++Lane) {
       W.Vectors[0][Lane] = PacksIds ? X | Y << 10 | Z << 20 : X;
-      W.Vectors[1][Lane] = Y;
-      W.Vectors[2][Lane] = Z;
+      if (!PacksIds) {
+        W.Vectors[1][Lane] = Y;
+        W.Vectors[2][Lane] = Z;
+      }
       X = X + 1 == Size[0] ? 0 : X + 1;
       if (X != 0)
         continue;

@@ -7,7 +7,8 @@
 
 #include <array>
 #include <cstdint>
-#include <string_view>
+#include <cstring>
+#include <string>
 
 namespace fake_kfd {
 
@@ -16,19 +17,36 @@ class Wave;
 constexpr unsigned WaveSize = 64;
 // Scalar registers that have names.
 constexpr unsigned Vcc = 106, M0 = 124, Exec = 126;
-constexpr unsigned IndexedSource = 1, IndexedResult = 8;
+/// The condition code, kept in a place that no register has.
+constexpr unsigned Scc = 125;
+/// The accumulation registers follow the ordinary vector registers.
+constexpr unsigned FirstAccumulator = 256, NumVectors = 512;
 /// Where generic addresses reach group and private memory.
 constexpr uint64_t GroupAperture = uint64_t{1} << 48,
                    PrivateAperture = uint64_t{2} << 48;
 
 /// How an operation takes an operand. A flag is the lane's bit of a mask, or in
 /// a scalar operation SCC.
-enum class Type : uint8_t { None, Flag, B16, B32, B64, F16, F32, F64 };
+enum class Type : uint8_t { None, Flag, B16, B32, B64, F16x2, F16, F32, F64 };
+
+constexpr bool isFloat(Type Of) { return Of >= Type::F16; }
 
 constexpr unsigned bitsOf(Type Of) {
   if (Of == Type::B16 || Of == Type::F16)
     return 16;
-  return Of == Type::B32 || Of == Type::F32 ? 32 : 64;
+  return Of == Type::B32 || Of == Type::F16x2 || Of == Type::F32 ? 32 : 64;
+}
+
+template <typename T> T fromBits(uint64_t Bits) {
+  T Value;
+  std::memcpy(&Value, &Bits, sizeof(T));
+  return Value;
+}
+
+template <typename T> uint64_t toBits(T Value) {
+  uint64_t Bits = 0;
+  std::memcpy(&Bits, &Value, sizeof(T));
+  return Bits;
 }
 
 struct Operand {
@@ -41,6 +59,8 @@ struct Operand {
   /// A part of the register, if Width is not 0.
   uint8_t Shift = 0, Width = 0;
   bool ExtendsSign = false, Negated = false, Absolute = false;
+  /// It has half precision, where the operation takes single.
+  bool IsMixed = false;
 };
 
 /// The operands and results of an operation, for each lane.
@@ -53,25 +73,32 @@ struct Lanes {
 /// A function of up to four values, with a value, a flag or both as its result.
 struct Operation {
   enum Trait : uint8_t {
-    Plain,
-    Accumulates, ///< The destination is also the last source.
-    KeepsHigh,   ///< A 16-bit result leaves the register's other half alone.
+    Plain = 0,
+    /// The destination is also the last source.
+    Accumulates = 1,
+    /// A 16-bit result leaves the register's other half alone.
+    KeepsHigh = 2,
+    /// These say what becomes of subnormals, whatever the wave's mode.
+    Flushes = 4,
+    NeverFlushes = 8,
   };
 
   void (*Apply)(Lanes &Values, unsigned Count);
   Type Result;
   bool GivesFlag;
   std::array<Type, 4> Sources;
-  Trait Quirk = Plain;
+  uint8_t Traits = Plain;
+
+  bool has(Trait Wanted) const { return (Traits & Wanted) != 0; }
 };
 
 /// The operation of a mnemonic without its encoding's suffix, or null.
-const Operation *findOperation(std::string_view Name);
+const Operation *findOperation(const std::string &Name);
 
 /// What a memory instruction does with each element.
 struct Access {
-  enum Space : uint8_t { Global, Flat, Private, Group };
-  using UpdateFn = uint64_t (*)(uint64_t Old, uint64_t Data, uint64_t Expected);
+  enum Space : uint8_t { Global, Flat, Private, Buffer, Group };
+  using UpdateFn = uint64_t (*)(uint64_t Old, uint64_t Data, uint64_t Second);
 
   Space In = Global;
   uint8_t Size = 4;
@@ -81,7 +108,18 @@ struct Access {
   /// Two elements lie at these offsets if IsPair is set, else one at the first.
   bool IsPair = false;
   int32_t Offsets[2] = {};
+  /// It passes the caches, as a load does that waits for another wave's store.
+  bool IsCoherent = false;
   UpdateFn Update = nullptr;
+};
+
+/// Data-parallel primitives: each lane takes its first source from another.
+struct LaneShift {
+  /// Beyond the wave where there is none.
+  std::array<uint8_t, WaveSize> From;
+  uint64_t Enabled;
+  /// Otherwise a lane without an active source does nothing.
+  bool ReadsZero;
 };
 
 struct Instruction {
@@ -94,11 +132,12 @@ struct Instruction {
   const Operation *Computes = nullptr;
   Operand Result, FlagResult;
   std::array<Operand, 4> Sources;
-  bool Clamps = false, PreservesRest = false;
+  bool Clamps = false, PreservesRest = false, WritesExec = false;
   float Scale = 1;
   /// Of a packed operation: for each half of the result, a bit for each source.
   uint8_t TakesHigh[2] = {0, 7}, Negates[2] = {};
   Access Memory;
+  LaneShift Shifts = {};
 };
 
 } // namespace fake_kfd

@@ -2,6 +2,9 @@
 //
 // Loads, stores and atomics, in each address space.
 
+#include "Complaints.h"
+#include "isa/Decoder.h"
+#include "isa/Floats.h"
 #include "isa/Wave.h"
 
 #include <algorithm>
@@ -11,9 +14,9 @@
 namespace fake_kfd {
 namespace {
 
-char *within(Wave &W, std::span<char> Memory, uint32_t Offset, unsigned Size) {
-  if (uint64_t{Offset} + Size <= Memory.size())
-    return &Memory[Offset];
+[[gnu::cold]] char *refuse(Wave &W, const Instruction &I, uint32_t Offset,
+                           const char *Why) {
+  note("fault in '" + disassemble(I, *W.Memory) + "': " + hex(Offset) + Why);
   W.State = Wave::Status::OutOfRange;
   return nullptr;
 }
@@ -35,24 +38,51 @@ char *inGlobalMemory(Wave &W, uint64_t Address, unsigned Size) {
   // A buffer's scalar offset counts the bytes of all lanes.
   const uint64_t Base = W.read(I.Sources[1]);
   const uint64_t Address = W.read(I.Sources[0], Lane) + How.Offsets[Element] +
-                           (In == Access::Private ? Base / WaveSize : Base);
+                           (In == Access::Buffer ? Base / WaveSize : Base);
   if (In == Access::Flat && Address >> 32 == GroupAperture >> 32)
     In = Access::Group;
   if (In == Access::Flat && Address >> 32 == PrivateAperture >> 32)
     In = Access::Private;
-  if (In == Access::Group)
-    return within(W, W.GroupMemory, Address, How.Size);
-  if (In != Access::Private)
+  if (In == Access::Global || In == Access::Flat)
     return inGlobalMemory(W, Address, How.Size);
+  const uint32_t Offset = Address;
+  const uint64_t End = uint64_t{Offset} + How.Size;
+  if (In == Access::Group)
+    return End <= W.GroupMemory.size()
+               ? &W.GroupMemory[Offset]
+               : refuse(W, I, Offset, " is beyond the group's memory");
+  if (How.Update)
+    return refuse(W, I, Offset, " is in private memory, which has no atomics");
   const size_t Each = W.PrivateMemory.size() / WaveSize;
-  return within(W, std::span(W.PrivateMemory).subspan(Lane * Each, Each),
-                Address, How.Size);
+  return End <= Each ? &W.PrivateMemory[Lane * Each + Offset]
+                     : refuse(W, I, Offset, " is beyond the private memory");
 }
 
-uint32_t loadPart(const char *From, const Access &How, uint32_t Old) {
-  uint32_t Value = static_cast<uint8_t>(From[0]);
-  if (How.Size == 2)
-    Value |= static_cast<uint8_t>(From[1]) << 8;
+void prepare(Wave &W, const Instruction &I) {
+  W.HasPolled |= I.Memory.IsCoherent;
+  if (I.Memory.In == Access::Buffer &&
+      W.read(I.Sources[3]) != PrivateBufferFormat)
+    stop("the interpreter lacks the buffer of '" + disassemble(I, *W.Memory) +
+         "', which is not private memory");
+}
+
+/// Moves 2, 4 or 8 bytes at once, since other threads may race with that.
+void copyElement(void *To, const void *From, unsigned Size) {
+  switch (Size) {
+  case 1:
+    return void(std::memcpy(To, From, 1));
+  case 2:
+    return void(std::memcpy(To, From, 2));
+  case 4:
+    return void(std::memcpy(To, From, 4));
+  case 8:
+    return void(std::memcpy(To, From, 8));
+  default:
+    std::memcpy(To, From, Size);
+  }
+}
+
+uint32_t placePart(uint32_t Value, const Access &How, uint32_t Old) {
   if (const unsigned Spare = 32 - How.Size * 8; How.IsSigned)
     Value = static_cast<int32_t>(Value << Spare) >> Spare;
   if (How.Half < 0)
@@ -62,28 +92,41 @@ uint32_t loadPart(const char *From, const Access &How, uint32_t Old) {
 }
 
 template <typename T>
-uint64_t update(char *At, Access::UpdateFn Update, uint64_t Data,
-                uint64_t Expected) {
+uint64_t update(Wave &W, char *At, Access::UpdateFn Update, uint64_t Data,
+                uint64_t Second) {
   const std::atomic_ref Cell(*reinterpret_cast<T *>(At));
-  T Old = Cell.load();
-  while (!Cell.compare_exchange_weak(Old, Update(Old, Data, Expected))) {
-  }
+  T Old = Cell.load(), New = 0;
+  do
+    New = Update(Old, Data, Second);
+  while (!Cell.compare_exchange_weak(Old, New));
+  W.HasUpdated |= New != Old;
   return Old;
 }
 
+uint64_t addHalves(uint64_t Left, uint64_t Right) {
+  const auto A = fromBits<F16x2>(Left), B = fromBits<F16x2>(Right);
+  return toBits(F16x2{F16(A.Low + B.Low), F16(A.High + B.High)});
+}
+
 #define UPDATE(...)                                                            \
-  [](uint64_t OldBits, uint64_t DataBits, uint64_t Expected) -> uint64_t {     \
-    [[maybe_unused]] const T Old = OldBits, Data = DataBits, If = Expected;    \
+  [](uint64_t OldBits, uint64_t DataBits, uint64_t SecondBits) -> uint64_t {   \
+    [[maybe_unused]] const T Old = OldBits, Data = DataBits,                   \
+                             Second = SecondBits;                              \
     return T(__VA_ARGS__);                                                     \
   }
 
 template <typename T, typename Float>
 Access::UpdateFn findUpdateOf(std::string_view Name) {
   using Signed = std::make_signed_t<T>;
-  constexpr auto AsFloat = std::bit_cast<Float, T>;
+  constexpr auto AsFloat = fromBits<Float>;
   const std::pair<std::string_view, Access::UpdateFn> Updates[] = {
       {"swap", UPDATE(Data)},
-      {"cmpswap", UPDATE(Old == If ? Data : Old)},
+      {"cmpswap", UPDATE(Old == Second ? Data : Old)},
+      {"cmpst", UPDATE(Old == Data ? Second : Old)},
+      {"fcmpst", UPDATE(AsFloat(Old) == AsFloat(Data) ? Second : Old)},
+      {"mskor", UPDATE((Old & ~Data) | Second)},
+      {"wrap", UPDATE(Old >= Data ? Old - Data : Old + Second)},
+      {"rsub", UPDATE(Data - Old)},
       {"add", UPDATE(Old + Data)},
       {"sub", UPDATE(Old - Data)},
       {"and", UPDATE(Old & Data)},
@@ -95,9 +138,12 @@ Access::UpdateFn findUpdateOf(std::string_view Name) {
       {"smax", UPDATE(std::max<Signed>(Old, Data))},
       {"inc", UPDATE(Old >= Data ? 0 : Old + 1)},
       {"dec", UPDATE(Old == 0 || Old > Data ? Data : Old - 1)},
-      {"fadd", UPDATE(std::bit_cast<T>(AsFloat(Old) + AsFloat(Data)))},
-      {"fmin", UPDATE(AsFloat(Data) < AsFloat(Old) ? Data : Old)},
-      {"fmax", UPDATE(AsFloat(Data) > AsFloat(Old) ? Data : Old)}};
+      {"fadd", UPDATE(toBits(AsFloat(Old) + AsFloat(Data)))},
+      {"fmin", UPDATE(toBits(least(AsFloat(Old), AsFloat(Data))))},
+      {"fmax", UPDATE(toBits(greatest(AsFloat(Old), AsFloat(Data))))},
+      {"add_f32",
+       UPDATE(toBits(flushed(flushed(AsFloat(Old)) + flushed(AsFloat(Data)))))},
+      {"pk_add_f16", UPDATE(addHalves(Old, Data))}};
   for (auto [Known, Update] : Updates)
     if (Known == Name)
       return Update;
@@ -123,61 +169,65 @@ void runScalarLoad(Wave &W, const Instruction &I) {
 
 void runLoad(Wave &W, const Instruction &I) {
   const Access &How = I.Memory;
+  prepare(W, I);
   for (uint64_t Left = W.exec(); Left != 0; Left &= Left - 1) {
     const unsigned Lane = std::countr_zero(Left);
-    // Both first, since the result may replace the address.
-    const char *First = locate(W, I, Lane, 0);
-    const char *Second = How.IsPair ? locate(W, I, Lane, 1) : First;
-    if (!First || !Second)
-      return;
-    auto *Register = &W.Vectors[I.Result.Index];
+    // All first, since the result may replace the address.
+    uint32_t Words[4] = {};
+    for (unsigned Element = 0; Element <= How.IsPair; ++Element) {
+      const char *From = locate(W, I, Lane, Element);
+      if (!From)
+        return;
+      copyElement(&Words[Element * How.Size / 4], From, How.Size);
+    }
+    auto *Registers = &W.Vectors[I.Result.Index];
     if (How.Size < 4)
-      (*Register)[Lane] = loadPart(First, How, (*Register)[Lane]);
-    else
-      for (unsigned Element = 0; Element <= How.IsPair; ++Element)
-        for (unsigned Byte = 0; Byte < How.Size; Byte += 4)
-          std::memcpy(&(*Register++)[Lane], (Element ? Second : First) + Byte,
-                      4);
+      Words[0] = placePart(Words[0], How, Registers[0][Lane]);
+    for (unsigned Word = 0; Word < I.Result.Words; ++Word)
+      Registers[Word][Lane] = Words[Word];
   }
 }
 
 void runStore(Wave &W, const Instruction &I) {
   const Access &How = I.Memory;
+  prepare(W, I);
   for (uint64_t Left = W.exec(); Left != 0; Left &= Left - 1)
     for (unsigned Element = 0; Element <= How.IsPair; ++Element) {
       const unsigned Lane = std::countr_zero(Left);
       char *To = locate(W, I, Lane, Element);
       if (!To)
         return;
-      const auto *Register = &W.Vectors[I.Sources[2 + Element].Index];
-      if (How.Size < 4) {
-        const uint32_t Value = (*Register)[Lane] >> (How.Half == 1 ? 16 : 0);
-        To[0] = static_cast<char>(Value);
-        To[How.Size - 1] = static_cast<char>(Value >> (How.Size - 1) * 8);
-      } else {
-        for (unsigned Byte = 0; Byte < How.Size; Byte += 4)
-          std::memcpy(To + Byte, &(*Register++)[Lane], 4);
-      }
+      const Operand &Data = I.Sources[2 + Element];
+      uint32_t Words[4] = {};
+      for (unsigned Word = 0; Word < Data.Words; ++Word)
+        Words[Word] = W.Vectors[Data.Index + Word][Lane];
+      if (How.Half == 1)
+        Words[0] >>= 16;
+      copyElement(To, Words, How.Size);
     }
 }
 
 void runAtomic(Wave &W, const Instruction &I) {
   const Access &How = I.Memory;
+  W.HasPolled = true;
   for (uint64_t Left = W.exec(); Left != 0; Left &= Left - 1) {
     const unsigned Lane = std::countr_zero(Left);
-    char *At = locate(W, I, Lane, 0);
-    if (At && reinterpret_cast<uintptr_t>(At) % How.Size != 0)
-      W.State = Wave::Status::OutOfRange;
-    if (W.State != Wave::Status::Running)
-      return;
-    const uint64_t Old =
-        (How.Size == 4 ? update<uint32_t>
-                       : update<uint64_t>)(At, How.Update,
-                                           W.read(I.Sources[2], Lane),
-                                           W.read(I.Sources[3], Lane));
+    uint32_t Words[4] = {};
+    for (unsigned Element = 0; Element <= How.IsPair; ++Element) {
+      char *At = locate(W, I, Lane, Element);
+      if (At && reinterpret_cast<uintptr_t>(At) % How.Size != 0)
+        At = refuse(W, I, W.read(I.Sources[0], Lane), " is misaligned");
+      if (!At)
+        return;
+      const auto Update = How.Size == 4 ? update<uint32_t> : update<uint64_t>;
+      const uint64_t Old =
+          Update(W, At, How.Update, W.read(I.Sources[2 + Element], Lane),
+                 W.read(I.Sources[3], Lane));
+      copyElement(&Words[Element * How.Size / 4], &Old, How.Size);
+    }
     if (I.Result.Where == Operand::Vector)
       for (unsigned Word = 0; Word < I.Result.Words; ++Word)
-        W.Vectors[I.Result.Index + Word][Lane] = Old >> Word * 32;
+        W.Vectors[I.Result.Index + Word][Lane] = Words[Word];
   }
 }
 

@@ -8,16 +8,21 @@
 #include "AddressSpace.h"
 #include "isa/Instruction.h"
 
-#include <cstring>
 #include <span>
 #include <vector>
 
 namespace fake_kfd {
 
+/// The last word of the buffer descriptor that a wave gets for private memory.
+constexpr uint32_t PrivateBufferFormat = 0x00EA'4FAC;
+/// The numbers of hardware registers.
+constexpr unsigned ModeRegister = 1, AperturesRegister = 15;
+
 class Wave {
 public:
   enum class Status : uint8_t {
     Running,
+    Spinning, ///< It has just looked in vain for a change.
     Sleeping,
     AtBarrier,
     Ended,
@@ -47,9 +52,12 @@ public:
   }
 
   Status State;
-  bool Scc;
-  /// Which operands of vector instructions have IndexOffset added to them.
-  uint8_t IndexedOperands, IndexOffset;
+  /// M0 then says which operands of vector instructions are offset, and how
+  /// far.
+  bool IsIndexing;
+  /// Since it last jumped back: whether it has looked at what others may
+  /// change, changed anything with an atomic, and given up its turn.
+  bool HasPolled, HasUpdated, HasSlept;
   uint64_t Pc;
   uint64_t FaultAddress;
   /// The instruction that ran last, if any has.
@@ -59,8 +67,8 @@ public:
   /// That of each lane in turn.
   std::vector<char> PrivateMemory;
   uint32_t Scalars[128];
-  /// The accumulation registers follow the ordinary ones.
-  uint32_t Vectors[512][WaveSize];
+  uint32_t HardwareRegisters[64];
+  uint32_t Vectors[NumVectors][WaveSize];
 };
 
 using RunFn = void (*)(Wave &, const Instruction &);
@@ -68,15 +76,19 @@ using RunFn = void (*)(Wave &, const Instruction &);
 // Arithmetic.cpp
 void runScalar(Wave &W, const Instruction &I);
 void runSaveExec(Wave &W, const Instruction &I);
+void runWriteExec(Wave &W, const Instruction &I);
 void runVector(Wave &W, const Instruction &I);
+void runShifted(Wave &W, const Instruction &I);
 void runPacked(Wave &W, const Instruction &I);
+void runDotProduct(Wave &W, const Instruction &I);
 
 // Control.cpp
 /// Branches, barriers and what crosses lanes. They take their operands as
 /// Sources, in the order in which they are written.
 RunFn findControl(std::string_view Name);
 
-// Memory.cpp. Sources has two parts of an address, and then two of data.
+// Memory.cpp. Sources has two parts of an address, and then two of data. The
+// second datum of a buffer's access is the last word of its descriptor.
 void runScalarLoad(Wave &W, const Instruction &I);
 void runLoad(Wave &W, const Instruction &I);
 void runStore(Wave &W, const Instruction &I);
