@@ -124,6 +124,7 @@ void Driver::destroyContext(Lock &Held, Gpu &Owner) {
     Other.Peers.erase(&Owner);
   Owner.Peers.clear();
   Owner.Limits.clear();
+  Owner.KernelHeap = {};
   Owner.Failure = CUDA_SUCCESS;
   Owner.stopWorkers(Held);
 }

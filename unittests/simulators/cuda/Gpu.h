@@ -7,6 +7,7 @@
 #define OFFLOAD_UNITTESTS_SIMULATORS_CUDA_GPU_H
 
 #include "AddressSpace.h"
+#include "Heap.h"
 #include "Limits.h"
 
 #include <cuda.h>
@@ -73,6 +74,11 @@ public:
            Peers.contains(&Memory.Owner);
   }
   CUcontext handle() { return reinterpret_cast<CUcontext>(this); }
+  size_t limit(CUlimit Asked) const {
+    if (const auto Set = Limits.find(Asked); Set != Limits.end())
+      return Set->second;
+    return Asked == CU_LIMIT_STACK_SIZE ? 1 << 10 : 8 << 20;
+  }
 
   unsigned References = 0, Flags = 0;
   size_t MemorySize = limits::MemorySize;
@@ -82,6 +88,7 @@ public:
   std::atomic<CUresult> Failure = CUDA_SUCCESS;
   std::set<const Gpu *> Peers;
   std::map<CUlimit, size_t> Limits;
+  Heap KernelHeap;
   const std::shared_ptr<Stream> DefaultStream =
       std::make_shared<Stream>(*this, false);
 

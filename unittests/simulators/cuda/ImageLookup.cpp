@@ -3,15 +3,20 @@
 #include "ImageLookup.h"
 
 #include "Concat.h"
+#include "Containers.h"
 #include "Limits.h"
 
 #include <cstring>
 #include <elf.h>
+#include <fcntl.h>
 #include <filesystem>
 #include <fstream>
+#include <link.h>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <vector>
 
 namespace fs = std::filesystem;
@@ -20,7 +25,6 @@ namespace fakecuda {
 namespace {
 
 constexpr const char *FatbinMagic = "\x50\xED\x55\xBA";
-constexpr const char *ContainerMagic = "\x10\xFF\x10\xAD";
 
 bool startsWith(const char *Bytes, const char *Magic) {
   return std::strncmp(Bytes, Magic, std::strlen(Magic)) == 0;
@@ -52,34 +56,10 @@ std::string readFile(const fs::path &Path) {
 bool holdsImages(const fs::path &Path) {
   char Start[EI_NIDENT + 4] = {};
   std::ifstream(Path, std::ios::binary).read(Start, sizeof(Start));
-  return startsWith(Start, ContainerMagic) || startsWith(Start, FatbinMagic) ||
+  return std::string_view(Start).starts_with(ContainerMagic) ||
+         startsWith(Start, FatbinMagic) ||
          (startsWith(Start, ELFMAG) &&
           readAt<uint16_t>(Start, offsetof(Elf64_Ehdr, e_machine)) == EM_CUDA);
-}
-
-/// The PTX in a container of OffloadBinary records, for our GPU if it has that.
-std::optional<std::string> sourceInContainer(std::string_view Bytes) {
-  constexpr size_t HeaderSize = 32, EntrySize = 40;
-  std::optional<std::string> Found;
-  const auto WordAt = [&](size_t Offset) {
-    return readAt<uint64_t>(&Bytes[Offset], 0);
-  };
-  while (Bytes.starts_with(ContainerMagic) && Bytes.size() >= HeaderSize) {
-    const auto Size = WordAt(8);
-    const auto Entry = WordAt(16);
-    if (Size > Bytes.size() || Size < EntrySize || Entry > Size - EntrySize)
-      break;
-    const std::string_view Image =
-        Bytes.substr(std::min(WordAt(Entry + 24), Size), WordAt(Entry + 32));
-    const size_t Target = Image.find("\n.target sm_");
-    if (Target != std::string_view::npos && !Image.starts_with(ELFMAG) &&
-        (!Found || Image.substr(Target).starts_with(
-                       concat("\n.target sm_", limits::Architecture))))
-      Found = Image.substr(0, Image.find('\0'));
-    Bytes.remove_prefix(
-        std::min(Bytes.find_first_not_of('\0', Size), Bytes.size()));
-  }
-  return Found;
 }
 
 /// For `a.b.cubin` that is `a.b.ptx`, or else `a.ptx`.
@@ -103,7 +83,7 @@ std::vector<fs::path> searchPath() {
   return Folders;
 }
 
-std::optional<std::string> searchFor(std::string_view Image) {
+std::optional<std::string> searchFolders(std::string_view Image) {
   for (const fs::path &Folder : searchPath()) {
     std::error_code Ignored;
     for (const auto &Entry : fs::directory_iterator(Folder, Ignored)) {
@@ -112,12 +92,48 @@ std::optional<std::string> searchFor(std::string_view Image) {
       const std::string Bytes = readFile(Entry);
       if (!memmem(Bytes.data(), Bytes.size(), Image.data(), Image.size()))
         continue;
-      if (auto Source = sourceInContainer(Bytes))
+      if (auto Source = sourceInContainer(Bytes, Image))
         return Source;
       if (auto Source = sourceBeside(Entry))
         return Source;
     }
   }
+  return std::nullopt;
+}
+
+/// The program, and then its shared libraries.
+std::vector<fs::path> loadedFiles() {
+  std::vector<fs::path> Files = {"/proc/self/exe"};
+  dl_iterate_phdr(
+      [](dl_phdr_info *Loaded, size_t, void *List) {
+        static_cast<decltype(Files) *>(List)->emplace_back(Loaded->dlpi_name);
+        return 0;
+      },
+      &Files);
+  return Files;
+}
+
+/// Maps the file anew, since a sanitizer guards the gaps in the loaded copy.
+std::optional<std::string> sourceEmbeddedIn(const fs::path &Path,
+                                            std::string_view Image) {
+  const int File = open(Path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (File < 0)
+    return std::nullopt;
+  const size_t Size = lseek(File, 0, SEEK_END);
+  void *Bytes = mmap(nullptr, Size, PROT_READ, MAP_PRIVATE, File, 0);
+  close(File);
+  if (Bytes == MAP_FAILED)
+    return std::nullopt;
+  std::optional<std::string> Source =
+      sourceInContainer({static_cast<const char *>(Bytes), Size}, Image);
+  munmap(Bytes, Size);
+  return Source;
+}
+
+std::optional<std::string> searchLoadedFiles(std::string_view Image) {
+  for (const fs::path &Path : loadedFiles())
+    if (auto Source = sourceEmbeddedIn(Path, Image))
+      return Source;
   return std::nullopt;
 }
 
@@ -127,7 +143,9 @@ ImageSource sourceOfMachineCode(std::string_view Image) {
   const std::lock_guard Held(Mutex);
   if (auto Found = Known.find(Image); Found != Known.end())
     return {CUDA_SUCCESS, Found->second};
-  std::optional<std::string> Source = searchFor(Image);
+  std::optional<std::string> Source = searchFolders(Image);
+  if (!Source)
+    Source = searchLoadedFiles(Image);
   if (!Source)
     return {CUDA_ERROR_INVALID_IMAGE,
             "the simulator found no PTX for this machine code; add the folder "

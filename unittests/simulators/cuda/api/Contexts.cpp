@@ -115,9 +115,7 @@ CUresult cuCtxSetLimit(CUlimit Limit, size_t Value) {
 
 CUresult cuCtxGetLimit(size_t *Value, CUlimit Limit) {
   return call(__func__, [&](Call &C) {
-    const size_t Default = Limit == CU_LIMIT_STACK_SIZE ? 1 << 10 : 8 << 20;
-    C.output(Value) =
-        C.currentContext().Limits.emplace(Limit, Default).first->second;
+    C.output(Value) = C.currentContext().limit(Limit);
   });
 }
 

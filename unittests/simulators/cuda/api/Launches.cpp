@@ -18,17 +18,49 @@ public:
 
   ptx::Region resolve(uint64_t Address) override {
     const Lock Held(driver().Mutex);
+    if (auto [Start, Block] = Device.KernelHeap.find(Address); Block) {
+      HeapInUse[Start] = Block;
+      return {Start, Block->size(), Block->data()};
+    }
     AllocationRef Memory = driver().Memory.find(Address);
     if (!Memory || !Device.canReach(*Memory))
       return {};
     return *InUse.emplace_back(Memory);
+  }
+  uint64_t allocate(uint64_t Size) override {
+    const Lock Held(driver().Mutex);
+    return Device.KernelHeap.allocate(Size,
+                                      Device.limit(CU_LIMIT_MALLOC_HEAP_SIZE));
+  }
+  bool release(uint64_t Address) override {
+    const Lock Held(driver().Mutex);
+    HeapInUse.erase(Address);
+    return Device.KernelHeap.release(Address);
   }
   bool isCancelled() override { return Device.Failure != CUDA_SUCCESS; }
 
 private:
   Gpu &Device;
   std::vector<AllocationRef> InUse;
+  std::map<uint64_t, Heap::Bytes> HeapInUse;
 };
+
+CUresult resultOf(ptx::Fault::KindTy Kind) {
+  switch (Kind) {
+  case ptx::Fault::Trap:
+    return CUDA_ERROR_LAUNCH_FAILED;
+  case ptx::Fault::FailedAssertion:
+    return CUDA_ERROR_ASSERT;
+  case ptx::Fault::IllegalAddress:
+    return CUDA_ERROR_ILLEGAL_ADDRESS;
+  case ptx::Fault::MisalignedAddress:
+    return CUDA_ERROR_MISALIGNED_ADDRESS;
+  case ptx::Fault::WrongSpace:
+    return CUDA_ERROR_INVALID_ADDRESS_SPACE;
+  default:
+    return CUDA_ERROR_ILLEGAL_INSTRUCTION;
+  }
+}
 
 CUresult runKernel(Gpu &Device, ptx::Launch &Work) {
   KernelEnvironment Environment(Device);
@@ -36,11 +68,13 @@ CUresult runKernel(Gpu &Device, ptx::Launch &Work) {
     ptx::run(Work, Environment);
     return CUDA_SUCCESS;
   } catch (const ptx::Fault &Fault) {
-    note(concat("fault in ", Fault.what()));
-    constexpr CUresult ResultOfKind[] = {
-        CUDA_ERROR_LAUNCH_FAILED, CUDA_ERROR_ILLEGAL_ADDRESS,
-        CUDA_ERROR_MISALIGNED_ADDRESS, CUDA_ERROR_ILLEGAL_INSTRUCTION};
-    return ResultOfKind[Fault.Kind];
+    if (Fault.Kind == ptx::Fault::DivergentBarrier) {
+      const Lock Held(driver().Mutex);
+      driver().reportViolation("a kernel", Fault.what());
+    } else {
+      note(concat("fault in ", Fault.what()));
+    }
+    return resultOf(Fault.Kind);
   }
 }
 
@@ -133,6 +167,7 @@ void fakecuda::prepareLaunch(Call &C, Gpu &Owner, CUfunction Function,
   checkShape(C, *Launched, Work);
   Work.Module = &Launched->Home->Code;
   Work.Kernel = &Launched->Code;
+  Work.StackLimit = Owner.limit(CU_LIMIT_STACK_SIZE);
   Work.Arguments = readArguments(C, Launched->Code, Values, Extra);
 }
 

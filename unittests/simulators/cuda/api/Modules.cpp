@@ -99,7 +99,7 @@ int attributeOf(const Kernel &Described, CUfunction_attribute Attribute) {
   case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES:
     return Described.Code.StaticSharedSize;
   case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES:
-    return Described.Code.FrameSize;
+    return Described.Code.StaticStackSize;
   case CU_FUNC_ATTRIBUTE_NUM_REGS:
     return 32;
   case CU_FUNC_ATTRIBUTE_PTX_VERSION:

@@ -5,17 +5,22 @@
 #ifndef OFFLOAD_UNITTESTS_SIMULATORS_CUDA_PTX_DECODER_H
 #define OFFLOAD_UNITTESTS_SIMULATORS_CUDA_PTX_DECODER_H
 
-#include "ptx/Program.h"
+#include "ptx/Instruction.h"
 
 #include <optional>
+#include <string_view>
 
 namespace fakecuda::ptx {
 
-/// What stands between two commas: a value, an address, or a list of values.
-struct OperandGroup {
-  std::vector<Operand> Values;
-  int64_t Displacement = 0;
+struct WrittenOperand {
+  Operand Value;
+  /// As in a Literal.
+  unsigned FloatWidth = 0;
+  bool IsRegister = false;
 };
+
+/// What stands between two commas: a value, an address, or a list of values.
+using OperandGroup = std::vector<WrittenOperand>;
 
 /// Gives nothing for an instruction that the interpreter lacks. Branches and
 /// calls are the parser's, since their operands are not values.

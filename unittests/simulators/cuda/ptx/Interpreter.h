@@ -15,6 +15,14 @@ inline uint64_t volume(const Shape &Extent) {
   return uint64_t{Extent[0]} * Extent[1] * Extent[2];
 }
 
+/// The coordinates of the point that is \p Number along, with x the fastest.
+inline Shape pointIn(const Shape &Extent, uint64_t Number) {
+  Shape Point;
+  for (unsigned Axis = 0; Axis < 3; Number /= Extent[Axis++])
+    Point[Axis] = Number % Extent[Axis];
+  return Point;
+}
+
 struct Launch {
   const Program *Module;
   const Function *Kernel;
@@ -22,6 +30,8 @@ struct Launch {
   uint32_t DynamicSharedSize;
   /// Keeps all blocks alive at once, instead of running one after another.
   bool Cooperative;
+  /// What each thread may take beyond the kernel's StaticStackSize.
+  size_t StackLimit;
   std::vector<uint8_t> Arguments;
 };
 
@@ -31,11 +41,24 @@ public:
   virtual ~Environment() = default;
   /// The reachable allocation that holds \p Address, or an empty region.
   virtual Region resolve(uint64_t Address) = 0;
+  /// Gives zero if the heap is full.
+  virtual uint64_t allocate(uint64_t Size) = 0;
+  /// Gives false unless the heap has a block that starts there.
+  virtual bool release(uint64_t Address) = 0;
   virtual bool isCancelled() = 0;
 };
 
 struct Fault : std::runtime_error {
-  enum KindTy { Trap, IllegalAddress, MisalignedAddress, IllegalInstruction };
+  enum KindTy {
+    Trap,
+    FailedAssertion,
+    IllegalAddress,
+    MisalignedAddress,
+    WrongSpace,
+    IllegalInstruction,
+    /// A GPU would not notice this one.
+    DivergentBarrier,
+  };
   Fault(KindTy Kind, const std::string &Text)
       : std::runtime_error(Text), Kind(Kind) {}
   KindTy Kind;

@@ -12,6 +12,15 @@
 
 namespace fakecuda::ptx {
 
+struct Literal {
+  uint64_t Bits = 0;
+  /// 32 or 64 for a floating-point number.
+  unsigned FloatWidth = 0;
+
+  /// A floating-point number takes the precision of the place where it stands.
+  uint64_t bitsAs(ScalarType Type) const;
+};
+
 /// A word keeps its dots, so `ld.global.u32` and `%tid.x` are one token each.
 class Lexer {
 public:
@@ -26,8 +35,8 @@ public:
   void skipLine();
 
   bool atNumber() const;
-  /// Gives a floating-point literal as its bits.
-  uint64_t takeNumber();
+  Literal takeLiteral();
+  uint64_t takeNumber() { return takeLiteral().Bits; }
 
   unsigned line() const { return Line; }
   template <typename... Ts> [[noreturn]] void fail(const Ts &...Parts) const {
@@ -37,6 +46,7 @@ public:
 private:
   void advance();
   void skipSpace();
+  size_t wordLength() const;
 
   std::string_view Rest, Token;
   unsigned Line = 1;

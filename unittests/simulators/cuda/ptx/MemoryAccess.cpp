@@ -1,106 +1,189 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Loads, stores and atomics, each checked for bounds and alignment.
+// Loads, stores and atomics, each checked for its space, bounds and alignment.
 
 #include "Concat.h"
 #include "ptx/Warp.h"
 
+#include <algorithm>
 #include <atomic>
+#include <cstring>
+#include <mutex>
 
 namespace fakecuda::ptx {
 namespace {
 
-/// Calls \p Use with the integer of \p Size bytes at \p Bytes.
-template <typename Fn> void withWord(uint8_t *Bytes, unsigned Size, Fn Use) {
-  switch (Size) {
-  case 1:
-    return Use(*Bytes);
-  case 2:
-    return Use(*reinterpret_cast<uint16_t *>(Bytes));
-  case 4:
-    return Use(*reinterpret_cast<uint32_t *>(Bytes));
-  default:
-    return Use(*reinterpret_cast<uint64_t *>(Bytes));
-  }
+/// Not every host has atomics of 128 bits, so they are atomic among kernels.
+std::mutex WideAtomics;
+
+std::unique_lock<std::mutex> lockIf(bool Needed) {
+  return Needed ? std::unique_lock(WideAtomics)
+                : std::unique_lock<std::mutex>();
+}
+
+Space spaceOfGeneric(uint64_t Address) {
+  const uint64_t Small = Address - GenericOffset;
+  if (Small >= EndOfWindows)
+    return Space::Global;
+  if (Small >= SharedWindow)
+    return Space::Shared;
+  return Small >= LocalWindow ? Space::Local : Space::Parameter;
 }
 
 } // namespace
 
-BlockMemory::BlockMemory(Launch &Work, Environment &Device)
-    : Work(Work), Device(Device), Shared(Work.Module->SharedSizes.size()) {
-  for (uint32_t Variable : Work.Kernel->SharedVariables)
-    Shared[Variable].assign(Variable == 0 ? Work.DynamicSharedSize
-                                          : Work.Module->SharedSizes[Variable],
-                            0xA5);
+bool Warp::isInSpace(Space In, uint64_t Address) const {
+  Space Found = spaceOfGeneric(Address);
+  if (std::ranges::any_of(Work.Module->Constants, [&](const Region &Each) {
+        return Each.holds(Address);
+      }))
+    Found = Space::Constant;
+  // The window of a kernel's parameters lies within global memory.
+  return Found == In || (In == Space::Global && Found == Space::Parameter);
 }
 
-Region BlockMemory::regionOf(uint64_t Address) {
-  if (Address - ParameterWindow < WindowSize)
-    return {ParameterWindow, Work.Arguments.size(), Work.Arguments.data()};
-  if (uint64_t Variable = (Address - SharedWindow) / SharedStride;
-      Variable < Shared.size())
-    return {SharedWindow + Variable * SharedStride, Shared[Variable].size(),
-            Shared[Variable].data()};
-  for (const Region &Seen : SeenGlobals)
-    if (Address - Seen.Address < Seen.Size)
-      return Seen;
-  return SeenGlobals.emplace_back(Device.resolve(Address));
+void Warp::faultOnAccess(const Instruction &I, uint64_t Address, unsigned Size,
+                         bool IsInside) const {
+  fault(IsInside ? Fault::MisalignedAddress : Fault::IllegalAddress, I,
+        concat("the ", Size, " bytes at ", reinterpret_cast<void *>(Address),
+               IsInside ? " are misaligned" : " are out of reach"));
 }
 
-uint8_t *Warp::locate(const Instruction &I, unsigned Lane, unsigned Size) {
-  uint64_t Address = read(I.Inputs[0], Lane) + I.Offset;
-  if (I.ShortAddress)
-    Address &= UINT32_MAX;
-  const Region Found =
-      Address - LocalWindow < WindowSize
-          ? Region{LocalWindow, Work.Kernel->FrameSize, frame(Lane)}
-          : Memory.regionOf(Address);
-  const uint64_t Offset = Address - Found.Address;
-  const bool Inside = Offset < Found.Size && Size <= Found.Size - Offset;
-  if (!Inside || (Address & (Size - 1)) != 0)
-    fault(Inside ? Fault::MisalignedAddress : Fault::IllegalAddress, I,
-          concat("the ", Size, " bytes at ", reinterpret_cast<void *>(Address),
-                 Inside ? " are misaligned" : " are out of reach"));
-  return Found.Bytes + Offset;
-}
-
-void Warp::load(const Instruction &I, unsigned Lane) {
-  const unsigned Size = I.Type.bytes();
-  uint8_t *Bytes = locate(I, Lane, Size * I.Outputs.size());
-  for (const Operand &Output : I.Outputs) {
-    withWord(Bytes, Size, [&](auto &Word) {
-      reg(Output.Value, Lane) =
-          I.Type.extend(I.Ordered ? std::atomic_ref(Word).load() : Word);
-    });
-    Bytes += Size;
+[[gnu::always_inline]] inline Warp::Place Warp::locate(const Instruction &I,
+                                                       unsigned Lane,
+                                                       uint64_t Address,
+                                                       unsigned Size) {
+  Space In = I.In;
+  if (In == Space::Generic) {
+    In = spaceOfGeneric(Address);
+    Address -= In == Space::Global ? 0 : GenericOffset;
+  } else if (In == Space::Parameter && Address >= LocalWindow) {
+    In = Space::Local; // Those of a function lie in its frame.
   }
+  Region Found;
+  if (In == Space::Local)
+    Found = {LocalWindow, Stacks[Lane].size(), Stacks[Lane].data()};
+  else if (In == Space::Shared)
+    Found = Shared.regionOf(Address);
+  else if (In != Space::Parameter)
+    Found = Global.regionOf(Address);
+  else if (I.Code != Opcode::Store)
+    Found = {ParameterWindow, Work.Arguments.size(), Work.Arguments.data()};
+  const uint64_t Offset = Address - Found.Address;
+  const bool IsInside = Offset < Found.Size && Size <= Found.Size - Offset;
+  if (!IsInside || (Address & (Size - 1)) != 0)
+    faultOnAccess(I, Address, Size, IsInside);
+  return {Found.Bytes + Offset, In};
 }
 
-void Warp::store(const Instruction &I, unsigned Lane) {
-  const unsigned Size = I.Type.bytes();
-  uint8_t *Bytes = locate(I, Lane, Size * (I.Inputs.size() - 1));
-  for (size_t Input = 1; Input < I.Inputs.size(); ++Input, Bytes += Size)
-    withWord(Bytes, Size, [&](auto &Word) {
-      const uint64_t Value = read(I.Inputs[Input], Lane);
-      if (I.Ordered)
-        std::atomic_ref(Word).store(Value);
-      else
-        Word = Value;
-    });
+uint64_t Warp::loadGeneric(const Instruction &Call, unsigned Lane,
+                           uint64_t Address, unsigned Size) {
+  uint64_t Value = 0;
+  std::memcpy(&Value, locate(Call, Lane, Address, Size).Bytes, Size);
+  return Value;
 }
 
-void Warp::updateAtomically(const Instruction &I, unsigned Lane) {
-  uint64_t Inputs[4];
-  readInputs(I, Lane, Inputs);
-  withWord(locate(I, Lane, I.Type.bytes()), I.Type.bytes(), [&](auto &Word) {
-    const std::atomic_ref Shared(Word);
-    auto Old = Shared.load();
-    do
-      Inputs[0] = I.Type.extend(Old);
-    while (!Shared.compare_exchange_weak(Old, I.Compute(I, Inputs)));
+template <typename T> void Warp::load(const Instruction &I, LaneMask Lanes) {
+  const size_t Length = I.Outputs.size();
+  const uint64_t Sign = I.How.Type.isSigned() ? I.How.Type.signBit() : 0;
+  forEachLane(Lanes, [&](unsigned Lane) {
+    const auto [Bytes, In] =
+        locate(I, Lane, read(I.Inputs[0], Lane), sizeof(T) * Length);
+    T *Words = reinterpret_cast<T *>(Bytes);
+    if (I.IsOrdered && In != Space::Local)
+      HasPolled = true;
+    for (size_t Each = 0; Each < Length; ++Each) {
+      const uint64_t Value =
+          I.IsOrdered ? std::atomic_ref(Words[Each]).load() : Words[Each];
+      reg(I.Outputs[Each], Lane) = (Value ^ Sign) - Sign;
+    }
   });
-  if (!I.Outputs.empty())
-    reg(I.Outputs[0].Value, Lane) = Inputs[0];
+}
+
+template <typename T> void Warp::store(const Instruction &I, LaneMask Lanes) {
+  const size_t Length = I.Inputs.size() - 1;
+  forEachLane(Lanes, [&](unsigned Lane) {
+    T *Words = reinterpret_cast<T *>(
+        locate(I, Lane, read(I.Inputs[0], Lane), sizeof(T) * Length).Bytes);
+    for (size_t Each = 0; Each < Length; ++Each) {
+      const T Value = read(I.Inputs[1 + Each], Lane);
+      if (I.IsOrdered)
+        std::atomic_ref(Words[Each]).store(Value);
+      else
+        Words[Each] = Value;
+    }
+  });
+}
+
+Warp::Place Warp::locateAtomic(const Instruction &I, unsigned Lane) {
+  const Place Found = locate(I, Lane, read(I.Inputs[0], Lane),
+                             I.How.Type.bytes() * I.Outputs.size());
+  if (Found.In != Space::Global && Found.In != Space::Shared)
+    fault(Fault::WrongSpace, I, "atomics need global or shared memory");
+  HasPolled = true;
+  return Found;
+}
+
+template <typename T> void Warp::update(const Instruction &I, LaneMask Lanes) {
+  Qualifiers How = I.How;
+  forEachLane(Lanes, [&](unsigned Lane) {
+    const auto [Bytes, In] = locateAtomic(I, Lane);
+    How.Flushes = How.Type.isSingle() && In == Space::Global;
+    for (size_t Each = 0; Each < I.Outputs.size(); ++Each) {
+      const std::atomic_ref Cell(reinterpret_cast<T *>(Bytes)[Each]);
+      uint64_t Inputs[] = {0, read(I.Inputs[1 + Each], Lane),
+                           read(I.Inputs.back(), Lane)};
+      T Old = Cell.load(), New = 0;
+      do {
+        Inputs[0] = How.Type.IsPacked ? Old : How.Type.extend(Old);
+        New = I.Compute(How, Inputs);
+      } while (!Cell.compare_exchange_weak(Old, New));
+      HasUpdated |= New != Old;
+      reg(I.Outputs[Each], Lane) = Inputs[0];
+    }
+  });
+}
+
+void Warp::exchangeWide(const Instruction &I, LaneMask Lanes) {
+  using Wide = std::array<uint64_t, 2>;
+  forEachLane(Lanes, [&](unsigned Lane) {
+    const auto InputAt = [&](size_t First) {
+      return Wide{read(I.Inputs[First], Lane), read(I.Inputs[First + 1], Lane)};
+    };
+    Wide &Cell = *reinterpret_cast<Wide *>(locateAtomic(I, Lane).Bytes);
+    const Wide Old = Cell;
+    const bool Compares = I.Inputs.size() == 5;
+    if (!Compares || Old == InputAt(1))
+      Cell = InputAt(Compares ? 3 : 1);
+    HasUpdated |= Cell != Old;
+    reg(I.Outputs[0], Lane) = Old[0];
+    reg(I.Outputs[1], Lane) = Old[1];
+  });
+}
+
+void Warp::access(const Instruction &I, LaneMask Lanes) {
+  const auto Held =
+      lockIf(I.IsWide && (I.IsOrdered || I.Code == Opcode::Atomic));
+  const auto AccessAs = [&]<typename T>(T) {
+    if (I.Code == Opcode::Load)
+      load<T>(I, Lanes);
+    else if (I.Code == Opcode::Store)
+      store<T>(I, Lanes);
+    else if (I.IsWide)
+      exchangeWide(I, Lanes);
+    else
+      update<T>(I, Lanes);
+  };
+  switch (I.How.Type.bytes()) {
+  case 1:
+    return AccessAs(uint8_t{});
+  case 2:
+    return AccessAs(uint16_t{});
+  case 4:
+    return AccessAs(uint32_t{});
+  default:
+    return AccessAs(uint64_t{});
+  }
 }
 
 } // namespace fakecuda::ptx

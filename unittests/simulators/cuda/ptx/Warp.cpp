@@ -1,56 +1,24 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The instructions that stay on their path.
 
 #include "ptx/Warp.h"
 
 #include "Concat.h"
+#include "Limits.h"
 
-#include <algorithm>
 #include <chrono>
-#include <cstring>
 
 namespace fakecuda::ptx {
-namespace {
-
-/// The instructions in one turn, so that a spinning warp lets others run.
-constexpr unsigned TurnLength = 4096;
-/// Registers and frames start as junk, as on a GPU.
-constexpr uint8_t Junk = 0xA5;
-
-void copySlots(uint8_t *Frame, const std::vector<FrameSlot> &To,
-               const std::vector<FrameSlot> &From) {
-  for (size_t I = 0; I < std::min(To.size(), From.size()); ++I)
-    std::memcpy(Frame + To[I].Offset, Frame + From[I].Offset,
-                std::min(To[I].Size, From[I].Size));
-}
-
-} // namespace
-
-Warp::Warp(const Launch &Work, BlockMemory &Memory, unsigned Index)
-    : Work(Work), Memory(Memory), Index(Index),
-      Registers(Work.Kernel->NumRegisters * WarpSize, Junk),
-      Frames(Work.Kernel->FrameSize * WarpSize, Junk) {
-  for (unsigned Lane = 0; Lane < WarpSize; ++Lane) {
-    uint32_t Thread = Index * WarpSize + Lane;
-    for (unsigned Axis = 0; Axis < 3; ++Axis) {
-      reg(ThreadId + Axis, Lane) = Thread % Work.Block[Axis];
-      Thread /= Work.Block[Axis];
-      reg(BlockShape + Axis, Lane) = Work.Block[Axis];
-      reg(GridShape + Axis, Lane) = Work.Grid[Axis];
-    }
-    reg(LaneId, Lane) = Lane;
-    reg(WarpId, Lane) = Index;
-    reg(DynamicSharedSize, Lane) = Work.DynamicSharedSize;
-  }
-}
 
 void Warp::start(const Shape &Block) {
-  const uint64_t Threads = volume(Work.Block) - Index * WarpSize;
-  Live = Threads >= WarpSize ? ~0U : (1U << Threads) - 1;
+  BlockId = Block;
+  Live = lowBits(volume(Work.Block) - Index * WarpSize);
+  Spins = 0;
+  Outermost = &newFrame(*Work.Kernel, nullptr);
   forEachLane(Live, [&](unsigned Lane) {
-    Next[Lane] = Work.Kernel->Begin;
-    Calls[Lane].clear();
-    for (unsigned Axis = 0; Axis < 3; ++Axis)
-      reg(BlockId + Axis, Lane) = Block[Axis];
+    Stacks[Lane].clear();
+    enter(Work.Kernel->Code[0], *Outermost, Lane);
   });
 }
 
@@ -59,152 +27,122 @@ void Warp::fault(Fault::KindTy Kind, const Instruction &I,
   throw Fault(Kind, concat(Work.Kernel->Name, ", line ", I.Line, ": ", What));
 }
 
-/// The lanes that are furthest behind go first, which makes paths meet again.
-void Warp::selectLanes() {
-  Active = 0;
-  Position = UINT32_MAX;
-  forEachLane(ready(), [&](unsigned Lane) {
-    if (Next[Lane] < Position) {
-      Position = Next[Lane];
-      Active = 0;
-    }
-    if (Next[Lane] == Position)
-      Active |= 1U << Lane;
-  });
+Shape Warp::threadId(unsigned Lane) const {
+  const uint32_t Thread = Index * WarpSize + Lane;
+  return Thread < Work.Block[0] ? Shape{Thread} : pointIn(Work.Block, Thread);
 }
 
-LaneMask Warp::passingGuard(const Instruction &I) {
-  if (I.Guard.Kind == Operand::Immediate)
+uint64_t Warp::readSpecial(Special Asked, unsigned Lane) {
+  const unsigned Axis = static_cast<unsigned>(Asked) % 3;
+  if (Asked < Special::BlockShape)
+    return threadId(Lane)[Axis];
+  if (Asked < Special::BlockId)
+    return Work.Block[Axis];
+  if (Asked < Special::GridShape)
+    return BlockId[Axis];
+  switch (Asked) {
+  case Special::LaneId:
+    return Lane;
+  case Special::WarpId:
+    return Index;
+  case Special::LanesBelow:
+    return lowBits(Lane);
+  case Special::LanesUpTo:
+    return lowBits(Lane + 1);
+  case Special::OwnLane:
+    return 1U << Lane;
+  case Special::LanesFrom:
+    return ~lowBits(Lane);
+  case Special::LanesAbove:
+    return ~lowBits(Lane + 1);
+  case Special::Multiprocessor:
+    return BlockId[0] % limits::Multiprocessors;
+  case Special::DynamicSharedSize:
+    return Work.DynamicSharedSize;
+  case Special::TotalSharedSize:
+    return Work.DynamicSharedSize + Work.Kernel->StaticSharedSize;
+  case Special::Clock:
+  case Special::ClockHigh:
+    HasPolled = true;
+    return std::chrono::steady_clock::now().time_since_epoch() /
+               std::chrono::nanoseconds(1) >>
+           (Asked == Special::ClockHigh ? 32 : 0);
+  default:
+    return Work.Grid[Axis];
+  }
+}
+
+LaneMask Warp::passingGuard(const Instruction &I) const {
+  if (!I.isGuarded())
     return Active;
   LaneMask Passing = 0;
-  forEachLane(Active, [&](unsigned Lane) {
-    Passing |= LaneMask{(read(I.Guard, Lane) & 1) == I.GuardValue} << Lane;
-  });
+  forEachLane(Active,
+              [&](unsigned Lane) { Passing |= read(I.Guard, Lane) << Lane; });
   return Passing;
 }
 
-bool Warp::advance() {
-  selectLanes();
-  for (unsigned Steps = 0; Active; ++Steps) {
-    const Instruction &I = Work.Module->Code[Position++];
+void Warp::runActive() {
+  while (Position < Junction) {
+    const Instruction &I = *Position++;
     const LaneMask Lanes = passingGuard(I);
-    const bool Transfers = I.Code >= Opcode::Branch;
-    if (!Transfers) {
+    --StepsLeft;
+    if (I.Code == Opcode::Compute)
+      I.Run(I, Current->Registers.data(), Lanes);
+    else if (I.Code < Opcode::ActiveMask)
       execute(I, Lanes);
-      if (Active == ready())
-        continue;
-    }
-    forEachLane(Active, [&](unsigned Lane) { Next[Lane] = Position; });
-    if (Transfers)
-      transfer(I, Lanes);
-    if (I.Code == Opcode::Sleep || Steps > TurnLength)
-      return I.Code == Opcode::Sleep;
-    selectLanes();
+    else if (Lanes != 0 && !transfer(I, Lanes))
+      return;
   }
-  if (AtExchange)
-    fault(Fault::IllegalInstruction,
-          awaitedExchange(std::countr_zero(AtExchange)),
-          "some lanes of the mask never arrive");
-  return false;
-}
-
-void Warp::readInputs(const Instruction &I, unsigned Lane, uint64_t *Inputs) {
-  for (const Operand &Input : I.Inputs)
-    *Inputs++ = I.InputType.extend(read(Input, Lane));
-  if (I.WideAddend)
-    Inputs[-1] = read(I.Inputs[2], Lane);
+  moveTo(Active, Position);
 }
 
 void Warp::execute(const Instruction &I, LaneMask Lanes) {
   const auto Assign = [&](auto ValueOf) {
-    uint64_t *Output = &reg(I.Outputs[0].Value, 0);
-    forEachLane(Lanes, [&](unsigned Lane) { Output[Lane] = ValueOf(Lane); });
+    forEachLane(
+        Lanes, [&](unsigned Lane) { reg(I.Outputs[0], Lane) = ValueOf(Lane); });
   };
   switch (I.Code) {
-  case Opcode::Compute:
-    return Assign([&](unsigned Lane) {
-      uint64_t Inputs[4];
-      readInputs(I, Lane, Inputs);
-      return I.Compute(I, Inputs);
-    });
+  case Opcode::ComputeRounded:
+    std::fesetround(I.How.Rounding);
+    I.Run(I, Current->Registers.data(), Lanes);
+    std::fesetround(FE_TONEAREST);
+    return;
   case Opcode::Unpack:
     return forEachLane(Lanes, [&](unsigned Lane) {
       uint64_t Packed = read(I.Inputs[0], Lane);
-      for (const Operand &Output : I.Outputs) {
-        reg(Output.Value, Lane) = Packed;
-        Packed >>= I.Type.Bits / I.Outputs.size();
+      const unsigned Width = I.How.Type.width() / I.Outputs.size();
+      for (const uint32_t Output : I.Outputs) {
+        reg(Output, Lane) = Packed & lowBits(Width);
+        Packed >>= Width;
       }
     });
-  case Opcode::Load:
-    return forEachLane(Lanes, [&](unsigned Lane) { load(I, Lane); });
-  case Opcode::Store:
-    return forEachLane(Lanes, [&](unsigned Lane) { store(I, Lane); });
-  case Opcode::Atomic:
-    return forEachLane(Lanes,
-                       [&](unsigned Lane) { updateAtomically(I, Lane); });
-  case Opcode::Clock:
-    return Assign([](unsigned) {
-      return std::chrono::steady_clock::now().time_since_epoch() /
-             std::chrono::nanoseconds(1);
+  case Opcode::MoveWide:
+    return forEachLane(Lanes, [&](unsigned Lane) {
+      const uint64_t High = read(I.Inputs[1], Lane);
+      reg(I.Outputs[0], Lane) = read(I.Inputs[0], Lane);
+      reg(I.Outputs[1], Lane) = High;
     });
-  case Opcode::ActiveMask:
-    return Assign([&](unsigned) { return Lanes; });
+  case Opcode::ReadSpecial:
+    return Assign([&](unsigned Lane) { return readSpecial(I.Asked, Lane); });
+  case Opcode::IsInSpace:
+    return Assign([&](unsigned Lane) {
+      return isInSpace(I.In, read(I.Inputs[0], Lane));
+    });
+  case Opcode::Load:
+  case Opcode::Store:
+  case Opcode::Atomic:
+    return access(I, Lanes);
+  case Opcode::Allocate:
+  case Opcode::SaveStack:
+  case Opcode::RestoreStack:
+    return forEachLane(Lanes, [&](unsigned Lane) { changeStack(I, Lane); });
+  case Opcode::Sleep:
+    HasPolled |= Lanes != 0;
+    HasSlept |= Lanes != 0;
+    return;
   default: // Ordered accesses are sequentially consistent without a fence.
     return;
   }
-}
-
-void Warp::transfer(const Instruction &I, LaneMask Lanes) {
-  switch (I.Code) {
-  case Opcode::Branch:
-    return forEachLane(Lanes, [&](unsigned Lane) { Next[Lane] = I.Offset; });
-  case Opcode::Call:
-    return forEachLane(Lanes, [&](unsigned Lane) { call(I, Lane); });
-  case Opcode::Return:
-    forEachLane(Lanes, [&](unsigned Lane) { returnFromCall(Lane); });
-    break;
-  case Opcode::Exit:
-    Live &= ~Lanes;
-    break;
-  case Opcode::Trap:
-    if (Lanes)
-      fault(Fault::Trap, I, "trap");
-    break;
-  case Opcode::BlockBarrier:
-    AtBarrier |= Lanes;
-    break;
-  case Opcode::WarpExchange:
-    AtExchange |= Lanes;
-    break;
-  default:
-    break;
-  }
-  completeExchanges();
-}
-
-void Warp::call(const Instruction &I, unsigned Lane) {
-  const std::vector<Function> &Functions = Work.Module->Functions;
-  const uint64_t Number = read(I.Inputs[0], Lane) - FunctionWindow;
-  if (Number >= Functions.size() || Functions[Number].IsKernel ||
-      !Functions[Number].IsDefined)
-    fault(Fault::IllegalAddress, I, "the call's target is not a function");
-  const Function &Callee = Functions[Number];
-  if (std::ranges::count(Calls[Lane], &Callee, &PendingCall::Callee))
-    fault(Fault::IllegalInstruction, I, "the simulator lacks recursion");
-  copySlots(frame(Lane), Callee.Parameters, I.Arguments);
-  Calls[Lane].push_back({Next[Lane] - 1, &Callee});
-  Next[Lane] = Callee.Begin;
-}
-
-void Warp::returnFromCall(unsigned Lane) {
-  if (Calls[Lane].empty()) {
-    Live &= ~(1U << Lane);
-    return;
-  }
-  const auto [Site, Callee] = Calls[Lane].back();
-  Calls[Lane].pop_back();
-  copySlots(frame(Lane), Work.Module->Code[Site].Results, Callee->Results);
-  Next[Lane] = Site + 1;
 }
 
 } // namespace fakecuda::ptx

@@ -56,8 +56,79 @@ TEST_F(Interpreter, FaultsOnAMisalignedVector) {
   EXPECT_EQ(run("st.v2.u64 [%out+8], {0, 0};"), CUDA_ERROR_MISALIGNED_ADDRESS);
 }
 
+TEST_F(Interpreter, FaultsOnAnAddressOfAnotherSpace) {
+  EXPECT_EQ(run(".shared .b32 a; mov.u64 %wide, a; st.u32 [%wide], 0;"),
+            CUDA_ERROR_ILLEGAL_ADDRESS);
+}
+
+TEST_F(Interpreter, FaultsOnAnAtomicInLocalMemory) {
+  EXPECT_EQ(run(".local .b32 a; cvta.local.u64 %wide, a;"
+                "atom.add.u32 %r0, [%wide], 1;"),
+            CUDA_ERROR_INVALID_ADDRESS_SPACE);
+}
+
+TEST_F(Interpreter, GivesEachBlockJunkInSharedAndLocalMemory) {
+  ASSERT_CU(load(".shared .b32 a; .local .b32 b;"
+                 "ld.shared.u32 %r0, [a]; ld.local.u32 %r1, [b];"
+                 "st.shared.u32 [a], 0; st.local.u32 [b], 0;"
+                 "mov.u32 %r2, %ctaid.x; mad.wide.u32 %out, %r2, 8, %out;"
+                 "st.v2.u32 [%out], {%r0, %r1};"));
+  ASSERT_CU(launchGrid(3, 1, /*Cooperative=*/false));
+  EXPECT_EQ(std::count(Pinned, Pinned + 6, 0xA5A5A5A5), 6);
+}
+
+TEST_F(Interpreter, TakesEveryOrderScopeAndSpace) {
+  std::ostringstream Code;
+  Code << ".shared .b32 a; st.shared.u32 [a], 0;";
+  for (const char *Scope : {".cta", ".gpu", ".sys"})
+    for (const auto &[Space, Address] : {std::pair("", "[%out]"),
+                                         {".global", "[%out]"},
+                                         {".shared", "[a]"},
+                                         {".shared::cta", "[a]"}}) {
+      const std::string Where = std::string(Scope) + Space;
+      for (const char *Order : {".relaxed", ".acquire", ".release", ".acq_rel"})
+        Code << "atom" << Order << Where << ".add.u32 %r1, " << Address
+             << ", 1;";
+      Code << "red.release" << Where << ".add.u32 " << Address << ", 1;"
+           << "ld.acquire" << Where << ".u32 %r0, " << Address << ';'
+           << "st.release" << Where << ".u32 " << Address << ", %r0;"
+           << "fence.sc" << Scope << "; fence.acq_rel" << Scope << ';';
+    }
+  EXPECT_EQ(resultsOf(Code.str() + "ld.u32 %r1, [%out]; add.u32 %r0, %r0, %r1;",
+                      1)[0],
+            60U);
+}
+
+TEST_F(Interpreter, TellsTheSpaceOfAnAddress) {
+  Declarations = ".const .b32 c; .global .b32 g; .shared .b32 s;";
+  const std::pair<std::string, std::string> Variables[] = {
+      {"const", "c"}, {"global", "g"}, {"shared", "s"}, {"local", "l"}};
+  for (const auto &[Space, Name] : Variables)
+    for (const auto &[Asked, Unused] : Variables) {
+      std::ostringstream Code;
+      Code << ".local .b32 l; cvta." << Space << ".u64 %wide, " << Name
+           << "; isspacep." << Asked << " %p, %wide; selp.u32 %r0, 1, 0, %p;";
+      EXPECT_EQ(resultsOf(Code.str(), 1)[0], Space == Asked) << Code.str();
+    }
+}
+
+TEST_F(Interpreter, PutsAnAddressTogetherFromItsBytes) {
+  Declarations = ".global .b32 g = 7; .global .align 8 .u8 bytes[8] = {";
+  for (size_t Byte = 0; Byte < 8; ++Byte)
+    Declarations += "0xFF" + std::string(2 * Byte, '0') + "(generic(g))" +
+                    (Byte < 7 ? "," : "};");
+  EXPECT_EQ(
+      resultsOf("ld.global.u64 %wide, [bytes]; ld.u32 %r0, [%wide];", 1)[0],
+      7U);
+}
+
 TEST_F(Interpreter, RefusesWhatItDoesNotKnow) {
-  for (const char *Code : {"add.rz.f32 %r0, %r1, %r2;", "add.s32 %r0, %r1;",
-                           "mov.b32 %r9, 0;", "bra nowhere;", "{"})
+  for (const char *Code :
+       {"add.rq.f32 %r0, %r1, %r2;", "add.rz.s32 %r0, %r1, %r2;",
+        "atom.local.add.u32 %r0, [%out], 1;",
+        "atom.sc.gpu.add.u32 %r0, [%out], 1;",
+        "ld.release.gpu.u32 %r0, [%out];", "ld.acquire.u32 %r0, [%out];",
+        "shfl.idx.b32 %r0, %r1, 0, 31;", "add.s32 %r0, %r1;", "mov.b32 %r9, 0;",
+        "bra nowhere;", "{"})
     EXPECT_EQ(load(Code), CUDA_ERROR_INVALID_PTX) << Code;
 }
