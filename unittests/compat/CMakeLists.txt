@@ -75,7 +75,6 @@ foreach(generation 22 23)
     offload_add_script_test(compat-${generation}-upstream test_upstream.py LABELS compat cuda
       SETTINGS GENERATION=${generation} "UPSTREAM=${upstream}" "DROP_IN=$<TARGET_FILE:offload-llvm-${generation}>"
         "ANSWERS=$<TARGET_FILE:${answers}>" "IMAGES=${OFFLOAD_TEST_FOLDER}/images"
-        "LAUNCHER=${OFFLOAD_FAKE_CUDA_LAUNCHER}" "BENCH=$<TARGET_FILE:offload-bench>"
-        "BENCH_IMAGES=${PROJECT_BINARY_DIR}/tools/offload-bench")
+        "LAUNCHER=${OFFLOAD_FAKE_CUDA_LAUNCHER}" "BENCH=$<TARGET_FILE:offload-bench>")
   endif()
 endforeach()

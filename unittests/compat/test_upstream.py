@@ -26,7 +26,7 @@ def listed_differences() -> set[Difference]:
 
 class Comparison(CommandTest):
     def simulate(self, *command: Argument, libraries: Argument) -> CompletedProcess[str]:
-        images = f"{setting('IMAGES')}:{setting('BENCH_IMAGES')}"
+        images = setting("IMAGES")
         return self.execute(
             setting("LAUNCHER"), *command, status=0, LD_LIBRARY_PATH=str(libraries), FAKE_CUDA_IMAGE_PATH=images
         )

@@ -38,8 +38,7 @@ if(NOT OFFLOAD_SANITIZE)
   endif()
   if(TARGET fake_cuda AND TARGET offload_plugin_cuda)
     offload_add_script_test(tools-bench-cuda test_bench.py LABELS tools cuda CASES OnFakeCuda
-      SETTINGS ${bench} "LAUNCHER=${OFFLOAD_FAKE_CUDA_LAUNCHER}" "IMAGES=${PROJECT_BINARY_DIR}/tools/offload-bench"
-        "LIBRARY=$<TARGET_FILE:offload>")
+      SETTINGS ${bench} "LAUNCHER=${OFFLOAD_FAKE_CUDA_LAUNCHER}" "LIBRARY=$<TARGET_FILE:offload>")
   endif()
 endif()
 

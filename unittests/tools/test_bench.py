@@ -65,7 +65,7 @@ class Kernels(BenchTest):
 class OnFakeCuda(BenchTest):
     def bench(self, *arguments: Argument, status: int = 0) -> str:
         command = setting("LAUNCHER"), setting("BENCH"), "--quick", *arguments
-        result = self.execute(*command, status=status, FAKE_CUDA_IMAGE_PATH=setting("IMAGES"))
+        result = self.execute(*command, status=status)
         return result.stderr if status else result.stdout
 
     def test_measures_every_row_beside_the_driver(self) -> None:
