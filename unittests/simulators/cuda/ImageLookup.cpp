@@ -56,7 +56,7 @@ std::string readFile(const fs::path &Path) {
 bool holdsImages(const fs::path &Path) {
   char Start[EI_NIDENT + 4] = {};
   std::ifstream(Path, std::ios::binary).read(Start, sizeof(Start));
-  return std::string_view(Start).starts_with(ContainerMagic) ||
+  return std::string_view(Start, sizeof(Start)).starts_with(ContainerMagic) ||
          startsWith(Start, FatbinMagic) ||
          (startsWith(Start, ELFMAG) &&
           readAt<uint16_t>(Start, offsetof(Elf64_Ehdr, e_machine)) == EM_CUDA);
