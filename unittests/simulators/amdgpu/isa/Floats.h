@@ -26,8 +26,9 @@ template <typename T> int exponentOf(T Value) {
 template <typename T> bool isNegative(T Value) {
   return toBits(Value) >> (Format<T>::Bits - 1);
 }
+template <typename T> bool isNaN(T Value) { return std::isnan(F64(Value)); }
 template <typename T> bool isSignalling(T Value) {
-  return Value != Value && (toBits(Value) & Format<T>::Quiet) == 0;
+  return isNaN(Value) && (toBits(Value) & Format<T>::Quiet) == 0;
 }
 template <typename T> T quieted(T NaN) {
   return fromBits<T>(toBits(NaN) | Format<T>::Quiet);
@@ -38,7 +39,7 @@ template <typename T> T flushed(T Value) {
 
 /// The bit of v_cmp_class's mask.
 template <typename T> U32 classOf(T Value) {
-  if (Value != Value)
+  if (isNaN(Value))
     return isSignalling(Value) ? 1 : 2;
   const int Exponent = exponentOf(Value);
   const unsigned Rank =
@@ -50,14 +51,14 @@ template <typename T> U32 classOf(T Value) {
 template <typename T> T extreme(T A, T B, bool IsLeast) {
   if (isSignalling(A) || isSignalling(B))
     return quieted(isSignalling(A) ? A : B);
-  if (A != A || B != B)
-    return A != A ? B : A;
+  if (isNaN(A) || isNaN(B))
+    return isNaN(A) ? B : A;
   return (A == B ? isNegative(A) : A < B) == IsLeast ? A : B;
 }
 template <typename T> T least(T A, T B) { return extreme(A, B, true); }
 template <typename T> T greatest(T A, T B) { return extreme(A, B, false); }
 template <typename T> T middle(T A, T B, T C) {
-  if (A != A || B != B || C != C)
+  if (isNaN(A) || isNaN(B) || isNaN(C))
     return least(least(A, B), C);
   return greatest(least(A, B), least(greatest(A, B), C));
 }

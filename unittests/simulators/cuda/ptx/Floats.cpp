@@ -3,7 +3,6 @@
 #include "ptx/Floats.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace fakecuda::ptx {
 namespace {

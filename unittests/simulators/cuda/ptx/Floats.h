@@ -9,6 +9,8 @@
 
 #include "ptx/Instruction.h"
 
+#include <cmath>
+
 namespace fakecuda::ptx {
 
 double valueOfHalf(uint16_t Bits);
@@ -39,7 +41,7 @@ inline double valueOf(ScalarType Type, uint64_t Bits) {
 inline uint64_t roundTo(ScalarType Type, double Value, int Rounding) {
   if (Type.Bits == 64)
     return std::bit_cast<uint64_t>(Value);
-  if (Value != Value)
+  if (std::isnan(Value))
     return Type.signBit() - 1;
   return Type.Bits == 32 ? std::bit_cast<uint32_t>(static_cast<float>(Value))
                          : roundToShort(Type, Value, Rounding);
