@@ -15,6 +15,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <vector>
@@ -103,7 +104,9 @@ std::optional<std::string> searchFolders(std::string_view Image) {
 
 /// The program, and then its shared libraries.
 std::vector<fs::path> loadedFiles() {
-  std::vector<fs::path> Files = {"/proc/self/exe"};
+  // If the loader was started by name, the first is the loader.
+  std::vector<fs::path> Files = {
+      "/proc/self/exe", reinterpret_cast<const char *>(getauxval(AT_EXECFN))};
   dl_iterate_phdr(
       [](dl_phdr_info *Loaded, size_t, void *List) {
         static_cast<decltype(Files) *>(List)->emplace_back(Loaded->dlpi_name);
