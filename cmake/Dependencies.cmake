@@ -34,6 +34,8 @@ target_link_libraries(offload_llvm INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
 # Most of what those archives refer to is never reached.
 target_link_options(offload_llvm INTERFACE LINKER:--gc-sections)
 
+find_path(OFFLOAD_SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp REQUIRED
+  DOC "The folder of Khronos's SPIR-V headers, from the package spirv-headers")
 find_path(OFFLOAD_CUDA_INCLUDE_DIR cuda.h
   HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda /opt/cuda PATH_SUFFIXES include
   DOC "The folder of cuda.h")

@@ -3,7 +3,7 @@
 set(folder "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/offload")
 set(soname "OFFLOAD_LLVM_SONAME=\"${OFFLOAD_LLVM_SONAME}\"")
 
-add_library(offload-compiler MODULE ../Tools.cpp Child.cpp DiskCache.cpp Files.cpp Module.cpp)
+add_library(offload-compiler MODULE ../base/Tools.cpp Child.cpp DiskCache.cpp Files.cpp Module.cpp)
 set_target_properties(offload-compiler PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${folder}" CXX_VISIBILITY_PRESET hidden
   UNITY_BUILD ${OFFLOAD_UNITY_BUILD} LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_include_directories(offload-compiler PRIVATE .. "${PROJECT_SOURCE_DIR}/plugins")

@@ -4,7 +4,7 @@
 // prints or exits on some input, and has state that the whole process shares,
 // so it runs in the other half: a worker process for each miss of the cache.
 
-#include "Tools.h"
+#include "base/Tools.h"
 #include "common/ByteRange.h"
 #include "common/CompilerABI.h"
 #include "module/Child.h"

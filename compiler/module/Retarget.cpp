@@ -2,16 +2,15 @@
 
 #include "module/Retarget.h"
 
-#include "AMDGPU.h"
-#include "Backend.h"
-#include "Compiler.h"
-#include "KernelMetadata.h"
-#include "WholeProgram.h"
 #include "common/CompilerABI.h"
+#include "neutral/KernelMetadata.h"
+#include "neutral/Program.h"
+#include "targets/amdgpu/AMDGPU.h"
+#include "targets/host/Host.h"
+#include "targets/ptx/PTX.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DebugInfo.h"
-#include "llvm/TargetParser/TargetParser.h"
 
 using namespace llvm;
 
@@ -46,36 +45,6 @@ void allowOptimization(Module &M) {
       F.removeFnAttr(Attribute::OptimizeNone);
       F.removeFnAttr(Attribute::NoInline);
     }
-}
-
-/// What reads a register on a GPU reads memory on the host, so an optimiser's
-/// findings about memory no longer hold.
-void forgetMemoryEffects(Module &M) {
-  for (Function &F : M) {
-    if (F.isDeclaration())
-      continue;
-    F.removeFnAttr(Attribute::Memory);
-    for (CallInst *Call : callsOf(&F))
-      Call->removeFnAttr(Attribute::Memory);
-  }
-}
-
-/// CUDA's headers call libdevice by its own names.
-void useCNamesForMaths(Module &M) {
-  for (Function &F : M)
-    if (StringRef Name = F.getName(); F.isDeclaration() &&
-                                      Name.consume_front("__nv_") &&
-                                      isMathsFunction(Name))
-      F.replaceAllUsesWith(
-          M.getOrInsertFunction(Name, F.getFunctionType()).getCallee());
-}
-
-Expected<std::string> retargetToHost(Module &M, StringRef Processor) {
-  forgetMemoryEffects(M);
-  useCNamesForMaths(M);
-  return compileForHost(
-      M, {.OptLevel = RunTimeOptLevel,
-          .ForThisProcessor = Processor == compiler_abi::ThisProcessor});
 }
 
 /// 90 and "a" for sm_90a.
@@ -114,15 +83,6 @@ Expected<std::string> retargetToPTX(Module &M, StringRef Processor,
   return createStringError("LLVM knows no processor " + Own);
 }
 
-/// 0 for an unknown processor.
-unsigned waveSizeOf(StringRef Processor) {
-  const AMDGPU::GPUKind Kind = AMDGPU::parseArchAMDGCN(Processor);
-  if (Kind == AMDGPU::GK_NONE)
-    return 0;
-  return (AMDGPU::getArchAttrAMDGCN(Kind) & AMDGPU::FEATURE_WAVE32) != 0 ? 32
-                                                                         : 64;
-}
-
 /// Versions 5 and 6 differ only in what the file can name, and older runtimes
 /// lack 6.
 void useOldestCodeObject(Module &M, StringRef TargetId) {
@@ -138,18 +98,15 @@ Expected<std::string> retargetToAMDGPU(Module &M, StringRef TargetId,
   if (TargetId.empty())
     TargetId = isAMDGPUTarget(Own) ? Own : AnyAMDGPU;
   const StringRef Processor = TargetId.split(':').first;
-  Expected<Backend> Target = Backend::create(AMDGPUTriple, Processor, "", 0);
-  if (!Target)
-    return Target.takeError();
   // Its code may have that number built in.
   unsigned Lanes = numberedFeature(M, "+wavefrontsize");
-  if (Lanes == 0)
+  if (Lanes == 0 && isAMDGPUTarget(Own))
     Lanes = waveSizeOf(Own);
   if (Lanes != 0 && Lanes != waveSizeOf(Processor))
     return createStringError("the bitcode is for waves of " + Twine(Lanes) +
                              " lanes, but those of " + Processor + " have " +
                              Twine(waveSizeOf(Processor)));
-  Target->adopt(M);
+  forgetProcessors(M);
   useOldestCodeObject(M, TargetId);
   return compileForAMDGPU(M, {TargetId.str(), RunTimeOptLevel, MathsLibrary});
 }
@@ -165,7 +122,9 @@ Expected<std::string> compileBitcode(Module &M, StringRef Product,
       return Err;
   allowOptimization(M);
   if (Product == compiler_abi::HostImage)
-    return retargetToHost(M, Processor);
+    return compileForHost(
+        M, {.OptLevel = RunTimeOptLevel,
+            .ForThisProcessor = Processor == compiler_abi::ThisProcessor});
   if (Product == compiler_abi::PTX)
     return retargetToPTX(M, Processor, MathsLibrary);
   if (Product == compiler_abi::CodeObject)

@@ -2,7 +2,7 @@
 //
 // The half of the compiler module that links libLLVM. It makes one image.
 
-#include "Tools.h"
+#include "base/Tools.h"
 #include "common/CompilerABI.h"
 #include "module/Child.h"
 #include "module/Files.h"
@@ -15,6 +15,7 @@
 #include "llvm/Support/Path.h"
 
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <link.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -131,7 +132,7 @@ Expected<std::string> linkImage(const std::string &Linker, StringRef Object,
     append_values(Command, "-Bsymbolic", "--eh-frame-hdr", "-znoexecstack",
                   "--as-needed");
     // The libraries themselves, so that no development package is needed.
-    for (const char *Name : {"libm.so.6", "libc.so.6", "libgcc_s.so.1"})
+    for (const char *Name : {LIBM_SO, LIBC_SO, LIBGCC_S_SO, LD_SO})
       if (std::string Path = pathOfLoaded(Name); !Path.empty())
         Command.push_back(Path);
   }

@@ -54,5 +54,6 @@ struct AtomicResults {
 
 constexpr uint32_t DestructorMark = 0xD7;
 constexpr uint32_t MixedStaticBytes = 1024;
+constexpr uint32_t WordsPerLane = 6;
 
 #endif // OFFLOAD_DEVICE_CODE_TESTS_KERNELTYPES_H

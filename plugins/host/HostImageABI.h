@@ -93,6 +93,8 @@ enum class Outcome : uint32_t {
   Trapped,
   /// A lane operation waits for a lane that cannot join it.
   Deadlocked,
+  /// There was none for the variables of work-items that wait.
+  OutOfMemory,
 };
 
 using EntryFn = Outcome (*)(const Batch *);

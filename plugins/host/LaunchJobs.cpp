@@ -35,8 +35,11 @@ public:
 
 private:
   Error run(uint64_t First, uint64_t End, Scratch &Memory) override {
-    size_t DynamicOffset = llvm::alignTo(Description.Info.StaticGroupMemory,
-                                         host_abi::MemoryAlignment);
+    // A masked access is slow if an unused lane lies before the mapping.
+    constexpr size_t StaticOffset = host_abi::MemoryAlignment;
+    size_t DynamicOffset =
+        llvm::alignTo(StaticOffset + Description.Info.StaticGroupMemory,
+                      host_abi::MemoryAlignment);
     size_t ItemOffset =
         llvm::alignTo(DynamicOffset + DynamicSize, host_abi::MemoryAlignment);
     Expected<char *> Base = Memory.reserve(
@@ -52,7 +55,7 @@ private:
                             .FirstGroup = First,
                             .EndGroup = End,
                             .Arguments = Arguments.data(),
-                            .StaticMemory = *Base,
+                            .StaticMemory = *Base + StaticOffset,
                             .DynamicMemory = *Base + DynamicOffset,
                             .ItemMemory = *Base + ItemOffset,
                             .LaunchFailed = &Failed};
@@ -63,6 +66,11 @@ private:
       return makeError(OL_ERRC_UNKNOWN,
                        "kernel '{0}' deadlocked: the mask of a lane operation "
                        "names a lane that does not take part",
+                       Description.Name);
+    if (Result == host_abi::Outcome::OutOfMemory)
+      return makeError(OL_ERRC_OUT_OF_RESOURCES,
+                       "kernel '{0}' found no memory for the variables of its "
+                       "waiting work-items",
                        Description.Name);
     return makeError(OL_ERRC_UNKNOWN, "kernel '{0}' trapped", Description.Name);
   }

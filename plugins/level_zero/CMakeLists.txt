@@ -1,14 +1,10 @@
 find_path(OFFLOAD_LEVEL_ZERO_INCLUDE_DIR level_zero/ze_api.h DOC "The folder of level_zero/ze_api.h, of API 1.15 or later")
-find_path(OFFLOAD_SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp DOC "The folder of Khronos's SPIR-V headers")
 if(EXISTS "${OFFLOAD_LEVEL_ZERO_INCLUDE_DIR}/level_zero/ze_api.h")
   file(STRINGS "${OFFLOAD_LEVEL_ZERO_INCLUDE_DIR}/level_zero/ze_api.h" recent REGEX "ZE_API_VERSION_1_15 =")
 endif()
 if(NOT recent)
   offload_leave_out("the Level Zero plugin"
     "no level_zero/ze_api.h of API 1.15 or later was found; set OFFLOAD_LEVEL_ZERO_INCLUDE_DIR")
-  return()
-elseif(NOT OFFLOAD_SPIRV_INCLUDE_DIR)
-  offload_leave_out("the Level Zero plugin" "spirv.hpp was not found; install spirv-headers")
   return()
 endif()
 

@@ -34,7 +34,7 @@ def tidy_commands(build: Path, files: list[Path]) -> list[Command]:
     commands = [[*built, sources, "--checks=-bugprone-suspicious-include", str(unit)] for unit in unity]
     commands += [[*built, str(unit)] for unit in single]
     # CMake does not compile these itself.
-    runtime = [str(path) for path in files if path.match("compiler/host/runtime/*.cpp")]
+    runtime = [str(path) for path in files if path.match("compiler/targets/host/runtime/*.cpp")]
     return [*commands, [*tidy, *runtime, "--", "-std=c++20", "-ffreestanding", f"-I{ROOT / 'plugins'}"]]
 
 

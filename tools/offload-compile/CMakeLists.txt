@@ -8,10 +8,9 @@ endif()
 
 add_subdirectory("${PROJECT_SOURCE_DIR}/compiler" "${PROJECT_BINARY_DIR}/compiler")
 
-add_executable(offload-compile ImageBuilder.cpp Main.cpp Toolchain.cpp)
+add_executable(offload-compile ImageBuilder.cpp Main.cpp)
 add_executable(Offload::offload-compile ALIAS offload-compile)
-target_compile_definitions(offload-compile PRIVATE
-  "OFFLOAD_CLANG=\"${OFFLOAD_CLANG}\"" "OFFLOAD_VERSION=\"${PROJECT_VERSION}\"")
+target_compile_definitions(offload-compile PRIVATE "OFFLOAD_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(offload-compile PRIVATE offload_compiler offload_headers)
 set_target_properties(offload-compile PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
   UNITY_BUILD ${OFFLOAD_UNITY_BUILD})

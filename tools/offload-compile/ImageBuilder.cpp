@@ -2,31 +2,22 @@
 
 #include "ImageBuilder.h"
 
-#include "AMDGPU.h"
-#include "Compiler.h"
-#include "KernelMetadata.h"
-#include "SPIRV.h"
 #include "common/ImageContainer.h"
+#include "neutral/Operations.h"
+#include "targets/amdgpu/AMDGPU.h"
+#include "targets/host/Host.h"
+#include "targets/ptx/PTX.h"
+#include "targets/spirv/SPIRV.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/DebugInfo.h"
-#include "llvm/IR/LLVMContext.h"
-#include "llvm/IR/Module.h"
-#include "llvm/IRReader/IRReader.h"
 #include "llvm/Object/OffloadBinary.h"
-#include "llvm/Support/Path.h"
-#include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace llvm;
 
 namespace offload::compiler {
 namespace {
-
-constexpr StringRef GPUTriple = "nvptx64-nvidia-cuda";
-/// The GPU whose operations the host has.
-constexpr StringRef HostAsGPU = "sm_70";
 
 object::ImageKind recordKindOf(Format Kind) {
   if (Kind == Format::Host || Kind == Format::CodeObject ||
@@ -40,125 +31,48 @@ std::string tripleOf(Format Kind) {
     return hostTriple();
   if (Kind == Format::SPIRV)
     return SPIRVTriple.str();
-  return (Kind == Format::CodeObject ? AMDGPUTriple : GPUTriple).str();
-}
-
-/// What tells clang which GPU to compile for.
-std::vector<std::string> targetFlags(const Target &For) {
-  if (For.Product == Format::SPIRV)
-    return {"--target=" + SPIRVSourceTriple.str(), "-fno-discard-value-names",
-            // For this triple, clang's calls of __cxa_atexit are malformed.
-            "-fno-use-cxa-atexit"};
-  if (For.Product == Format::CodeObject)
-    return {"--target=" + AMDGPUTriple.str(), "-mcpu=" + For.Architecture,
-            "-mcode-object-version=" +
-                std::to_string(codeObjectVersion(For.Architecture)),
-            // For this triple the default would hide variables.
-            "-fvisibility=protected"};
-  return {"--target=" + GPUTriple.str(), "-march=" + For.Architecture,
-          "--cuda-feature=+ptx" + std::to_string(For.PTXVersion),
-          "-Wno-unknown-cuda-version"};
+  return (Kind == Format::CodeObject ? AMDGPUTriple : NeutralTriple).str();
 }
 
 } // namespace
 
 Expected<Target> Target::parse(StringRef Name) {
-  Target Result = {Name.str(), Format::Cubin, Name.str(), 0};
+  if (Name == "host")
+    return Target{Name.str(), Format::Host};
+  if (Name == "spirv64")
+    return Target{Name.str(), Format::SPIRV, {Dialect::Intel}};
+  if (isAMDGPUTarget(Name))
+    return Target{Name.str(),
+                  Format::CodeObject,
+                  {.Vendor = Dialect::AMD,
+                   .Processor = Name.str(),
+                   .CodeObjectVersion = codeObjectVersion(Name)}};
   StringRef Rest = Name;
-  if (Name == "host") {
-    Result.Product = Format::Host;
-    Result.Architecture = HostAsGPU;
-  } else if (Rest.consume_front("compute_")) {
-    Result.Product = Format::PTX;
-    Result.Architecture = "sm_" + Rest.str();
-  } else if (isAMDGPUTarget(Name)) {
-    Result.Product = Format::CodeObject;
-    return Result;
-  } else if (Name == "spirv64") {
-    Result.Product = Format::SPIRV;
-    Result.Architecture = "";
-    return Result;
-  }
-  Expected<unsigned> Version = oldestPTXVersion(Result.Architecture);
-  if (!Version) {
-    consumeError(Version.takeError());
+  const bool IsPortable = Rest.consume_front("compute_");
+  const std::string Processor = IsPortable ? "sm_" + Rest.str() : Name.str();
+  const std::optional<unsigned> Version =
+      expectedToOptional(oldestPTXVersion(Processor));
+  if (!Version)
     return createStringError(
         "unknown target '" + Name +
         "'; there are host, sm_NN, compute_NN, gfxNNN, amdgpu and spirv64");
-  }
-  Result.PTXVersion = *Version;
-  return Result;
-}
-
-Expected<std::unique_ptr<Module>> ImageBuilder::runClang(const Target &For,
-                                                         DebugInfo Wanted,
-                                                         LLVMContext &Context) {
-  std::string Bitcode = Scratch.file("source.bc");
-  std::string Rules = Scratch.file("source.d");
-  bool IsC = sys::path::extension(Options.Source) == ".c";
-  std::vector<std::string> Command = {
-      Tools.Clang,       "-nogpulib",
-      "-nostdlibinc",    "-fno-math-errno",
-      "-fno-exceptions", "-O" + std::to_string(Options.OptLevel),
-      "-Xclang",         "-disable-llvm-passes"};
-  append_range(Command, targetFlags(For));
-  append_values(Command, "-c", "-emit-llvm", "-o", Bitcode);
-  append_values(Command, "-MD", "-MF", Rules, "-MQ", Options.Output);
-  if (IsC)
-    append_values(Command, "-xc", "-std=gnu23");
-  else
-    append_values(Command, "-xc++", "-std=gnu++20", "-fno-rtti",
-                  "-fno-threadsafe-statics");
-  Command.push_back("-D" + RequiredGroupMacro.str());
-  // clang's -g gives only line numbers for some of these triples.
-  if (Wanted == DebugInfo::Full)
-    append_values(Command, "-Xclang", "-debug-info-kind=constructor", "-Xclang",
-                  "-dwarf-version=5");
-  else
-    Command.emplace_back("-gline-directives-only");
-  // Say each warning once, and not for each target.
-  if (std::exchange(HasWarned, true))
-    Command.emplace_back("-w");
-  append_range(Command, Options.SourceFlags);
-  Command.push_back(sys::path::is_absolute(Options.Source) ||
-                            isAlnum(Options.Source.front())
-                        ? Options.Source
-                        : "./" + Options.Source);
-  if (Error Err = runProgram(Command))
-    return Err;
-
-  Expected<std::string> Found = readFile(Rules);
-  if (!Found)
-    return Found.takeError();
-  if (!StringRef(Dependencies).contains(*Found))
-    Dependencies += *Found;
-
-  SMDiagnostic Problem;
-  std::unique_ptr<Module> M = parseIRFile(Bitcode, Problem, Context);
-  if (!M)
-    return createStringError("reading clang's output: " + Problem.getMessage());
-  // Names of symbols derive from it, and builds should repeat.
-  M->setModuleIdentifier(sys::path::filename(Options.Source));
-  return M;
-}
-
-/// Only debug information tells the parameters' names and types.
-Expected<std::unique_ptr<Module>>
-ImageBuilder::compileSource(const Target &For, LLVMContext &Context) {
-  auto Source = runClang(For, DebugInfo::Full, Context);
-  if (!Source)
-    return Source;
   // ptxas takes no more than line numbers with optimised code.
-  std::unique_ptr<Module> Lines;
-  if (Options.Debug &&
-      (For.Product == Format::PTX || For.Product == Format::Cubin))
-    if (Error Err = runClang(For, DebugInfo::Lines, Context).moveInto(Lines))
+  return Target{
+      Name.str(),
+      IsPortable ? Format::PTX : Format::Cubin,
+      {.Processor = Processor, .PTXVersion = *Version, .WantsLinesOnly = true}};
+}
+
+Error ImageBuilder::addBitcode(const Target &For, Module &M) {
+  if (For.Product == Format::CodeObject)
+    if (Error Err = convertToAMDGCN(M, For.Source.Processor))
       return Err;
-  if (Error Err = attachKernelMetadata(Lines ? *Lines : **Source, **Source))
-    return Err;
-  if (!Options.Debug)
-    StripDebugInfo(**Source);
-  return std::move(Lines ? Lines : *Source);
+  if (!Options.Source.Debug)
+    StripDebugInfo(M);
+  raw_string_ostream Stream(
+      Images.emplace_back(Image{Format::Bitcode, For.Source.Processor}).Bytes);
+  WriteBitcodeToFile(M, Stream);
+  return Error::success();
 }
 
 Error ImageBuilder::addFile(Format Kind, StringRef Architecture,
@@ -171,10 +85,12 @@ Error ImageBuilder::addFile(Format Kind, StringRef Architecture,
 }
 
 Error ImageBuilder::addHostImage(Module &M) {
-  Expected<std::string> Object = compileForHost(
-      M, {.OptLevel = Options.OptLevel, .Note = [](const std::string &Text) {
-            WithColor::note(errs(), "offload-compile") << Text << "\n";
-          }});
+  Expected<std::string> Object =
+      compileForHost(M, {.OptLevel = Options.Source.OptLevel,
+                         .Note = [](const std::string &Text) {
+                           WithColor::note(errs(), "offload-compile")
+                               << Text << "\n";
+                         }});
   if (!Object)
     return Object.takeError();
   std::string Input = Scratch.file("host.o");
@@ -196,8 +112,8 @@ Error ImageBuilder::addCodeObject(const Target &For, Module &M) {
   if (Tools.Lld.empty())
     return createStringError("ld.lld was not found beside " + Tools.Clang +
                              "; install lld 22");
-  Expected<std::string> Object =
-      compileForAMDGPU(M, {For.Architecture, Options.OptLevel, Tools.OCML});
+  Expected<std::string> Object = compileForAMDGPU(
+      M, {For.Source.Processor, Options.Source.OptLevel, Tools.OCML});
   if (!Object)
     return Object.takeError();
   std::string Input = Scratch.file("kernels.o");
@@ -207,7 +123,7 @@ Error ImageBuilder::addCodeObject(const Target &For, Module &M) {
   if (Error Err = runProgram(
           {Tools.Lld, "-shared", "--no-undefined", Input, "-o", Output}))
     return Err;
-  return addFile(Format::CodeObject, For.Architecture, Output);
+  return addFile(Format::CodeObject, For.Source.Processor, Output);
 }
 
 Error ImageBuilder::addCubin(const Target &For, StringRef PTX) {
@@ -221,10 +137,11 @@ Error ImageBuilder::addCubin(const Target &For, StringRef PTX) {
   std::string LogPath = Scratch.file(For.Name + ".log");
   if (Error Err = writeFile(Input, PTX))
     return Err;
-  std::vector<std::string> Command = {Tools.Ptxas, "-arch=" + For.Architecture,
-                                      Options.OptLevel == 0 ? "-O0" : "-O3"};
+  std::vector<std::string> Command = {
+      Tools.Ptxas, "-arch=" + For.Source.Processor,
+      Options.Source.OptLevel == 0 ? "-O0" : "-O3"};
   append_values(Command, Input, "-o", Output);
-  if (Options.Debug)
+  if (Options.Source.Debug)
     Command.emplace_back("-lineinfo");
   Error Failure = runProgram(Command, LogPath);
 
@@ -241,37 +158,33 @@ Error ImageBuilder::addCubin(const Target &For, StringRef PTX) {
   errs() << Log;
   if (Failure)
     return Failure;
-  return addFile(Format::Cubin, For.Architecture, Output);
+  return addFile(Format::Cubin, For.Source.Processor, Output);
 }
 
 Error ImageBuilder::add(const Target &For) {
   LLVMContext Context;
-  Expected<std::unique_ptr<Module>> M = compileSource(For, Context);
+  Expected<std::unique_ptr<Module>> M = Front.compile(For.Source, Context);
   if (!M)
     return M.takeError();
-  if (Options.Emit == Format::Bitcode) {
-    raw_string_ostream Stream(
-        Images.emplace_back(Image{Format::Bitcode, For.Architecture}).Bytes);
-    WriteBitcodeToFile(**M, Stream);
-    return Error::success();
-  }
+  if (Options.Emit == Format::Bitcode)
+    return addBitcode(For, **M);
   if (For.Product == Format::Host)
     return addHostImage(**M);
   if (For.Product == Format::CodeObject)
     return addCodeObject(For, **M);
   if (For.Product == Format::SPIRV) {
-    Expected<std::string> Words = compileToSPIRV(**M);
+    Expected<std::string> Words = compileToSPIRV(**M, Options.Source.OptLevel);
     if (Words)
       Images.push_back({Format::SPIRV, "", std::move(*Words)});
     return Words.takeError();
   }
 
   Expected<std::string> PTX =
-      compileToPTX(**M, {For.Architecture, For.PTXVersion, Options.OptLevel,
-                         Tools.Libdevice});
+      compileToPTX(**M, {For.Source.Processor, For.Source.PTXVersion,
+                         Options.Source.OptLevel, Tools.Libdevice});
   if (!PTX)
     return PTX.takeError();
-  Images.push_back({Format::PTX, For.Architecture, *PTX});
+  Images.push_back({Format::PTX, For.Source.Processor, *PTX});
   if (For.Product == Format::PTX || Options.Emit == Format::PTX)
     return Error::success();
   return addCubin(For, *PTX);

@@ -5,14 +5,7 @@
 #ifndef OFFLOAD_TOOLS_OFFLOAD_COMPILE_IMAGEBUILDER_H
 #define OFFLOAD_TOOLS_OFFLOAD_COMPILE_IMAGEBUILDER_H
 
-#include "Toolchain.h"
-
-#include <memory>
-
-namespace llvm {
-class LLVMContext;
-class Module;
-} // namespace llvm
+#include "front/Clang.h"
 
 namespace offload::compiler {
 
@@ -24,9 +17,7 @@ struct Target {
   std::string Name;
   /// The last step: Host, PTX, CodeObject, or Cubin, which passes through PTX.
   Format Product;
-  /// Of the GPU that clang compiles the source for.
-  std::string Architecture;
-  unsigned PTXVersion;
+  Dialect Source;
 };
 
 struct Image {
@@ -36,12 +27,7 @@ struct Image {
 };
 
 struct BuildOptions {
-  std::string Source;
-  std::string Output;
-  /// Passed to clang as they are.
-  std::vector<std::string> SourceFlags;
-  unsigned OptLevel = 2;
-  bool Debug = false;
+  SourceOptions Source;
   Format Emit = Format::Container;
 };
 
@@ -49,21 +35,17 @@ class ImageBuilder {
 public:
   ImageBuilder(const BuildOptions &Options, const Toolchain &Tools,
                const ScratchFolder &Scratch)
-      : Options(Options), Tools(Tools), Scratch(Scratch) {}
+      : Options(Options), Tools(Tools), Scratch(Scratch),
+        Front(Options.Source, Tools, Scratch) {}
 
   llvm::Error add(const Target &For);
   /// The container, or the one image of the format that was asked for.
   std::string output() const;
   /// Rules for Make.
-  const std::string &dependencies() const { return Dependencies; }
+  const std::string &dependencies() const { return Front.dependencies(); }
 
 private:
-  enum class DebugInfo { Lines, Full };
-
-  llvm::Expected<std::unique_ptr<llvm::Module>>
-  runClang(const Target &For, DebugInfo Wanted, llvm::LLVMContext &Context);
-  llvm::Expected<std::unique_ptr<llvm::Module>>
-  compileSource(const Target &For, llvm::LLVMContext &Context);
+  llvm::Error addBitcode(const Target &For, llvm::Module &M);
   llvm::Error addHostImage(llvm::Module &M);
   llvm::Error addCodeObject(const Target &For, llvm::Module &M);
   llvm::Error addCubin(const Target &For, llvm::StringRef PTX);
@@ -73,9 +55,8 @@ private:
   const BuildOptions &Options;
   const Toolchain &Tools;
   const ScratchFolder &Scratch;
+  Clang Front;
   std::vector<Image> Images;
-  std::string Dependencies;
-  bool HasWarned = false;
 };
 
 } // namespace offload::compiler

@@ -121,12 +121,12 @@ Expected<BuildOptions> chooseOptions() {
     return createFileError(Source, Code);
   if (sys::fs::equivalent(Source, Output))
     return createStringError("the image would overwrite its source");
-  BuildOptions Options = {Source, Output, {}, OptLevel, Debug, Emit};
+  BuildOptions Options = {{Source, Output, {}, OptLevel, Debug}, Emit};
   for (const std::string &Folder : IncludeFolders)
-    append_values(Options.SourceFlags, "-I", Folder);
+    append_values(Options.Source.Flags, "-I", Folder);
   for (const std::string &Definition : Definitions)
-    append_values(Options.SourceFlags, "-D", Definition);
-  append_range(Options.SourceFlags, ClangArgs);
+    append_values(Options.Source.Flags, "-D", Definition);
+  append_range(Options.Source.Flags, ClangArgs);
   return Options;
 }
 

@@ -3,9 +3,10 @@ if(NOT TARGET offload_compiler)
   return()
 endif()
 
-offload_add_test_program(compiler-pass-tests PassesTest.cpp)
-target_link_libraries(compiler-pass-tests PRIVATE offload_compiler GTest::gmock_main)
-add_test(NAME compiler-passes COMMAND compiler-pass-tests --gtest_brief=1)
+offload_add_test_program(compiler-analysis-tests DivergenceTest.cpp)
+target_link_libraries(compiler-analysis-tests PRIVATE offload_compiler GTest::gmock_main)
+add_test(NAME compiler-analyses COMMAND compiler-analysis-tests --gtest_brief=1)
+set_tests_properties(compiler-analyses PROPERTIES LABELS tools)
 
 offload_add_test_program(random-kernel-tests RandomKernel.cpp RandomKernelTest.cpp)
 target_link_libraries(random-kernel-tests PRIVATE offload_api_test_support)
@@ -13,4 +14,4 @@ target_compile_definitions(random-kernel-tests PRIVATE "OFFLOAD_COMPILE=\"$<TARG
 add_dependencies(random-kernel-tests offload-compile)
 add_test(NAME compiler-random-kernels COMMAND random-kernel-tests --gtest_brief=1)
 
-set_tests_properties(compiler-passes compiler-random-kernels PROPERTIES LABELS "host;tools" TIMEOUT 900)
+set_tests_properties(compiler-random-kernels PROPERTIES LABELS "host;tools" TIMEOUT 900)

@@ -67,8 +67,8 @@ TEST_P(HostKernelTest, KeepsWhatAnItemReadBeforeItWroteThere) {
 }
 
 TEST_P(HostKernelTest, CountsOnlyItsOwnStaticMemory) {
-  // 256 bytes belong to a recursive function, and so to every kernel.
-  EXPECT_EQ(kernel("rotate").Info.StaticGroupMemory, 4096U + 256);
+  EXPECT_EQ(kernel("rotate").Info.StaticGroupMemory, 4096U);
+  // Those of a recursive function.
   EXPECT_EQ(kernel("recurse").Info.StaticGroupMemory, 256U);
 }
 

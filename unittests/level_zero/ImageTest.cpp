@@ -138,9 +138,8 @@ TEST(SPIRV, HidesWhatOffloadCompileAddsAndCountsEachKernelsOwnMemory) {
   EXPECT_TRUE(Traps.TakesTrapWord);
   EXPECT_EQ(Traps.Info.Params->size(), 1U);
   EXPECT_EQ(Traps.Info.StaticGroupMemory, 0U);
-  // Its array, and the word in which a group learns of an earlier trap.
   EXPECT_EQ(Read.Kernels.at("addInEveryAddressSpace").Info.StaticGroupMemory,
-            260U);
+            256U);
 }
 
 TEST(SPIRV, IsRefusedOrReadWhateverIsDoneToIt) {

@@ -2,7 +2,8 @@ set(compiler "COMPILER=$<TARGET_FILE:Offload::offload-compile>")
 
 # A prebuilt compiler is tested where it is built.
 if(TARGET offload-compile)
-  offload_add_script_test(tools-compile test_compile.py LABELS tools hardening CASES Output Refusals
+  offload_add_script_test(tools-compile test_compile.py LABELS tools hardening CASES Output Refusals SETTINGS ${compiler})
+  offload_add_script_test(tools-machine-code test_machine_code.py LABELS tools
     SETTINGS ${compiler} "OBJDUMP=${OFFLOAD_LLVM_BINDIR}/llvm-objdump")
   if(OFFLOAD_PTXAS)
     offload_add_script_test(tools-compile-cuda test_compile.py LABELS tools cuda hardening CASES WithToolkit

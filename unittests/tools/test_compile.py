@@ -4,68 +4,13 @@
 import re
 import struct
 import unittest
-from dataclasses import dataclass
 
-from commands import Argument, CommandTest, setting
+from commands import setting
+from compiling import SIMPLE, CompilerTest, kernel, read_container
 
 ELF = b"\x7fELF"
 GPU_TRIPLE = "nvptx64-nvidia-cuda"
-
-
-def kernel(body: str, before: str = "") -> str:
-    return f"#include <gpuintrin.h>\n{before}\n__gpu_kernel void work(float *Out) {{ {body} }}\n"
-
-
-SIMPLE = kernel("Out[__gpu_thread_id(0)] = 1;")
 SINE = kernel("Out[0] = __builtin_sinf(Out[1]);")
-
-
-@dataclass
-class Record:
-    strings: dict[str, str]
-    image: bytes
-
-
-def read_container(data: bytes) -> list[Record]:
-    records = []
-    while data:
-        magic, _, size, entry = struct.unpack_from("<4sIQQ", data)
-        assert magic == b"\x10\xff\x10\xad"
-        table, count, start, length = struct.unpack_from("<4Q", data, entry + 8)
-        offsets = struct.unpack_from(f"<{2 * count}Q", data, table)
-        texts = [data[offset : data.index(0, offset)].decode() for offset in offsets]
-        records.append(Record(dict(zip(texts[::2], texts[1::2])), data[start : start + length]))
-        data = data[size:]
-    return records
-
-
-class CompilerTest(CommandTest):
-    def compile(self, source: str, *options: Argument, name: str = "k.c") -> bytes:
-        self.write(name, source)
-        result = self.execute(setting("COMPILER"), name, "-o", "image", *options)
-        self.assertEqual(result.stderr, "")
-        return (self.folder / "image").read_bytes()
-
-    def refusal(self, source: str, *options: Argument) -> str:
-        """Also checks that the earlier image is intact, and that no file is left behind."""
-        self.write("k.c", source)
-        image = self.write("image", "earlier")
-        before = set(self.folder.iterdir())
-        result = self.execute(setting("COMPILER"), "k.c", "-o", image, *options, status=1, TMPDIR=str(self.folder))
-        self.assertEqual(image.read_text(), "earlier")
-        self.assertEqual(set(self.folder.iterdir()), before)
-        return result.stderr
-
-    def assert_odd_paths_change_nothing(self, *options: Argument) -> None:
-        """A shell would also leave a file called `ran`."""
-        wanted = [record.strings for record in read_container(self.compile(SIMPLE, *options))]
-        for odd in "it's \"ü日本\", $(touch ran); `touch ran` & *", "feature%2Fbranch":
-            source = self.write(f"{odd}/{odd}.c", SIMPLE)
-            image = source.with_suffix(".bin")
-            self.execute(setting("COMPILER"), source, "-o", image, *options, TMPDIR=str(source.parent))
-            self.assertEqual([record.strings for record in read_container(image.read_bytes())], wanted)
-            self.assertEqual(set(source.parent.iterdir()), {source, image})
-        self.assertFalse((self.folder / "ran").exists())
 
 
 class Output(CompilerTest):
@@ -107,22 +52,6 @@ class Output(CompilerTest):
         source = kernel("float Remarkable = Out[1]; __gpu_sync_threads(); Out[0] = Remarkable;")
         self.assertIn(b"Remarkable", self.compile(source, "--emit=host", "-g", "-O0"))
         self.assertNotIn(b"Remarkable", self.compile(source, "--emit=host"))
-
-    def test_barrier_free_kernel_is_vectorised(self) -> None:
-        self.compile(kernel("Out[__gpu_thread_id(0)] *= 3;"), "--emit=host")
-        code = self.execute(setting("OBJDUMP"), "-d", "image").stdout
-        self.assertRegex(code, r"mulps|fmul\s+v")
-
-    def test_short_rows_of_neighbouring_groups_run_as_one(self) -> None:
-        shape = "__attribute__((reqd_work_group_size(2, 1, 1)))"
-        place = "Out[__gpu_block_id(0) * __gpu_num_threads(0) + __gpu_thread_id(0)]"
-        self.compile(kernel(f"{place} *= 3;", before=shape), "--emit=host")
-        self.assertRegex(self.execute(setting("OBJDUMP"), "-d", "image").stdout, r"mulps.*ymm|fmul\s+v")
-
-    def test_kernel_that_cannot_be_split_is_named(self) -> None:
-        self.write("k.c", kernel("if (__gpu_thread_id(0) > 3) return; __gpu_sync_threads(); *Out = 1;"))
-        note = self.execute(setting("COMPILER"), "k.c", "-o", "image").stderr
-        self.assertRegex(note, r"note: .*'work' takes a slower path, since .* barriers\n$")
 
     def test_odd_paths_headers_macros_and_depfile(self) -> None:
         odd = "it's a \"ü\" $(x); `y`"
@@ -176,30 +105,35 @@ class Refusals(CompilerTest):
     def test_syntax_error_shows_its_place(self) -> None:
         self.assertRegex(self.refusal(kernel("oops")), r"k\.c:3:\d+: error")
 
-    def test_what_spirv_lacks_is_named(self) -> None:
+    def test_what_spirv_lacks_is_named_with_its_line(self) -> None:
         for source, message in (
-            (kernel("*Out = f(*Out);", "static int f(int N) { return N < 2 ? N : f(N - 1) + f(N - 2); }"), "recursive"),
-            (kernel("__atomic_fetch_add((char *)Out, 1, __ATOMIC_RELAXED);"), "32 or 64 bits"),
-            (kernel("*(_BitInt(40) *)Out *= 3;"), "40 bits"),
-            (kernel("volatile char *P = __builtin_alloca(*(int *)Out); *P = 1;"), "alloca"),
+            (kernel("*Out = f(*Out);", "static int f(int N) { return N < 2 ? N : f(N - 1) + f(N - 2); }"), "2: .*recursive"),
+            (kernel("volatile char *P = __builtin_alloca(*(int *)Out); *P = 1;"), "3: .*alloca"),
         ):
             with self.subTest(message=message):
-                self.assertIn(message, self.refusal(source, "--target=spirv64"))
+                self.assertRegex(self.refusal(source, "--target=spirv64"), r"k\.c:" + message)
 
-    def test_undefined_symbols_are_named(self) -> None:
-        for target in "--target=host", "--target=compute_70", "--target=gfx90a", "--target=spirv64":
-            self.assertIn("'missing' is not defined", self.refusal(kernel("missing();", "void missing(void);"), target))
-            self.assertIn("'Absent' is not defined", self.refusal(kernel("*Out = Absent;", "extern int Absent;"), target))
+    def test_what_no_target_has_is_named_with_its_line(self) -> None:
+        packed = "struct __attribute__((packed)) Odd { char Tag; int Count; };"
+        local = "[[clang::loader_uninitialized]] static __gpu_local float Tile[4]; __gpu_local float *Where = Tile;"
+        for source, message in (
+            (kernel("__atomic_exchange_n((__int128 *)Out, 1, __ATOMIC_SEQ_CST);"), "3: an atomic operation takes"),
+            (kernel("__atomic_fetch_add(&((struct Odd *)Out)->Count, 1, 0);", packed), "3: an atomic operation"),
+            (kernel("*Out = *Where;", local), "3: the address of the group-local variable 'Tile'"),
+            (kernel("missing();", "void missing(void);"), "3: the function 'missing' is not defined"),
+            (kernel("*Out = Absent;", "extern int Absent;"), "3: the variable 'Absent' is not defined"),
+        ):
+            for target in "host", "compute_70", "gfx90a", "spirv64":
+                with self.subTest(message=message, target=target):
+                    self.assertIn("k.c:" + message, self.refusal(source, "--target=" + target))
 
     def test_what_the_host_lacks_is_named(self) -> None:
-        recursive = "static void meet(int N) { if (N) { meet(N - 1); __gpu_sync_threads(); } }"
         large = "[[clang::loader_uninitialized]] static __gpu_local float Large[100000];"
         frame = "volatile float Frame[3000000]; Frame[(int)*Out] = 1;"
         for source, message in (
             (kernel("*Out = __nvvm_read_ptx_sreg_smid();"), "'llvm.nvvm.read.ptx.sreg.smid' is not supported"),
             (kernel('asm volatile("brkpt;");'), "assembly 'brkpt;' is not supported"),
-            (kernel("meet(*Out);", recursive), "'meet' waits for other work-items"),
-            (kernel("*Out = Large[(int)*Out];", large), "400000 bytes of group-local variables"),
+            (kernel("*Out = ++Large[(int)*Out];", large), "400000 bytes of group-local variables"),
             (kernel(frame), "take 12000000 bytes"),
             (kernel(frame + "__gpu_sync_threads();"), "take 12000000 bytes"),
         ):

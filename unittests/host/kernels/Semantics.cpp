@@ -142,7 +142,7 @@ KERNEL meet(uint32_t *Arrived, uint32_t Trapper) {
 enum Ending : uint32_t { Return, Exit, Trap };
 
 static uint32_t descend(uint32_t Depth, Ending How) {
-  GROUP_LOCAL uint32_t Slots[64];
+  GROUP_LOCAL volatile uint32_t Slots[64];
   if (Depth != 0)
     return descend(Depth - 1, How) + descend(Depth - 1, How);
   if (How == Exit && itemIndex() % 2 == 1)

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "front/Clang.h"
+
+#include "base/Backend.h"
+#include "neutral/KernelMetadata.h"
+#include "neutral/Operations.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
+
+using namespace llvm;
+
+namespace offload::compiler {
+namespace {
+
+std::vector<std::string> neutralFlags(const Dialect &For) {
+  return {"--target=" + NeutralTriple.str(), "-march=" + For.Processor,
+          "--cuda-feature=+ptx" + std::to_string(For.PTXVersion),
+          "-Wno-unknown-cuda-version"};
+}
+
+std::vector<std::string> neutralFlagsWith(ArrayRef<std::string> Macros) {
+  std::vector<std::string> Flags = neutralFlags({});
+  append_values(Flags, "-U__NVPTX__", "-U__PTX__", "-U__CUDA_ARCH__");
+  for (const std::string &Macro : Macros)
+    Flags.push_back("-D" + Macro);
+  return Flags;
+}
+
+} // namespace
+
+/// clang's own C and C++ for amdgcn differ, and lack kernel templates. So only
+/// a source that needs them gets them.
+Expected<Clang::Words> Clang::flagsFor(const Dialect &For) {
+  if (For.Vendor == Dialect::NVIDIA)
+    return neutralFlags(For);
+  if (For.Vendor == Dialect::Intel)
+    return neutralFlagsWith({"__SPIRV__", "__SPIRV64__"});
+
+  const Words Own = {"--target=amdgcn-amd-amdhsa", "-mcpu=" + For.Processor,
+                     "-mcode-object-version=" +
+                         std::to_string(For.CodeObjectVersion),
+                     // For this triple the default would hide variables.
+                     "-fvisibility=protected"};
+  Words Preprocessing = Own;
+  append_values(Preprocessing, "-E", "-dD", "-w");
+  Expected<std::string> Text = run(Preprocessing);
+  if (!Text)
+    return Text.takeError();
+  const Regex OwnCode(
+      R"(__builtin_amdgcn_|(^|[^[:alnum:]_])(__)?asm(__)?[ a-z_]*\()");
+  const Regex OwnMacro("^#define (__(AMD|amdgcn_|gfx|GFX)[^ ]*) (.*)");
+  Words Macros;
+  for (StringRef Line : split(*Text, '\n')) {
+    if ((Line.contains("asm") || Line.contains("amdgcn")) &&
+        OwnCode.match(Line))
+      return Own;
+    if (SmallVector<StringRef> Parts;
+        Line.starts_with("#define __") && OwnMacro.match(Line, &Parts))
+      Macros.push_back((Parts[1] + "=" + Parts[3]).str());
+  }
+  return neutralFlagsWith(Macros);
+}
+
+Expected<std::string> Clang::run(Words Flags) {
+  const std::string Output = Scratch.file("source.out");
+  const std::string Rules = Scratch.file("source.d");
+  Words Command = {Tools.Clang,       "-nogpulib",
+                   "-nostdlibinc",    "-fno-math-errno",
+                   "-fno-exceptions", "-O" + std::to_string(Source.OptLevel)};
+  append_range(Command, Flags);
+  append_values(Command, "-isystem", Tools.Headers, "-o", Output);
+  append_values(Command, "-MD", "-MF", Rules, "-MQ", Source.Output);
+  if (sys::path::extension(Source.Path) == ".c")
+    append_values(Command, "-xc", "-std=gnu23");
+  else
+    append_values(Command, "-xc++", "-std=gnu++20", "-fno-rtti");
+  Command.push_back("-D" + RequiredGroupMacro.str());
+  // Say each warning once, and not for each target.
+  if (!Results.empty())
+    Command.emplace_back("-w");
+  append_range(Command, Source.Flags);
+  Command.push_back(sys::path::is_absolute(Source.Path) ||
+                            isAlnum(Source.Path.front())
+                        ? Source.Path
+                        : "./" + Source.Path);
+  if (Error Err = runProgram(Command))
+    return Err;
+
+  Expected<std::string> Found = readFile(Rules);
+  if (!Found)
+    return Found.takeError();
+  if (!StringRef(Dependencies).contains(*Found))
+    Dependencies += *Found;
+  return readFile(Output);
+}
+
+Expected<std::unique_ptr<Module>> Clang::toBitcode(Words Flags,
+                                                   LLVMContext &Context) {
+  append_values(Flags, "-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes");
+  if (!Results.contains(Flags)) {
+    Expected<std::string> Bitcode = run(Flags);
+    if (!Bitcode)
+      return Bitcode.takeError();
+    Results[Flags] = std::move(*Bitcode);
+  }
+  // Names of symbols derive from the module's, and builds should repeat.
+  return parseBitcodeFile({Results[Flags], sys::path::filename(Source.Path)},
+                          Context);
+}
+
+Expected<std::unique_ptr<Module>> Clang::compile(const Dialect &For,
+                                                 LLVMContext &Context) {
+  Expected<Words> Flags = flagsFor(For);
+  if (!Flags)
+    return Flags.takeError();
+  // Only debug information tells the parameters' names and types, and clang's
+  // -g gives too little for these triples.
+  Words Full = *Flags;
+  append_values(Full, "-Xclang", "-debug-info-kind=constructor", "-Xclang",
+                "-dwarf-version=5");
+  auto Described = toBitcode(Full, Context);
+  if (!Described)
+    return Described;
+  std::unique_ptr<Module> Lines;
+  if (Source.Debug && For.WantsLinesOnly) {
+    Flags->emplace_back("-gline-directives-only");
+    if (Error Err = toBitcode(*Flags, Context).moveInto(Lines))
+      return Err;
+  }
+  if (Error Err =
+          attachKernelMetadata(Lines ? *Lines : **Described, **Described))
+    return Err;
+  if (!Source.Debug) {
+    stripNonLineTableDebugInfo(**Described);
+    (*Described)->addModuleFlag(Module::Max, LinesForErrorsFlag, 1);
+  }
+  return std::move(Lines ? Lines : *Described);
+}
+
+} // namespace offload::compiler

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// For targets whose atomic operations we lower ourselves.
+
+#ifndef OFFLOAD_COMPILER_NEUTRAL_ATOMICS_H
+#define OFFLOAD_COMPILER_NEUTRAL_ATOMICS_H
+
+#include "base/IR.h"
+
+namespace offload::compiler {
+
+llvm::Use &addressOf(llvm::Instruction &Atomic);
+/// For a cmpxchg, the stronger of its two.
+llvm::AtomicOrdering orderingOf(const llvm::Instruction &Atomic);
+
+/// Leaves only operations on integers of 32 and 64 bits, and of the updates
+/// only those that \p IsNative accepts, whatever their type. None is left on a
+/// work-item's own memory, where GPUs have none.
+void simplifyAtomics(
+    llvm::Function &F,
+    llvm::function_ref<bool(const llvm::AtomicRMWInst &)> IsNative);
+
+/// Has a loop of cmpxchg do the update.
+void expandUpdate(llvm::AtomicRMWInst &Update);
+
+/// For memory that nobody else uses meanwhile.
+void makePlain(llvm::Instruction &Atomic);
+
+} // namespace offload::compiler
+
+#endif // OFFLOAD_COMPILER_NEUTRAL_ATOMICS_H

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// What is not inlined into its kernel, because it is recursive or called
+// through a pointer, gets a flag as a further parameter and sets it on its way
+// out.
+
+#include "neutral/Exits.h"
+
+#include "neutral/Program.h"
+
+#include "llvm/IR/AttributeMask.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace offload::compiler {
+namespace {
+
+FunctionType *withFlag(FunctionType *T, Type *FlagPointer) {
+  SmallVector<Type *> Params(T->params());
+  Params.push_back(FlagPointer);
+  return FunctionType::get(T->getReturnType(), Params, T->isVarArg());
+}
+
+/// It now returns in any case, at times with a meaningless value.
+AttributeList withoutPromises(AttributeList List, LLVMContext &Context) {
+  return List.removeFnAttribute(Context, Attribute::NoReturn)
+      .removeFnAttribute(Context, Attribute::Memory)
+      .removeRetAttributes(Context, AttributeFuncs::getUBImplyingAttributes());
+}
+
+Function &addFlagParameter(Function &Old, Type *FlagPointer) {
+  Function &New = moveBody(Old, withFlag(Old.getFunctionType(), FlagPointer));
+  New.setAttributes(withoutPromises(New.getAttributes(), New.getContext()));
+  for (auto [From, To] : zip(Old.args(), New.args()))
+    From.replaceAllUsesWith(&To);
+  Old.replaceAllUsesWith(&New);
+  Old.eraseFromParent();
+  return New;
+}
+
+void passFlag(CallInst &Old, Value *Flag) {
+  IRBuilder<> B(&Old);
+  SmallVector<Value *> Args(Old.args());
+  Args.push_back(Flag);
+  CallInst *New = B.CreateCall(withFlag(Old.getFunctionType(), Flag->getType()),
+                               Old.getCalledOperand(), Args);
+  New->setCallingConv(Old.getCallingConv());
+  New->setAttributes(withoutPromises(Old.getAttributes(), B.getContext()));
+  Value *IsSet = B.CreateIsNotNull(B.CreateLoad(B.getInt8Ty(), Flag));
+  returnInstead(*SplitBlockAndInsertIfThen(IsSet, &Old, /*Unreachable=*/true));
+  replace(Old, New);
+}
+
+void lowerExits(Function &F, const FunctionSet &Flagged) {
+  IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
+  Value *Flag = nullptr;
+  if (isKernel(F)) {
+    Flag = addVariable(B, B.getInt8Ty());
+    B.CreateStore(B.getInt8(0), Flag);
+  } else {
+    Flag = F.getArg(F.arg_size() - 1);
+  }
+  for (CallInst *Call : allOf<CallInst>(F)) {
+    auto *Callee = dyn_cast<Function>(Call->getCalledOperand());
+    if (Callee ? Flagged.contains(Callee) : !Call->isInlineAsm())
+      passFlag(*Call, Flag);
+  }
+  for (CallInst *Exit : reverse(callsOf(F, Op::Exit))) {
+    if (!isKernel(F))
+      IRBuilder<>(Exit).CreateStore(B.getInt8(1), Flag);
+    returnInstead(*Exit);
+  }
+}
+
+} // namespace
+
+void lowerExitsToReturns(Module &M) {
+  if (functionsCalling(M, Op::Exit).empty())
+    return;
+  inlineUpTo(M, functionsCalling(M, Op::Exit));
+  for (Function *Kernel : functionsCalling(M, Op::Exit))
+    if (isKernel(*Kernel))
+      for (CallInst *Exit : reverse(callsOf(*Kernel, Op::Exit)))
+        returnInstead(*Exit);
+
+  FunctionSet Affected = functionsCalling(M, Op::Exit);
+  if (Affected.empty())
+    return;
+  // Every call through a pointer passes a flag, so each such callee takes one.
+  for (Function &F : M)
+    if (!F.isDeclaration() &&
+        (F.hasAddressTaken() ||
+         any_of(allOf<CallInst>(F), std::mem_fn(&CallInst::isIndirectCall))))
+      Affected.insert(&F);
+  Type *FlagPointer = M.getDataLayout().getAllocaPtrType(M.getContext());
+  FunctionSet Flagged;
+  for (Function *F : Callers(M).reaching(std::move(Affected)))
+    Flagged.insert(isKernel(*F) ? F : &addFlagParameter(*F, FlagPointer));
+  for (Function *F : Flagged)
+    lowerExits(*F, Flagged);
+}
+
+} // namespace offload::compiler

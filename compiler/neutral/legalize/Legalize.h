@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// For targets whose code we write ourselves, and that are to know few types and
+// operations.
+
+#ifndef OFFLOAD_COMPILER_NEUTRAL_LEGALIZE_LEGALIZE_H
+#define OFFLOAD_COMPILER_NEUTRAL_LEGALIZE_LEGALIZE_H
+
+#include "base/IR.h"
+
+namespace offload::compiler {
+
+/// Leaves only scalars: pointers, half, float, double, truth values, and
+/// integers of 8, 16, 32 and 64 bits. The one struct left is the result of a
+/// cmpxchg, of which only the first part is read.
+///
+/// The intrinsics left are those of maths, of memory, for counting bits, abs,
+/// min and max, and any that it does not know. Calls and parameters must have
+/// legal types already, and it fails on those that have not.
+llvm::Error legalize(llvm::Function &F);
+
+bool isLegal(const llvm::Type &T);
+
+// Its steps.
+
+/// Leaves bfloat only in instructions that move it.
+void expandBFloat(llvm::Function &F);
+void expandIntrinsics(llvm::Function &F);
+void splitComposites(llvm::Function &F);
+/// Divisions and conversions of integers of more than 64 bits.
+void expandWideArithmetic(llvm::Function &F);
+void splitIntegers(llvm::Function &F);
+
+} // namespace offload::compiler
+
+#endif // OFFLOAD_COMPILER_NEUTRAL_LEGALIZE_LEGALIZE_H

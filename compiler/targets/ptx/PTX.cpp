@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "targets/ptx/PTX.h"
+
+#include "neutral/Divergence.h"
+#include "neutral/KernelMetadata.h"
+#include "neutral/Maths.h"
+#include "neutral/Program.h"
+#include "neutral/legalize/Legalize.h"
+#include "targets/ptx/Atomics.h"
+
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace offload::compiler {
+namespace {
+
+alignas(4) constexpr unsigned char PTXOperations[] = {
+#include "PTXOperations.inc"
+};
+
+/// The first with nanosleep.
+constexpr unsigned IntrinsicsVersion = 63;
+constexpr unsigned AllocaVersion = 73;
+/// The first that lets a kernel's parameters take more than 4 KiB.
+constexpr unsigned LargeParametersVersion = 81;
+constexpr unsigned FirstWithMatch = 70;
+
+bool hasLargeParameters(const Function &F) {
+  const DataLayout &Layout = F.getDataLayout();
+  uint64_t End = 0;
+  for (const Argument &Parameter : F.args()) {
+    Type *Passed = Parameter.hasByValAttr() ? Parameter.getParamByValType()
+                                            : Parameter.getType();
+    End = alignTo(End, Layout.getABITypeAlign(Passed)) +
+          Layout.getTypeAllocSize(Passed);
+  }
+  return F.hasKernelCallingConv() && End > 4096;
+}
+
+unsigned versionNeededBy(Module &M) {
+  if (any_of(M, hasLargeParameters))
+    return LargeParametersVersion;
+  for (Function &F : M)
+    if (!all_of(allOf<AllocaInst>(F), std::mem_fn(&AllocaInst::isStaticAlloca)))
+      return AllocaVersion;
+  return 0;
+}
+
+Error linkLibdevice(Module &M, StringRef Path) {
+  constexpr StringRef Prefix = "__nv_";
+  simplifyMaths(M);
+  for (Function &F : M)
+    if (mathsFunctionOf(F))
+      F.replaceAllUsesWith(M.getOrInsertFunction((Prefix + F.getName()).str(),
+                                                 F.getFunctionType())
+                               .getCallee());
+  const auto Needed = find_if(M, [&](const Function &F) {
+    return F.isDeclaration() && F.getName().starts_with(Prefix);
+  });
+  if (Needed == M.end())
+    return Error::success();
+  if (Path.empty())
+    return refuse(
+        *Needed,
+        "the function '" + Needed->getName().drop_front(Prefix.size()) +
+            "' needs libdevice from the CUDA toolkit, which was not found");
+  // libdevice then keeps square roots exact, as the GPU's instruction does.
+  M.addModuleFlag(Module::Override, "nvvm-reflect-prec-sqrt", 1);
+  return linkMathsLibrary(M, Path);
+}
+
+/// The quicker barrier, where a warp's lanes are sure to reach it together.
+void alignBarriers(Function &Kernel) {
+  const SmallVector<CallInst *> Barriers = callsOf(Kernel, Op::Barrier);
+  if (Barriers.empty())
+    return;
+  normalizeLoops(Kernel);
+  const Divergence Lanes(Kernel, Together::AsWarp);
+  // One that is not would leave the warp in pieces for the next.
+  if (all_of(callsOf(Kernel, Op::Barrier), [&](const CallInst *Barrier) {
+        return Lanes.isRunByAll(*Barrier->getParent());
+      }))
+    for (CallInst *Barrier : callsOf(Kernel, Op::Barrier)) {
+      IRBuilder<> B(Barrier);
+      replace(*Barrier,
+              B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all,
+                                {B.getInt32(0)}));
+    }
+}
+
+/// PTX declares a variable before another can start with its address.
+void breakCircles(Module &M) {
+  DenseMap<const Constant *, bool> IsOpen;
+  SmallSetVector<GlobalVariable *, 4> Closing;
+  const auto Visit = [&](const auto &Self, Constant &C,
+                         GlobalVariable &Within) -> void {
+    auto *Variable = dyn_cast<GlobalVariable>(&C);
+    if (Variable && IsOpen.lookup(Variable))
+      Closing.insert(&Within);
+    if (isa<Function>(C) ||
+        (Variable && !IsOpen.try_emplace(Variable, true).second))
+      return;
+    for (Value *Part : C.operands())
+      Self(Self, *cast<Constant>(Part), Variable ? *Variable : Within);
+    if (Variable)
+      IsOpen[Variable] = false;
+  };
+  for (GlobalVariable &Variable : M.globals())
+    Visit(Visit, Variable, Variable);
+  relocateInConstructor(M, Closing.getArrayRef());
+}
+
+/// The code generator makes the kernels that runtimes look for.
+void listLifetimeKernels(Module &M) {
+  constexpr int DefaultPriority = 65535;
+  for (auto [Name, Append] :
+       {std::pair(ConstructorKernel, &appendToGlobalCtors),
+        std::pair(DestructorKernel, &appendToGlobalDtors)})
+    if (Function *F = M.getFunction(Name)) {
+      F->setCallingConv(CallingConv::C);
+      F->setLinkage(GlobalValue::InternalLinkage);
+      Append(M, F, DefaultPriority, nullptr);
+    }
+}
+
+bool isProvidedByDriver(const GlobalValue &Symbol) {
+  const StringRef Name = Symbol.getName();
+  return Name.starts_with("llvm.") || operationOf(Symbol) ||
+         is_contained(
+             {"vprintf", "malloc", "free", "__assertfail", "__nvvm_reflect"},
+             Name);
+}
+
+} // namespace
+
+Expected<unsigned> oldestPTXVersion(StringRef Architecture) {
+  Expected<Backend> Target =
+      Backend::create(NeutralTriple, Architecture, "", 0);
+  if (!Target)
+    return Target.takeError();
+  // LLVM tells an architecture's first version only by using it.
+  LLVMContext Context;
+  Module Empty("", Context);
+  Target->adopt(Empty);
+  Expected<std::string> Text =
+      Target->emit(Empty, CodeGenFileType::AssemblyFile);
+  if (!Text)
+    return Text.takeError();
+  StringRef Rest = StringRef(*Text).split(".version ").second;
+  unsigned Major = 0;
+  unsigned Minor = 0;
+  if (Rest.consumeInteger(10, Major) || !Rest.consume_front(".") ||
+      Rest.consumeInteger(10, Minor))
+    return createStringError("LLVM gave no PTX version for " + Architecture);
+  return std::max(Major * 10 + Minor, IntrinsicsVersion);
+}
+
+Expected<std::string> compileToPTX(Module &M, const PTXOptions &Options) {
+  Expected<Backend> Target = Backend::create(
+      NeutralTriple, Options.Architecture,
+      "+ptx" + std::to_string(std::max(Options.Version, versionNeededBy(M))),
+      Options.OptLevel);
+  if (!Target)
+    return Target.takeError();
+  unsigned Architecture = 0;
+  StringRef(Options.Architecture)
+      .split('_')
+      .second.consumeInteger(10, Architecture);
+
+  TargetFacts Facts = {.Derived = {Op::ShuffleOrZero, Op::BarrierSum}};
+  if (Architecture < FirstWithMatch)
+    Facts.Derived.push_back(Op::Match);
+  carryMetadataIntoNVPTX(M);
+  if (Error Err = prepareProgram(M, Facts))
+    return Err;
+  if (Error Err = linkLibdevice(M, Options.MathsLibrary))
+    return Err;
+  Target->adopt(M);
+  if (Error Err = Target->optimize(M))
+    return Err;
+  specializeKernels(M, *Target);
+  if (Error Err = checkProgram(M, isProvidedByDriver))
+    return Err;
+
+  for (Function *Kernel : kernelsOf(M))
+    alignBarriers(*Kernel);
+  for (Function &F : M) {
+    // LLVM would call a library for conversions of __int128.
+    expandWideArithmetic(F);
+    ptx::lowerAtomics(F, Architecture);
+  }
+  breakCircles(M);
+  listLifetimeKernels(M);
+  if (Error Err = defineOperations(M, PTXOperations))
+    return Err;
+  Target->run(M, Target->optimizes() ? "nvvm-reflect,function(instcombine<no-"
+                                       "verify-fixpoint>,simplifycfg,early-cse)"
+                                     : "nvvm-reflect");
+  return Target->emit(M, CodeGenFileType::AssemblyFile);
+}
+
+} // namespace offload::compiler

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// LLVM 22's own code generator for SPIR-V has to guess what pointers point to,
+// lacks many instructions, and often writes invalid modules. So we make the IR
+// simple, and write it ourselves.
+
+#include "targets/spirv/SPIRV.h"
+
+#include "front/NVVM.h"
+#include "level_zero/KernelABI.h"
+#include "neutral/AddressSpaces.h"
+#include "neutral/Atomics.h"
+#include "neutral/Barriers.h"
+#include "neutral/Maths.h"
+#include "neutral/legalize/Legalize.h"
+#include "targets/spirv/Stages.h"
+
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/Analysis/Utils/Local.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/ReplaceConstant.h"
+#include "llvm/Transforms/Utils/LowerMemIntrinsics.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace offload::compiler {
+namespace {
+
+static_assert(std::string_view(ConstructorKernel) ==
+              std::string_view(offload::spirv::ConstructorKernel));
+static_assert(std::string_view(DestructorKernel) ==
+              std::string_view(offload::spirv::DestructorKernel));
+
+bool isProvidedBySPIRV(const GlobalValue &Symbol) {
+  if (const std::optional<Op> Which = operationOf(Symbol))
+    return Which != Op::DynamicMemorySize && Which != Op::Clock;
+  return mathsFunctionOf(Symbol) ||
+         (Symbol.getName().starts_with("llvm.") &&
+          !Symbol.getName().starts_with("llvm.nvvm."));
+}
+
+Error checkVariables(Function &Kernel) {
+  for (AllocaInst *Variable : allOf<AllocaInst>(Kernel))
+    if (!Variable->isStaticAlloca())
+      return refuse(*Variable,
+                    "SPIR-V lacks alloca and arrays of variable length");
+  return Error::success();
+}
+
+void expandMemoryCalls(Function &Kernel) {
+  const TargetTransformInfo Plain(Kernel.getDataLayout());
+  for (MemIntrinsic *Call : allOf<MemIntrinsic>(Kernel)) {
+    if (isa<MemCpyInst>(Call))
+      continue;
+    if (auto *Move = dyn_cast<MemMoveInst>(Call))
+      expandMemMoveAsLoop(Move, Plain);
+    else
+      expandMemSetAsLoop(cast<MemSetInst>(Call));
+    Call->eraseFromParent();
+  }
+}
+
+/// While they are generic, since only then is a null pointer none of the rest.
+void comparePointersAsIntegers(Function &Kernel) {
+  for (ICmpInst *Comparison : allOf<ICmpInst>(Kernel)) {
+    IRBuilder<> B(Comparison);
+    for (Use &Side : Comparison->operands())
+      if (Side->getType()->isPointerTy())
+        Side = B.CreatePtrToInt(Side, B.getInt64Ty());
+  }
+}
+
+void unfoldConstantExpressions(Function &Kernel) {
+  for (SmallVector<Instruction *> Open = allOf(Kernel); !Open.empty();) {
+    Instruction *I = Open.pop_back_val();
+    auto *Merged = dyn_cast<PHINode>(I);
+    for (Use &Operand : I->operands())
+      if (auto *Expression = dyn_cast<ConstantExpr>(Operand)) {
+        BasicBlock *From = Merged ? Merged->getIncomingBlock(Operand) : nullptr;
+        Instruction *Made = Open.emplace_back(Expression->getAsInstruction());
+        Made->insertBefore((Merged ? From->getTerminator() : I)->getIterator());
+        if (Merged)
+          Merged->setIncomingValueForBlock(From, Made);
+        else
+          Operand = Made;
+      }
+  }
+}
+
+void countOffsetsInBytes(Function &Kernel) {
+  for (GetElementPtrInst *Step : allOf<GetElementPtrInst>(Kernel)) {
+    IRBuilder<> B(Step);
+    Value *Offset = emitGEPOffset(&B, Kernel.getDataLayout(), Step);
+    replace(*Step, B.Insert(GetElementPtrInst::Create(
+                       B.getInt8Ty(), Step->getPointerOperand(), Offset,
+                       Step->getNoWrapFlags())));
+  }
+}
+
+Error simplifyKernel(Function &Kernel, const Backend &Target) {
+  if (Error Err = checkVariables(Kernel))
+    return Err;
+  makeBarriersConvergent(Kernel, Together::AsGroup);
+  if (Error Err = legalize(Kernel))
+    return Err;
+  expandMemoryCalls(Kernel);
+  simplifyAtomics(Kernel, spirv::isNative);
+  comparePointersAsIntegers(Kernel);
+  Target.run(Kernel, "infer-address-spaces,dce");
+  unfoldConstantExpressions(Kernel);
+  countOffsetsInBytes(Kernel);
+  normalizeLoops(Kernel);
+  return Error::success();
+}
+
+} // namespace
+
+Expected<std::string> compileToSPIRV(Module &M, unsigned OptLevel) {
+  // It is optimised as for any GPU, though the driver does most of that.
+  Expected<Backend> Target =
+      Backend::create(NeutralTriple, "sm_70", "", OptLevel);
+  if (!Target)
+    return Target.takeError();
+  if (Error Err = translateNVVM(M))
+    return Err;
+  if (Error Err = prepareProgram(
+          M, {offload::spirv::NumLanes, {Op::ShuffleOrZero, Op::Match}}))
+    return Err;
+  removeFromUsedLists(M, [](Constant *) { return true; });
+  Target->adopt(M);
+  if (Error Err = spirv::inlineEverything(M, *Target))
+    return Err;
+  specializeKernels(M, *Target);
+  simplifyMaths(M);
+  if (Error Err = removeAssembly(M))
+    return Err;
+  if (Error Err = checkProgram(M, isProvidedBySPIRV))
+    return Err;
+
+  relocateInConstructor(
+      M, to_vector(make_pointer_range(make_filter_range(
+             M.globals(), std::mem_fn(&GlobalVariable::hasInitializer)))));
+  spirv::finishKernels(M);
+  placeVariables(M);
+  for (Function *Kernel : kernelsOf(M))
+    if (Error Err = simplifyKernel(*Kernel, *Target))
+      return Err;
+  if (Error Err = verify(M))
+    return Err;
+  return spirv::writeModule(M);
+}
+
+} // namespace offload::compiler

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "KernelTest.h"
+#include "support/Backends.h"
+
+namespace offload::test {
+namespace {
+
+class Groups : public KernelTest,
+               public testing::WithParamInterface<const char *> {
+protected:
+  static constexpr uint32_t Count = 3;
+  using Expectation = std::function<uint32_t(uint32_t Group, uint32_t Item)>;
+
+  /// The kernel takes one word for each work-item, and then \p Values.
+  template <typename... Ts>
+  void expectEach(const char *Name, uint32_t Size, const Expectation &Wanted,
+                  Ts... Values) {
+    std::vector<uint32_t> Words(Count * Size);
+    for (uint32_t Index = 0; Index < Words.size(); ++Index)
+      Words[Index] = Wanted(Index / Size, Index % Size);
+    uint32_t *Out = shared(Words.size());
+    ASSERT_OK(launch(Queue, kernelAt(GetParam(), Image, Name),
+                     line(Count, Size, DynamicBytes), Out, Values...));
+    EXPECT_EQ(read(Out, Words.size()), Words);
+  }
+
+  const char *Image = "Memory";
+  size_t DynamicBytes = 0;
+};
+
+TEST_P(Groups, EachStartWithTheInitialValuesOfLocalMemory) {
+  for (const uint32_t Size : {2, 70})
+    expectEach("useInitialValues", Size, [&](uint32_t, uint32_t Item) {
+      constexpr uint32_t Primes[] = {2, 3, 5, 7, 0};
+      return (1000 + Size) * 10 + Primes[Item % 5];
+    });
+}
+
+TEST_P(Groups, TellLocalAndPrivatePointersFromOthers) {
+  expectEach(
+      "tellPointers", 70, [](uint32_t, uint32_t Item) { return Item % 4 % 3; },
+      0U);
+}
+
+TEST_P(Groups, HaveNoLocalVariableAtNull) {
+  expectEach(
+      "compareWithNull", 70,
+      [](uint32_t, uint32_t Item) { return Item % 2 * 3; }, 0U);
+}
+
+TEST_P(Groups, ReachDynamicMemoryThroughTwoFunctions) {
+  Image = "Dynamic";
+  DynamicBytes = 128 * sizeof(uint32_t);
+  expectEach("reachThroughTwoFunctions", 64, [](uint32_t Group, uint32_t Item) {
+    return Group * 64 + 63 - Item + 3 * (Group * 64 + Item);
+  });
+}
+
+TEST_P(Groups, PassABarrierWithoutThoseThatHaveEnded) {
+  for (const uint32_t Exits : {0, 1})
+    for (const uint32_t Staying : {1, 40, 64, 150})
+      expectEach(
+          "reverseAfterOthersEnd", 200,
+          [&](uint32_t Group, uint32_t Item) {
+            return Item < Staying ? Group * 200 + Staying - 1 - Item : 0;
+          },
+          Staying, Exits);
+}
+
+TEST_P(Groups, PassTheBarriersOfALoopThatItemsLeaveInTurn) {
+  expectEach("countWhoIsLeft", 100,
+             [](uint32_t, uint32_t Item) { return 100 - Item % 4 * 25; });
+}
+
+TEST_P(Groups, PassManyBarriers) {
+  expectEach("rotateThroughManyBarriers", 70, [](uint32_t, uint32_t Item) {
+    return (Item + 39 * 40 / 2) % 70 + 40;
+  });
+}
+
+TEST_P(Groups, ConstructAStaticLocalOnce) {
+  uint32_t *Constructions = shared(1, OL_ALLOC_TYPE_MANAGED);
+  for (int Launch = 0; Launch < 2; ++Launch)
+    expectEach(
+        "useStaticLocal", 128,
+        [](uint32_t, uint32_t Item) { return Item % 64 * (Item % 64); },
+        Constructions);
+  EXPECT_EQ(*Constructions, 1U);
+}
+
+TEST_P(Groups, RunEachInstanceOfAKernelTemplate) {
+  expectEach("_Z8scaleIdsIjLi3EEvPT_", 8, [](uint32_t Group, uint32_t Item) {
+    return (Group * 8 + Item) * 3;
+  });
+  expectEach("_Z8scaleIdsIjLi5EEvPT_", 8, [](uint32_t Group, uint32_t Item) {
+    return (Group * 8 + Item) * 5;
+  });
+}
+
+/// The lanes of a GPU's warp need not run while another waits.
+class HostGroups : public Groups {
+protected:
+  HostGroups() { Image = "Waiting"; }
+};
+
+TEST_P(HostGroups, KeepAValueThatWasReadUnderALock) {
+  expectEach(
+      "drawTicketsUnderALock", 70, [](uint32_t, uint32_t) { return 1; },
+      shared(), shared());
+}
+
+TEST_P(HostGroups, RunALaterItemWhileAnEarlierOneWaits) {
+  expectEach(
+      "takeTurnsBackwards", 70,
+      [](uint32_t, uint32_t Item) { return 70 - Item; }, shared(Count));
+}
+
+TEST_P(HostGroups, PassBarriersInRecursion) {
+  expectEach("sumByRecursion", 64, [](uint32_t Group, uint32_t) {
+    return Group * 64 * 64 + 63 * 64 / 2;
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(, Groups, Levels, nameOfLevel);
+INSTANTIATE_TEST_SUITE_P(, HostGroups,
+                         testing::ValuesIn(testedBackend().Kind ==
+                                                   OL_PLATFORM_BACKEND_HOST
+                                               ? std::vector{"O0", "O2"}
+                                               : std::vector<const char *>()),
+                         nameOfLevel);
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(HostGroups);
+
+} // namespace
+} // namespace offload::test

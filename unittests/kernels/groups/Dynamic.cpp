@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Kernel.h"
+
+extern __gpu_local uint32_t Dynamic[];
+
+static void putInSecondHalf(uint32_t At, uint32_t Value) {
+  (Dynamic + 64)[At] = Value;
+}
+static void putTriple(uint32_t At, uint32_t Value) {
+  putInSecondHalf(At, 3 * Value);
+}
+
+KERNEL reachThroughTwoFunctions(uint32_t *Out) {
+  Dynamic[localId()] = globalId();
+  putTriple(localId(), globalId());
+  __gpu_sync_threads();
+  Out[globalId()] = Dynamic[63 - localId()] + Dynamic[64 + localId()];
+}

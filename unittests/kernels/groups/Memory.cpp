@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Group-local and static variables, and barriers.
+
+#include "Kernel.h"
+
+static __gpu_local uint32_t Count = 1000;
+static __gpu_local uint16_t Primes[5] = {2, 3, 5, 7};
+
+KERNEL useInitialValues(uint32_t *Out) {
+  __atomic_fetch_add(&Count, 1, __ATOMIC_RELAXED);
+  const uint32_t Prime = Primes[localId() % 5];
+  __gpu_sync_threads();
+  Primes[localId() % 5] = 0;
+  Out[globalId()] = Count * 10 + Prime;
+}
+
+[[gnu::noinline]] static uint32_t kindOf(void *Pointer) {
+  return __gpu_is_ptr_local(Pointer) + 2 * __gpu_is_ptr_private(Pointer);
+}
+
+KERNEL tellPointers(uint32_t *Out, uint32_t Zero) {
+  GROUP_LOCAL uint32_t Shared[4];
+  uint32_t Own[4];
+  void *Pointers[] = {Out, (void *)(Shared + 1), Own + 1, nullptr};
+  Out[globalId()] = kindOf(Pointers[localId() % 4 + Zero]);
+}
+
+KERNEL compareWithNull(uint32_t *Out, uint32_t Zero) {
+  GROUP_LOCAL uint32_t First[2];
+  __gpu_local uint32_t *Chosen = localId() % 2 != Zero ? First + Zero : nullptr;
+  Out[globalId()] = (Chosen != nullptr) + 2 * ((uint32_t *)Chosen != nullptr);
+}
+
+KERNEL reverseAfterOthersEnd(uint32_t *Out, uint32_t Staying, uint32_t Exits) {
+  GROUP_LOCAL uint32_t Ids[256];
+  if (localId() >= Staying) {
+    if (Exits)
+      __gpu_exit();
+    return;
+  }
+  Ids[localId()] = globalId();
+  __gpu_sync_threads();
+  Out[globalId()] = Ids[Staying - 1 - localId()];
+}
+
+/// Work-item I takes part in I % 4 + 1 rounds.
+KERNEL countWhoIsLeft(uint32_t *Out) {
+  static __gpu_local uint32_t Left[4];
+  for (uint32_t Round = 0; Round <= localId() % 4; ++Round) {
+    __atomic_fetch_add(&Left[Round], 1, __ATOMIC_RELAXED);
+    __gpu_sync_threads();
+    Out[globalId()] = Left[Round];
+  }
+}
+
+KERNEL rotateThroughManyBarriers(uint32_t *Out) {
+  GROUP_LOCAL uint32_t Ring[256];
+  uint32_t Value = localId();
+#pragma unroll
+  for (uint32_t Round = 0; Round < 40; ++Round) {
+    Ring[localId()] = Value;
+    __gpu_sync_threads();
+    Value = Ring[(localId() + Round) % groupSize()] + 1;
+    __gpu_sync_threads();
+  }
+  Out[globalId()] = Value;
+}
+
+namespace {
+struct Squares {
+  explicit Squares(uint32_t *Constructions) {
+    __atomic_fetch_add(Constructions, 1, __ATOMIC_RELAXED);
+    for (uint32_t Index = 0; Index < 64; ++Index)
+      Of[Index] = Index * Index;
+  }
+  uint32_t Of[64];
+};
+} // namespace
+
+KERNEL useStaticLocal(uint32_t *Out, uint32_t *Constructions) {
+  static const Squares Table(Constructions);
+  Out[globalId()] = Table.Of[globalId() % 64];
+}
+
+template <typename T, int Factor> __gpu_kernel void scaleIds(T *Out) {
+  Out[globalId()] = globalId() * Factor;
+}
+template void scaleIds<uint32_t, 3>(uint32_t *);
+template void scaleIds<uint32_t, 5>(uint32_t *);

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Plain.h"
+
+EACH_ITEM(computedGoto) {
+  static const void *const Steps[] = {&&Add, &&Turn, &&Square, &&Stop};
+  uint64_t Value = In[0], Program = In[1] | uint64_t{3} << 20;
+Next:
+  Program >>= 2;
+  goto *Steps[Program % 4];
+Add:
+  Value += 11;
+  goto Next;
+Turn:
+  Value = Value << 5 | Value >> 59;
+Square:
+  Value *= Value | 1;
+  goto Next;
+Stop:
+  Out[0] = Value;
+}
+
+EACH_ITEM(loopWithTwoEntries) {
+  uint64_t Value = In[0], Left = In[1] % 7;
+  switch (In[2] % 3) {
+    do {
+    case 0:
+      Value = Value * 3 + 1;
+      [[fallthrough]];
+    case 1:
+      Value ^= Value >> 7;
+      [[fallthrough]];
+    default:
+      Out[Left] = Value;
+    } while (Left-- > 0);
+  }
+}
+
+#define STEP(Index)                                                            \
+  case Index:                                                                  \
+    Out[Index] = In[Index] * ((Index) + 2);                                    \
+    if (In[1] >> (Index) & 1)                                                  \
+      break;                                                                   \
+    [[fallthrough]]
+#define THREE_STEPS(First)                                                     \
+  STEP(First);                                                                 \
+  STEP(First + 1);                                                             \
+  STEP(First + 2)
+
+EACH_ITEM(denseSwitch) {
+  switch (In[0] % 16) {
+    THREE_STEPS(0);
+    THREE_STEPS(3);
+    THREE_STEPS(7);
+  default:
+    Out[15] = 1;
+  }
+}
+
+static uint64_t twice(uint64_t Value) { return 2 * Value; }
+static uint64_t folded(uint64_t Value) { return Value ^ Value >> 32; }
+
+EACH_ITEM(functionPointers) {
+  static uint64_t (*const Steps[])(uint64_t) = {
+      twice, folded, [](uint64_t Value) { return ~Value; }};
+  Out[0] = Steps[In[0] % 3](Steps[In[1] % 3](In[2]));
+}
+
+[[gnu::noinline]] static bool endsIfOdd(uint64_t Word) {
+#ifndef REFERENCE
+  if (Word % 2)
+    __gpu_exit();
+  return false;
+#else
+  return Word % 2;
+#endif
+}
+
+EACH_ITEM(exitEndsOneItem) {
+  for (int Index = 0; Index < 4; ++Index) {
+    Out[Index] = In[Index];
+    if (endsIfOdd(In[Index]))
+      return;
+  }
+  Out[4] = 1;
+}
+
+[[gnu::noinline]] static uint64_t sumOfPairs(int Count, ...) {
+  __builtin_va_list Rest;
+  __builtin_va_start(Rest, Count);
+  uint64_t Sum = 0;
+  while (Count-- > 0) {
+    Sum = Sum * 3 + __builtin_va_arg(Rest, int);
+    Sum += static_cast<int>(__builtin_va_arg(Rest, double) * 256);
+  }
+  __builtin_va_end(Rest);
+  return Sum;
+}
+
+EACH_ITEM(variadicFunction) {
+  Out[0] = sumOfPairs(In[0] % 3, static_cast<int8_t>(In[1]), smallReal(In[2]),
+                      static_cast<int>(In[3]), smallReal(In[4]));
+}

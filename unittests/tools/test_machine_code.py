@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""What no simulator can tell from a kernel's results: the order and scope of atomics, and whether the code is good."""
+
+import re
+import struct
+import unittest
+from collections.abc import Callable
+from itertools import product
+
+from commands import setting
+from compiling import CompilerTest, kernel
+
+ORDERS = "RELAXED", "ACQUIRE", "RELEASE", "ACQ_REL", "SEQ_CST"
+SCOPES = "WRKGRP", "DEVICE", "SYSTEM"
+UPDATES = "fetch_add", "fetch_sub", "fetch_and", "fetch_or", "fetch_xor", "fetch_nand", "fetch_max", "exchange_n"
+TILE = "[[clang::loader_uninitialized]] static __gpu_local float Tile[64];"
+
+
+def atomics(order: str, scope: str) -> str:
+    """A kernel for each operation and width, which does nothing else with the memory."""
+    calls = {name: f"{name}(P, V, __ATOMIC_{order}" for name in UPDATES}
+    calls["compare"] = f"compare_exchange_n(P, &V, 7, 0, __ATOMIC_{order}, __ATOMIC_RELAXED"
+    return "#include <gpuintrin.h>\n" + "".join(
+        f"__gpu_kernel void {name}{bits}(uint{bits}_t *P, uint{bits}_t V) "
+        f"{{ P[99] = __scoped_atomic_{call}, __MEMORY_SCOPE_{scope}); }}\n"
+        for (name, call), bits in product(calls.items(), (8, 16, 32, 64))
+    )
+
+
+def spirv_instructions(module: bytes) -> list[tuple[int, tuple[int, ...]]]:
+    words = struct.unpack(f"<{len(module) // 4}I", module)
+    instructions, start = [], 5
+    while start < len(words):
+        end = start + (words[start] >> 16)
+        instructions.append((words[start] & 0xFFFF, words[start + 1 : end]))
+        start = end
+    return instructions
+
+
+class MachineCodeTest(CompilerTest):
+    def disassemble(self, source: str, *options: str) -> str:
+        self.compile(source, *options)
+        return self.execute(setting("OBJDUMP"), "-d", "image").stdout
+
+
+class MemoryOrder(MachineCodeTest):
+    def test_ptx(self) -> None:
+        for order, (scope, reach) in product(ORDERS, zip(SCOPES, ("cta", "gpu", "sys"))):
+            kernels = self.compile(atomics(order, scope), "--emit=ptx").decode().split(".entry")[1:]
+            self.assertEqual(len(kernels), 36)
+            # The sequence that NVIDIA's ABI gives for seq_cst.
+            wanted = [f"fence.sc.{reach}", f"atom.acquire.{reach}"] if order == "SEQ_CST" else [f"atom.{order.lower()}.{reach}"]
+            for code in kernels:
+                self.assertEqual(re.findall(r"(?:fence|atom)\.\w+\.\w+", code), wanted, code)
+
+    def test_amdgpu(self) -> None:
+        for order, scope in product(ORDERS, SCOPES):
+            listing = self.disassemble(atomics(order, scope), "--emit=hsaco", "--target=gfx90a")
+            kernels = re.split(r"\n\w+ <\w+>:", listing)[1:]
+            self.assertEqual(len(kernels), 36)
+            acquires, releases = order not in ("RELAXED", "RELEASE"), order not in ("RELAXED", "ACQUIRE")
+            for code in kernels:
+                self.assertEqual("buffer_wbinvl1" in code, acquires and scope != "WRKGRP", code)
+                self.assertEqual("buffer_invl2" in code, acquires and scope == "SYSTEM", code)
+                self.assertEqual("buffer_wbl2" in code, releases and scope == "SYSTEM", code)
+
+    def test_spirv(self) -> None:
+        constant, updates, both_memories = 43, range(229, 243), 0x300
+        for (order, bits), (scope, reach) in product(zip(ORDERS, (0, 2, 4, 8, 16)), zip(SCOPES, (2, 1, 0))):
+            code = spirv_instructions(self.compile(atomics(order, scope), "--emit=spirv", "--target=spirv64"))
+            values = {operands[1]: operands[2] for opcode, operands in code if opcode == constant}
+            found = [(values[operands[3]], values[operands[4]]) for opcode, operands in code if opcode in updates]
+            self.assertEqual(found, [(reach, bits and bits | both_memories)] * 36, (order, scope))
+
+
+class Quality(MachineCodeTest):
+    def test_host_kernels_are_vectorised(self) -> None:
+        for body in (
+            "Out[I] *= 3;",
+            "if (I > 3) return; Tile[I] = Out[I]; __gpu_sync_threads(); Out[I] = 3 * Tile[3 - I];",
+            "for (int Left = I; Left > 0; Left /= 2) Out[I] *= 3;",
+            "if (Out[I] > 0) Out[I] *= __gpu_lane_sum_f32(__gpu_lane_mask(), Out[I]);",
+        ):
+            source = kernel("const int I = __gpu_thread_id(0);" + body, TILE)
+            self.assertRegex(self.disassemble(source, "--emit=host"), r"mulps|fmul\s+v", body)
+
+    def test_short_rows_of_neighbouring_groups_run_as_one(self) -> None:
+        shape = "__attribute__((reqd_work_group_size(2, 1, 1)))"
+        place = "Out[__gpu_block_id(0) * __gpu_num_threads(0) + __gpu_thread_id(0)]"
+        self.assertRegex(self.disassemble(kernel(f"{place} *= 3;", before=shape), "--emit=host"), r"mulps.*ymm|fmul\s+v")
+
+    def test_kernel_that_is_not_vectorised_is_named(self) -> None:
+        self.write("k.c", kernel("while (!__atomic_load_n((int *)Out, __ATOMIC_ACQUIRE)) {}"))
+        note = self.execute(setting("COMPILER"), "k.c", "-o", "image").stderr
+        self.assertRegex(note, r"note: .*'work' takes a slower path: k\.c:3: it may wait .* in a loop\n$")
+
+    def assert_size_grows_in_step(self, source: Callable[[int], str]) -> None:
+        for target in "host", "compute_70", "gfx90a", "spirv64":
+            small, large = (len(self.compile(source(count), "--target=" + target)) for count in (8, 80))
+            self.assertLess(large, 11 * small, target)
+
+    def test_code_grows_in_step_with_the_barriers(self) -> None:
+        step = "if (V < {0}) return; Tile[I] = V; __gpu_sync_threads(); V += Tile[(I + {0}) % 64]; __gpu_sync_threads();"
+        start = "const unsigned I = __gpu_thread_id(0); float V = Out[I];"
+        self.assert_size_grows_in_step(lambda count: kernel(start + "".join(map(step.format, range(count))) + "Out[I] = V;", TILE))
+
+    def test_code_grows_in_step_with_the_kernels(self) -> None:
+        each = "__gpu_kernel void k{0}(float *P) {{ Tile[__gpu_thread_id(0)] = *P; __gpu_sync_threads(); *P = Tile[{0} % 64]; }}"
+        self.assert_size_grows_in_step(lambda count: kernel("", TILE + "".join(map(each.format, range(count)))))
+
+
+if __name__ == "__main__":
+    unittest.main()
