@@ -15,7 +15,7 @@ add_sources(runner Campaign Child Compiler Device ImageFolder Layout Reducer)
 
 set(backends host cuda amdgpu level_zero)
 set(first_seeds 0 1000 2000 3000)
-set(seed_counts 128 64 64 64)
+set(seed_counts 192 96 96 96)
 set(seeds_per_test 32)
 list(JOIN first_seeds "," listed_seeds)
 

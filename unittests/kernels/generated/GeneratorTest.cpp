@@ -19,7 +19,7 @@ namespace {
 using testing::HasSubstr;
 
 /// Of each device's seeds in ctest, the fewest.
-constexpr uint64_t SeedCount = 64;
+constexpr uint64_t SeedCount = 96;
 
 /// One group of two warps, with a buffer that has a word for each work-item.
 class SmallKernel {
@@ -61,7 +61,7 @@ TEST(Generator, GivesTheSameKernelsEverywhere) {
     All.append(sourceOf(Made)).append(Data.begin(), Data.end());
   }
   // Any change to the generator changes this. Another compiler must not.
-  EXPECT_EQ(checksumOf(All), 0U);
+  EXPECT_EQ(checksumOf(All), 14781182368446882980U);
 }
 
 TEST(Generator, UsesEachFeatureInTheSeedsOfEachDevice) {

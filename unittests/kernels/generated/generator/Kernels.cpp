@@ -84,11 +84,12 @@ Kernel Generator::generate() {
   Here.MayAskLaneMask = Here.MayEnd = true;
   Here.Position = declareIds();
   Here.Hashes = addBuffer("Hashes", U32, GridItems, Mode::Own);
-  Here.Hash = declare(Here.Position.Id * (uint32_t(Dice.next()) | 1), "H");
+  Here.Hash =
+      declare((Here.Position.Id + 1) * (uint32_t(Dice.next()) | 1), "H");
   addValueParameters();
   addGridRegions();
   addGroupRegions();
-  for (StatementsLeft = Dice.between(5, 28); StatementsLeft > 0;)
+  for (StatementsLeft = Dice.between(4, 22); StatementsLeft > 0;)
     statement();
   finishKernel();
   dropUnusedIds(Body, Here.Position);

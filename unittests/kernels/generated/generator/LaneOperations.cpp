@@ -129,7 +129,7 @@ bool Generator::tryLaneMask() {
           Here.MayAskLaneMask &= has(Feature::NestedLaneMask);
           adoptMask(Mask);
           if (Dice.oneIn(2))
-            statements();
+            statement();
         })});
   return true;
 }
@@ -208,7 +208,9 @@ bool Generator::tryMaskedLoop() {
     Leave.Body.push_back(
         {.Kind = Stmt::Jump, .Labels = {Loop.Labels[0]}, .Text = "break"});
     emit(std::move(Leave));
-    emit(assign(Mask, Staying));
+    emit({.Kind = Stmt::Evaluate,
+          .Value = assign(Mask, Staying),
+          .IsEssential = true});
     adoptMask(Mask);
     statements();
   });

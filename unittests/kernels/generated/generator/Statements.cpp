@@ -135,10 +135,10 @@ void Generator::statement() {
       {3, &Generator::tryStrideLoop},
       {5, &Generator::tryPointer},
       {2, &Generator::tryWalkingPointer},
-      {8, &Generator::tryLaneMask},
+      {4, &Generator::tryLaneMask},
       {5, &Generator::tryPartialMask},
       {3, &Generator::tryMaskedLoop},
-      {8, &Generator::tryCall},
+      {11, &Generator::tryCall},
       {2, &Generator::tryIndirectCall},
       {2, &Generator::tryRecursion}};
   const bool MayNest = --StatementsLeft > 0 && Here.Depth < DeepestNesting;
@@ -152,6 +152,13 @@ void Generator::statement() {
 
 void Generator::statements() {
   statement();
+  // Few nested scopes allow these, and compilers find them hardest there.
+  if (Dice.oneIn(2))
+    tryBarrier();
+  if (StatementsLeft > -4 && Dice.oneIn(2))
+    tryLaneMask();
+  if (StatementsLeft > -4 && Here.Result && Dice.oneIn(2))
+    tryEnd();
   for (unsigned More = Dice.below(4); More > 0 && StatementsLeft > 0; --More)
     statement();
 }
@@ -164,8 +171,7 @@ bool Generator::tryDeclaration() {
 }
 
 bool Generator::tryAssignment() {
-  const Name Assigned =
-      Dice.pick(Here.Names.empty() ? std::vector{Name()} : Here.Names);
+  const Name Assigned = Dice.pick(Here.Names);
   if (!Assigned.IsWritable || Here.Together > Assigned.Same)
     return false;
   const Expr Place = partOf(Assigned.Place, nullptr, Assigned.Same, 1);

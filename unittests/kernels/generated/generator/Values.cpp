@@ -186,9 +186,9 @@ Expr Generator::idValue(Sameness Same) {
 }
 
 Expr Generator::composite(const Type &Ty, Sameness Same, int Depth) {
-  const Expr Found = Ty->Kind == TypeInfo::Array || Depth < 0
-                         ? nullptr
-                         : readablePlace(Ty, Same, Depth);
+  Expr Found = Ty->Kind == TypeInfo::Array || Depth < 0
+                   ? nullptr
+                   : readablePlace(Ty, Same, Depth);
   if (Found && isSame(Found->Ty, Ty) && !Dice.oneIn(4))
     return Found;
   if (Ty->Kind == TypeInfo::Vector && Found &&

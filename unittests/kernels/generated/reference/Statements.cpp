@@ -9,8 +9,9 @@
 namespace offload::test::generated {
 namespace {
 
-// Far above what the generator makes. Reducing a kernel can make it endless.
-constexpr uint64_t MostSteps = 1 << 17;
+// Far above what a group of the generator's needs. Reducing a kernel can make
+// it endless.
+constexpr uint64_t MostSteps = 1 << 14;
 constexpr unsigned DeepestCall = 16;
 
 } // namespace
@@ -37,6 +38,7 @@ Outcome Interpreter::runGrid() {
 
 void Interpreter::runGroup() {
   Storage.startGroup();
+  Steps = 0;
   Lives.assign(GroupSize, Life::Running);
   Items All(GroupSize);
   std::iota(All.begin(), All.end(), 0);

@@ -4,6 +4,7 @@
 
 #include <fstream>
 #include <map>
+#include <sstream>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -20,6 +21,15 @@ constexpr rlimit ProcessorSeconds = {120, 120};
   setrlimit(RLIMIT_CPU, &ProcessorSeconds);
   execv(Arguments[0], Arguments.data());
   throw std::runtime_error("cannot run " + Command[0]);
+}
+
+std::string withoutNotes(const std::string &Output) {
+  std::istringstream Lines(Output);
+  std::string Rest;
+  for (std::string Line; std::getline(Lines, Line);)
+    if (!Line.starts_with("offload-compile: note:"))
+      Rest.append(Line).append("\n");
+  return Rest;
 }
 
 } // namespace
@@ -77,6 +87,7 @@ void compileTogether(std::span<Case> Cases, const std::string &Target) {
                     }).Ending;
   std::shared_ptr<const std::string> Image;
   if (Verdict) {
+    Verdict.Details = withoutNotes(Verdict.Details);
     // A crash or a hang of the compiler is told from one of the kernel.
     if (Verdict.Kind != Failure::Failed)
       Verdict.Details.insert(0, std::string("offload-compile ") +

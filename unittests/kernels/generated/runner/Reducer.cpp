@@ -30,6 +30,11 @@ bool definesAllThatItUses(const Function &Checked) {
   return IsComplete;
 }
 
+bool isUnreachableJump(const Block &Body, size_t Index) {
+  return Body[Index].Kind == Stmt::Jump &&
+         (Index == 0 || Body[Index - 1].Kind == Stmt::Jump);
+}
+
 /// What might stand in the place of a statement.
 std::vector<Block> contentsOf(const Stmt &Outer) {
   // A jump must not enter the scope of a variable-length array.
@@ -56,7 +61,7 @@ public:
   bool shrink(Block &Body) {
     bool HasShrunk = false;
     for (size_t I = Body.size(); I-- > 0;) {
-      if (Body[I].IsEssential)
+      if (Body[I].IsEssential && !isUnreachableJump(Body, I))
         continue;
       if (tryReplacing(Body, I, {})) {
         HasShrunk = true;
