@@ -10,28 +10,21 @@
 
 namespace offload::test::generated {
 
+// clang-format off
 #define FOR_EACH_KERNEL_FEATURE(X)                                             \
-  X(Branches)                                                                  \
-  X(ShortCircuits)                                                             \
-  X(Switches)                                                                  \
-  X(Loops)                                                                     \
-  X(EmptyLoopHeaders) X(BreakAndContinue) X(Gotos) X(IrreducibleLoops) X(      \
-      ComputedGotos) X(EarlyReturns) X(Exits) X(Barriers) X(DivergentBarriers) \
-      X(LeavingBarrierLoops) X(Votes) X(Matches) X(Shuffles) X(ShuffleWidths)  \
-          X(LaneSums) X(LaneSyncs) X(PartialMasks) X(LaneMask)                 \
-              X(NestedLaneMask) X(LocalMemory) X(InitializedLocalMemory) X(    \
-                  DynamicLocalMemory) X(Pointers) X(AddressSpaceTests)         \
-                  X(PrivateArrays) X(SizedArrays) X(StrideLoops) X(Atomics) X( \
-                      FloatAtomics) X(Calls) X(IndirectCalls) X(VariadicCalls) \
-                      X(Recursion) X(Structs) X(Unions) X(PackedStructs)       \
-                          X(BitFields) X(ByteCopies) X(Tables)                 \
-                              X(GlobalVariables) X(NarrowIntegers)             \
-                                  X(LongIntegers) X(BitInts) X(Int128)         \
-                                      X(Division) X(IntegerBuiltins)           \
-                                          X(Vectors) X(Floats) X(Halves)       \
-                                              X(BFloats) X(Dimensions)         \
-                                                  X(RaggedGroups)              \
-                                                      X(RequiredGroupSize)
+  X(Branches) X(ShortCircuits) X(Switches) X(Loops) X(EmptyLoopHeaders)        \
+  X(BreakAndContinue) X(Gotos) X(IrreducibleLoops) X(ComputedGotos)            \
+  X(EarlyReturns) X(Exits) X(Barriers) X(DivergentBarriers)                    \
+  X(LeavingBarrierLoops) X(Votes) X(Matches) X(Shuffles) X(ShuffleWidths)      \
+  X(LaneSums) X(LaneSyncs) X(PartialMasks) X(LaneMask) X(NestedLaneMask)       \
+  X(LocalMemory) X(InitializedLocalMemory) X(DynamicLocalMemory) X(Pointers)   \
+  X(AddressSpaceTests) X(PrivateArrays) X(SizedArrays) X(StrideLoops)          \
+  X(Atomics) X(FloatAtomics) X(Calls) X(IndirectCalls) X(VariadicCalls)        \
+  X(Recursion) X(Structs) X(Unions) X(PackedStructs) X(BitFields)              \
+  X(ByteCopies) X(Tables) X(GlobalVariables) X(NarrowIntegers) X(LongIntegers) \
+  X(BitInts) X(Int128) X(Division) X(IntegerBuiltins) X(Vectors) X(Floats)     \
+  X(Halves) X(BFloats) X(Dimensions) X(RaggedGroups) X(RequiredGroupSize)
+// clang-format on
 
 #define AS_ENUMERATOR(Name) Name,
 enum class Feature { FOR_EACH_KERNEL_FEATURE(AS_ENUMERATOR) Count };
