@@ -218,13 +218,12 @@ bool Generator::trySizedArray() {
   constexpr unsigned Longest = 6;
   const Type Cell = anyScalarType();
   const Variable Array = newVariable("Sized", arrayType(Cell, Longest));
-  // No label may be in the scope of a variable-length array.
   emit({Stmt::Nest, nullptr, nested([&] {
           const Expr Length = declare(below(Longest, anySameness()) + 1);
           emit({.Kind = Stmt::DeclareSized,
                 .Value = Length,
                 .Declared = Array,
-                .Text = Dice.oneIn(2) ? "__builtin_alloca" : ""});
+                .Text = Dice.oneIn(2) ? "" : "256"});
           countedLoop(constant(U32, 0), Length, nullptr, [&](const Expr &At) {
             store(element(nameOf(Array), At));
           });

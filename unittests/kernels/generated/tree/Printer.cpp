@@ -171,11 +171,12 @@ private:
       return line(declaration(Each.Declared, Each.Value) + ";");
     case Stmt::DeclareSized: {
       const std::string &Element = Each.Declared->Ty->Name;
-      const std::string &Name = Each.Declared->Name;
-      return line(Each.Text.empty()
-                      ? Element + " " + Name + "[" + Value + "];"
-                      : Element + " *" + Name + " = " + Each.Text + "(sizeof(" +
-                            Element + ") * " + Value + ");");
+      const std::string Size = "sizeof(" + Element + ") * " + Value;
+      return line(Element + " *" + Each.Declared->Name + " = " +
+                  (Each.Text.empty() ? "__builtin_alloca(" + Size
+                                     : "__builtin_alloca_with_align(" + Size +
+                                           ", " + Each.Text) +
+                  ");");
     }
     case Stmt::Nest:
       return print("", Each.Body);

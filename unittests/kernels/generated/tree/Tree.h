@@ -158,7 +158,7 @@ struct Stmt {
   enum Kinds {
     Evaluate,
     Declare,
-    /// `Value` is the length of an array, and `Text` says how to allocate it.
+    /// `Value` is the length of an array, and `Text` any alignment in bits.
     DeclareSized,
     Nest,
     If,
