@@ -98,6 +98,16 @@ TEST_P(Groups, RunEachInstanceOfAKernelTemplate) {
   });
 }
 
+TEST_P(Groups, HaveSeveralRowsThoughTheKernelUsesOnlyX) {
+  uint32_t *Counts = shared(5, OL_ALLOC_TYPE_MANAGED);
+  Grid Shape = line(1, 5);
+  Shape.Dimensions = 3;
+  Shape.GroupSize = {5, 3, 2};
+  ASSERT_OK(
+      launch(Queue, kernelAt(GetParam(), Image, "countByX"), Shape, Counts));
+  EXPECT_EQ(read(Counts, 5), std::vector(5, 6U));
+}
+
 /// The lanes of a GPU's warp need not run while another waits.
 class HostGroups : public Groups {
 protected:

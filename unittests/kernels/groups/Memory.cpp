@@ -88,3 +88,7 @@ template <typename T, int Factor> __gpu_kernel void scaleIds(T *Out) {
 }
 template void scaleIds<uint32_t, 3>(uint32_t *);
 template void scaleIds<uint32_t, 5>(uint32_t *);
+
+KERNEL countByX(uint32_t *Counts) {
+  __atomic_fetch_add(Counts + localId(), 1, __ATOMIC_RELAXED);
+}

@@ -102,6 +102,8 @@ void Dispatch::start(Group &Started) {
                             WidestLoad * WidestLoad,
                         Junk);
   static const bool PacksIds = gfxVersion() >= Gfx90a;
+  // A kernel gets only the ids that it asks for.
+  const unsigned LastAxis = std::min(From.Kernel.Resources2 >> 11 & 3, 2U);
   uint32_t X = 0, Y = 0, Z = 0;
   for (unsigned First = 0; First < Items; First += WaveSize) {
     if (Spares.empty())
@@ -124,10 +126,13 @@ void Dispatch::start(Group &Started) {
     const unsigned Count = std::min(WaveSize, Items - First);
     W.setPair(Exec, ~uint64_t{0} >> (WaveSize - Count));
     for (unsigned Lane = 0; Lane < Count; ++Lane) {
-      W.Vectors[0][Lane] = PacksIds ? X | Y << 10 | Z << 20 : X;
-      if (!PacksIds) {
-        W.Vectors[1][Lane] = Y;
-        W.Vectors[2][Lane] = Z;
+      if (PacksIds) {
+        W.Vectors[0][Lane] =
+            X | (LastAxis > 0 ? Y << 10 : 0) | (LastAxis > 1 ? Z << 20 : 0);
+      } else {
+        const uint32_t Ids[] = {X, Y, Z};
+        for (unsigned Axis = 0; Axis <= LastAxis; ++Axis)
+          W.Vectors[Axis][Lane] = Ids[Axis];
       }
       X = X + 1 == Size[0] ? 0 : X + 1;
       if (X != 0)
