@@ -108,6 +108,13 @@ TEST_P(Groups, HaveSeveralRowsThoughTheKernelUsesOnlyX) {
   EXPECT_EQ(read(Counts, 5), std::vector(5, 6U));
 }
 
+TEST_P(Groups, UpdateTheLastByteOfAVariableOrAnAllocation) {
+  expectEach(
+      "countInLastBytes", 70,
+      [](uint32_t Group, uint32_t) { return Group == 0 ? 3 * 70 : 0; },
+      shared<uint8_t>(3, OL_ALLOC_TYPE_MANAGED));
+}
+
 /// The lanes of a GPU's warp need not run while another waits.
 class HostGroups : public Groups {
 protected:

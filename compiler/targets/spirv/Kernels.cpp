@@ -69,7 +69,8 @@ void finishKernel(Function &Old, GlobalVariable *Trapped) {
 
   Argument *Added = Kernel.arg_end() - Further.size();
   if (!DynamicUses.empty()) {
-    Align Alignment;
+    // An atomic operation on a byte uses the whole word.
+    Align Alignment(4);
     for (Use *Each : DynamicUses) {
       Alignment = std::max(
           Alignment, Each->get()->getPointerAlignment(Kernel.getDataLayout()));

@@ -92,3 +92,16 @@ template void scaleIds<uint32_t, 5>(uint32_t *);
 KERNEL countByX(uint32_t *Counts) {
   __atomic_fetch_add(Counts + localId(), 1, __ATOMIC_RELAXED);
 }
+
+EXPORTED uint8_t Bytes[5];
+
+KERNEL countInLastBytes(uint32_t *Out, uint8_t *Given) {
+  static __gpu_local uint8_t Shared[1];
+  if (__gpu_block_id_x() == 0)
+    for (uint8_t *Last :
+         (uint8_t *[]){Bytes + 4, Given + 2, (uint8_t *)Shared}) {
+      __atomic_fetch_add(Last, 1, __ATOMIC_RELAXED);
+      __gpu_sync_threads();
+      Out[globalId()] += __atomic_load_n(Last, __ATOMIC_RELAXED);
+    }
+}

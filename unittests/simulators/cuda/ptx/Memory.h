@@ -53,21 +53,25 @@ public:
 
   void refresh() {
     for (const uint32_t Index : Work.Kernel->SharedVariables)
-      Variables[Index].assign(Index == 0 ? Work.DynamicSharedSize
-                                         : Work.Module->SharedSizes[Index],
-                              JunkByte);
+      Variables[Index].assign(
+          Overhang + (Index == 0 ? Work.DynamicSharedSize
+                                 : Work.Module->SharedSizes[Index]),
+          JunkByte);
   }
 
   /// The variable that may hold \p Address.
   Region regionOf(uint64_t Address) {
     const uint64_t Index = (Address - SharedWindow) / SharedStride;
-    if (Index >= Variables.size())
+    if (Index >= Variables.size() || Variables[Index].empty())
       return {};
-    return {SharedWindow + Index * SharedStride, Variables[Index].size(),
-            Variables[Index].data()};
+    return {SharedWindow + Index * SharedStride,
+            Variables[Index].size() - Overhang, Variables[Index].data()};
   }
 
 private:
+  /// The rest of a variable's last word.
+  static constexpr size_t Overhang = 3;
+
   const Launch &Work;
   std::vector<std::vector<uint8_t>> Variables;
 };

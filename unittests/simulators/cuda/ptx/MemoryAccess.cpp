@@ -70,7 +70,14 @@ void Warp::faultOnAccess(const Instruction &I, uint64_t Address, unsigned Size,
   else if (I.Code != Opcode::Store)
     Found = {ParameterWindow, Work.Arguments.size(), Work.Arguments.data()};
   const uint64_t Offset = Address - Found.Address;
-  const bool IsInside = Offset < Found.Size && Size <= Found.Size - Offset;
+  // An atomic operation on the last bytes takes their whole word, as libcu++'s
+  // do. A GPU's memory comes in whole words.
+  const bool MayOverhang =
+      Size == 4 &&
+      (I.Code == Opcode::Atomic ||
+       (I.Code == Opcode::Load && I.IsOrdered && In != Space::Local));
+  const bool IsInside =
+      Offset < Found.Size && (MayOverhang || Size <= Found.Size - Offset);
   if (!IsInside || (Address & (Size - 1)) != 0)
     faultOnAccess(I, Address, Size, IsInside);
   return {Found.Bytes + Offset, In};

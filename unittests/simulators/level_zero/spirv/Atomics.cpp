@@ -17,7 +17,10 @@ template <typename Word> void updateAtomically(const Step &S, Subgroup &Lanes) {
   bool HasChanged = false;
   Lanes.produce(S, [&](unsigned Lane) {
     const uint64_t Address = Lanes.row(S.In[0])[Lane];
-    char *Found = Lanes.locate(S, Lane, S.Where, Address, sizeof(Word));
+    // One on the last bytes has to take their whole word. A GPU's memory comes
+    // in whole words.
+    char *Found = Lanes.locate(S, Lane, S.Where, Address,
+                               sizeof(Word) == 4 ? 1 : sizeof(Word));
     Lanes.checkAlignment(S, Lane, Address, sizeof(Word));
     if ((S.Where == Space::Generic ? spaceOfGeneric(Address) : S.Where) ==
         Space::Private)
