@@ -35,6 +35,7 @@ set(base
 set(neutral
   neutral/AddressSpaces.cpp
   neutral/Atomics.cpp
+  neutral/BFloat.cpp
   neutral/Barriers.cpp
   neutral/ComputedGotos.cpp
   neutral/Divergence.cpp
@@ -47,7 +48,6 @@ set(neutral
   neutral/Program.cpp
   neutral/Scopes.cpp
   neutral/SourceTypes.cpp
-  neutral/legalize/BFloat.cpp
   neutral/legalize/Composites.cpp
   neutral/legalize/Integers.cpp
   neutral/legalize/Intrinsics.cpp

@@ -139,6 +139,23 @@ AddressSpace spaceOf(const Value *Pointer) {
   return !Spaces.empty() && all_equal(Spaces) ? Spaces.front() : Flat;
 }
 
+Type *mapScalars(Type *T, function_ref<Type *(Type *)> Change) {
+  if (T->getNumContainedTypes() == 0)
+    return Change(T);
+  const auto Parts = map_to_vector(
+      T->subtypes(), [&](Type *Part) { return mapScalars(Part, Change); });
+  if (equal(Parts, T->subtypes()))
+    return T;
+  if (auto *Struct = dyn_cast<StructType>(T))
+    return StructType::get(T->getContext(), Parts, Struct->isPacked());
+  if (auto *Signature = dyn_cast<FunctionType>(T))
+    return FunctionType::get(Parts[0], ArrayRef(Parts).drop_front(),
+                             Signature->isVarArg());
+  if (auto *Vector = dyn_cast<VectorType>(T))
+    return VectorType::get(Parts[0], Vector);
+  return ArrayType::get(Parts[0], T->getArrayNumElements());
+}
+
 Instruction &copyIf(Value *Condition, Instruction &I) {
   Instruction *Then = nullptr, *Else = nullptr;
   SplitBlockAndInsertIfThenElse(Condition, &I, &Then, &Else);
@@ -219,6 +236,19 @@ Function &moveBody(Function &Old, FunctionType *NewType) {
   }
   New->setAttributes(Kept);
   return *New;
+}
+
+Function &retype(Function &Old, FunctionType *NewType) {
+  if (NewType == Old.getFunctionType())
+    return Old;
+  Function &New = moveBody(Old, NewType);
+  for (auto [From, To] : zip_equal(Old.args(), New.args())) {
+    From.mutateType(To.getType());
+    From.replaceAllUsesWith(&To);
+  }
+  Old.replaceAllUsesWith(&New);
+  Old.eraseFromParent();
+  return New;
 }
 
 ReturnInst &returnInstead(Instruction &I) {

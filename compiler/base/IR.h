@@ -79,6 +79,10 @@ inline bool isSignedDivision(const llvm::Instruction &I) {
 /// The memory that a pointer is sure to point into, or else Flat.
 AddressSpace spaceOf(const llvm::Value *Pointer);
 
+/// \p T with each scalar in it changed. A struct that changes loses its name.
+llvm::Type *mapScalars(llvm::Type *T,
+                       llvm::function_ref<llvm::Type *(llvm::Type *)> Change);
+
 /// Has a copy of \p I run in its place if the condition holds, and gives it.
 llvm::Instruction &copyIf(llvm::Value *Condition, llvm::Instruction &I);
 
@@ -101,6 +105,9 @@ llvm::BasicBlock *startDefinition(llvm::Function &Declared);
 /// Moves all but the parameters' uses to a function of another type, and the
 /// attributes of those parameters that keep their type. \p Old stays, empty.
 llvm::Function &moveBody(llvm::Function &Old, llvm::FunctionType *NewType);
+
+/// Gives a function and its parameters other types. Their uses must follow.
+llvm::Function &retype(llvm::Function &Old, llvm::FunctionType *NewType);
 
 /// Drops \p I and what follows it in its block, and returns there.
 llvm::ReturnInst &returnInstead(llvm::Instruction &I);

@@ -33,7 +33,7 @@ public:
               Kept.emplace_back(&Operand, Operand->getType());
     for (Function *F : to_vector(make_pointer_range(M)))
       if (!F->isDeclaration() && !isKernel(*F))
-        retype(*F);
+        retype(*F, cast<FunctionType>(flat(F->getFunctionType())));
     for (GlobalVariable &Variable : M.globals())
       if (Variable.hasInitializer() && !Variable.getName().starts_with("llvm."))
         Variable.replaceInitializer(flat(Variable.getInitializer()));
@@ -47,23 +47,12 @@ public:
 
 private:
   Type *flat(Type *T) {
-    if (isQualified(T))
-      return FlatType;
-    if (Type *Known = Types.lookup(T))
-      return Known;
-    const auto Parts =
-        map_to_vector(T->subtypes(), [&](Type *Part) { return flat(Part); });
-    if (equal(Parts, T->subtypes()))
-      return Types[T] = T;
-    if (auto *Struct = dyn_cast<StructType>(T))
-      return Types[T] =
-                 StructType::get(M.getContext(), Parts, Struct->isPacked());
-    if (auto *Signature = dyn_cast<FunctionType>(T))
-      return Types[T] = FunctionType::get(
-                 Parts[0], ArrayRef(Parts).drop_front(), Signature->isVarArg());
-    if (auto *Vector = dyn_cast<VectorType>(T))
-      return Types[T] = VectorType::get(Parts[0], Vector);
-    return Types[T] = ArrayType::get(Parts[0], T->getArrayNumElements());
+    Type *&Known = Types[T];
+    if (!Known)
+      Known = mapScalars(T, [&](Type *Scalar) {
+        return isQualified(Scalar) ? FlatType : Scalar;
+      });
+    return Known;
   }
 
   Constant *flat(Constant *C) {
@@ -107,19 +96,6 @@ private:
 
   static Constant *inSpaceOf(Constant *C, Type *T) {
     return C->getType() == T ? C : ConstantExpr::getAddrSpaceCast(C, T);
-  }
-
-  void retype(Function &Old) {
-    auto *T = cast<FunctionType>(flat(Old.getFunctionType()));
-    if (T == Old.getFunctionType())
-      return;
-    Function &New = moveBody(Old, T);
-    for (auto [From, To] : zip_equal(Old.args(), New.args())) {
-      From.mutateType(To.getType());
-      From.replaceAllUsesWith(&To);
-    }
-    Old.replaceAllUsesWith(&New);
-    Old.eraseFromParent();
   }
 
   /// Whether its operands and its result must keep their types.

@@ -313,10 +313,13 @@ bool isHint(const IntrinsicInst &Call) {
 
 } // namespace
 
-void expandIntrinsics(Function &F) {
+void expandIntrinsics(Function &F,
+                      function_ref<bool(const Instruction &)> IsWanted) {
   // An expansion may use other intrinsics.
   for (bool HasChanged = true; std::exchange(HasChanged, false);)
     for (IntrinsicInst *Call : allOf<IntrinsicInst>(F)) {
+      if (IsWanted && !IsWanted(*Call))
+        continue;
       if (isHint(*Call)) {
         replace(*Call, Call->use_empty() ? nullptr
                                          : PoisonValue::get(Call->getType()));

@@ -51,24 +51,6 @@ bool hasLegalTypes(const CallBase &Call) {
          all_of(Call.getFunctionType()->params(), Suits);
 }
 
-/// As an integer of its size, now that it is only moved.
-void retypeBFloat(Function &F) {
-  Type *Bits = Type::getInt16Ty(F.getContext());
-  for (Instruction &I : instructions(F)) {
-    if (I.getType()->isBFloatTy()) {
-      if (isa<FPMathOperator>(I))
-        I.copyFastMathFlags(FastMathFlags());
-      I.mutateType(Bits);
-    }
-    for (Use &Operand : I.operands())
-      if (isa<Constant>(Operand) && Operand->getType()->isBFloatTy())
-        Operand = ConstantExpr::getBitCast(cast<Constant>(Operand), Bits);
-  }
-  for (BitCastInst *Cast : allOf<BitCastInst>(F))
-    if (Cast->getSrcTy() == Cast->getDestTy())
-      replace(*Cast, Cast->getOperand(0));
-}
-
 } // namespace
 
 bool isLegal(const Type &T) {
@@ -81,7 +63,6 @@ Error legalize(Function &F) {
   removeUnreachableBlocks(F);
   unfoldConstants(F);
   expandIntrinsics(F);
-  expandBFloat(F);
   for (AtomicCmpXchgInst *Swap : allOf<AtomicCmpXchgInst>(F))
     splitCompareExchange(*Swap);
   for (CallBase *Call : allOf<CallBase>(F))
@@ -90,7 +71,6 @@ Error legalize(Function &F) {
                                Call->getCalledOperand()->getName() +
                                "' is not supported");
   splitComposites(F);
-  retypeBFloat(F);
   expandWideArithmetic(F);
   // That counts leading zeros.
   expandIntrinsics(F);

@@ -16,16 +16,17 @@ namespace offload::compiler {
 ///
 /// The intrinsics left are those of maths, of memory, for counting bits, abs,
 /// min and max, and any that it does not know. Calls and parameters must have
-/// legal types already, and it fails on those that have not.
+/// legal types already, and it fails on those that have not, or on bfloat.
 llvm::Error legalize(llvm::Function &F);
 
 bool isLegal(const llvm::Type &T);
 
 // Its steps.
 
-/// Leaves bfloat only in instructions that move it.
-void expandBFloat(llvm::Function &F);
-void expandIntrinsics(llvm::Function &F);
+/// All that it knows, or those of them that \p IsWanted accepts.
+void expandIntrinsics(
+    llvm::Function &F,
+    llvm::function_ref<bool(const llvm::Instruction &)> IsWanted = nullptr);
 void splitComposites(llvm::Function &F);
 /// Divisions and conversions of integers of more than 64 bits.
 void expandWideArithmetic(llvm::Function &F);

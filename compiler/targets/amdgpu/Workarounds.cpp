@@ -3,6 +3,7 @@
 #include "targets/amdgpu/Workarounds.h"
 
 #include "neutral/Atomics.h"
+#include "neutral/BFloat.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
@@ -150,6 +151,7 @@ Expected<std::string> emitObject(Module &M, const Backend &Target,
                                  unsigned Lanes) {
   for (Function &F : M) {
     F.removeFnAttr(Attribute::OptimizeNone);
+    roundBFloatOnce(F);
     expandNarrowUpdates(F);
     allocateByLane(F, Target.has("architected-flat-scratch") ? 1 : Lanes);
   }

@@ -3,6 +3,7 @@
 #include "targets/host/Host.h"
 
 #include "front/NVVM.h"
+#include "neutral/BFloat.h"
 #include "neutral/KernelMetadata.h"
 #include "neutral/Maths.h"
 #include "neutral/Program.h"
@@ -98,7 +99,10 @@ Error optimizeAsNeutral(Module &M, unsigned OptLevel) {
   for (Function &F : M)
     if (Error Err = checkStack(F))
       return Err;
-  return checkProgram(M, isProvidedByHost);
+  if (Error Err = checkProgram(M, isProvidedByHost))
+    return Err;
+  // LLVM would call functions for it that Debian 12's libgcc lacks.
+  return removeBFloat(M);
 }
 
 /// The code generator and the runtime call the C library, which must not be

@@ -4,7 +4,6 @@
 
 #include "base/BlockOrder.h"
 #include "neutral/Program.h"
-#include "neutral/legalize/Legalize.h"
 #include "targets/host/Group.h"
 
 using namespace llvm;
@@ -71,8 +70,6 @@ void lowerFunction(Function &F, bool IsKernel, uint32_t &Position) {
   lowerGroupOperations(F, PrivateMemory::OnStack, [](IRBuilder<> &B) {
     return callNamed(B, OFFLOAD_CURRENT_GROUP, B.getPtrTy());
   });
-  // Debian 12's libgcc has no functions for it.
-  expandBFloat(F);
   finishFunction(F);
 }
 

@@ -2,6 +2,7 @@
 
 #include "targets/ptx/PTX.h"
 
+#include "neutral/BFloat.h"
 #include "neutral/Divergence.h"
 #include "neutral/KernelMetadata.h"
 #include "neutral/Maths.h"
@@ -27,6 +28,7 @@ constexpr unsigned AllocaVersion = 73;
 /// The first that lets a kernel's parameters take more than 4 KiB.
 constexpr unsigned LargeParametersVersion = 81;
 constexpr unsigned FirstWithMatch = 70;
+constexpr unsigned FirstWithBFloat = 80, FirstWithBFloatConversions = 90;
 
 bool hasLargeParameters(const Function &F) {
   const DataLayout &Layout = F.getDataLayout();
@@ -188,6 +190,8 @@ Expected<std::string> compileToPTX(Module &M, const PTXOptions &Options) {
   for (Function *Kernel : kernelsOf(M))
     alignBarriers(*Kernel);
   for (Function &F : M) {
+    roundBFloatOnce(F, {Architecture >= FirstWithBFloat,
+                        Architecture >= FirstWithBFloatConversions});
     // LLVM would call a library for conversions of __int128.
     expandWideArithmetic(F);
     ptx::lowerAtomics(F, Architecture);

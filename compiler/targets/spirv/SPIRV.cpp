@@ -10,6 +10,7 @@
 #include "level_zero/KernelABI.h"
 #include "neutral/AddressSpaces.h"
 #include "neutral/Atomics.h"
+#include "neutral/BFloat.h"
 #include "neutral/Barriers.h"
 #include "neutral/Maths.h"
 #include "neutral/legalize/Legalize.h"
@@ -136,6 +137,8 @@ Expected<std::string> compileToSPIRV(Module &M, unsigned OptLevel) {
   if (Error Err = removeAssembly(M))
     return Err;
   if (Error Err = checkProgram(M, isProvidedBySPIRV))
+    return Err;
+  if (Error Err = removeBFloat(M))
     return Err;
 
   relocateInConstructor(

@@ -42,6 +42,61 @@ EACH_ITEM(brainFloats) {
   Out[3] = brainProduct(toBrain(smallReal(In[3])), toBrain(smallReal(In[4])));
 }
 
+// Each lies just off the middle between two numbers, and in float on it.
+EACH_ITEM(brainFloatsRoundOnce) {
+  const uint32_t Shift = In[0] % 30, IsAbove = In[1] % 2, Sign = In[2] % 2;
+#ifdef REFERENCE
+  Out[0] = Out[1] = Sign << 15 | (127 + 30) << 7 | IsAbove;
+  Out[1] += (Shift + 3) << 7;
+  Out[2] = (127 + 126) << 7 | IsAbove;
+  Out[3] = Sign << 15 | 0x3f90 | (1 + IsAbove);
+#else
+  const auto Bits = [](__bf16 X) { return __builtin_bit_cast(uint16_t, X); };
+  const int Factor = Sign ? -1 : 1, Nudge = IsAbove ? 1 : -1;
+  Out[0] = Bits(Factor * ((257 << 22) + Nudge));
+  Out[1] = Bits(Factor * ((int64_t{257} << (25 + Shift)) + Nudge));
+  Out[2] = Bits((static_cast<unsigned __int128>(257) << 118) + Nudge);
+  const float Tiny = __builtin_bit_cast(float, (40 + Shift) << 23);
+  // 97 / 64 * 3 / 4 is 145.5 / 128.
+  Out[3] = Bits(__builtin_elementwise_fma(
+      __bf16(Factor * 0x61p-6F), __bf16(0.75), __bf16(Factor * Nudge * Tiny)));
+#endif
+}
+
+#ifdef REFERENCE
+using Brain = uint16_t;
+#else
+using Brain = __bf16;
+#endif
+
+struct Brains {
+  Brain One;
+  Vector<Brain, 3> More;
+};
+
+[[gnu::noinline]] static Brains choose(bool First, Brain A,
+                                       Vector<Brain, 3> B) {
+  return {First ? A : B.y, First ? B : A};
+}
+
+EACH_ITEM(brainFloatsKeepTheirBits) {
+  const auto Given = __builtin_bit_cast(Vector<Brain, 4>, In[0] | 0x7f80);
+  const Brains Chosen = choose(In[1] % 2, Given.x, Given.yzw);
+  Out[0] = __builtin_bit_cast(uint64_t,
+                              Vector<Brain, 4>{Chosen.One, Chosen.More.x,
+                                               Chosen.More.y, Chosen.More.z});
+}
+
+EACH_ITEM(atomicBrainFloats) {
+#ifdef REFERENCE
+  Out[0] = toBrain(In[0] % 16 + In[1] % 16);
+#else
+  for (int Index = 0; Index < 2; ++Index)
+    __atomic_fetch_add(reinterpret_cast<__bf16 *>(Out), __bf16(In[Index] % 16),
+                       __ATOMIC_RELAXED);
+#endif
+}
+
 EACH_ITEM(halves) {
   const _Float16 A = smallReal(In[0]), B = smallReal(In[1] | 1);
   const _Float16 Sum = A + B, Product = A * B, Quotient = A / B;
