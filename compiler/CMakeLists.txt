@@ -31,7 +31,8 @@ set(base
   base/Toolchain.cpp
   base/Tools.cpp
   front/Clang.cpp
-  front/NVVM.cpp)
+  front/NVVM.cpp
+  front/Repairs.cpp)
 set(neutral
   neutral/AddressSpaces.cpp
   neutral/Atomics.cpp

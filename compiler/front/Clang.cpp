@@ -3,14 +3,18 @@
 #include "front/Clang.h"
 
 #include "base/Backend.h"
+#include "front/Repairs.h"
 #include "neutral/KernelMetadata.h"
 #include "neutral/Operations.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/AsmParser/Parser.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
+#include "llvm/Support/SourceMgr.h"
 
 using namespace llvm;
 
@@ -20,7 +24,7 @@ namespace {
 std::vector<std::string> neutralFlags(const Dialect &For) {
   return {"--target=" + NeutralTriple.str(), "-march=" + For.Processor,
           "--cuda-feature=+ptx" + std::to_string(For.PTXVersion),
-          "-Wno-unknown-cuda-version"};
+          "-Wno-unknown-cuda-version", "-D" + variadicArgumentMacro()};
 }
 
 std::vector<std::string> neutralFlagsWith(ArrayRef<std::string> Macros) {
@@ -29,6 +33,15 @@ std::vector<std::string> neutralFlagsWith(ArrayRef<std::string> Macros) {
   for (const std::string &Macro : Macros)
     Flags.push_back("-D" + Macro);
   return Flags;
+}
+
+bool hasAssembly(Module &M) {
+  for (Function &F : M)
+    for (const CallBase *Call : allOf<CallBase>(F))
+      if (const auto *Code = dyn_cast<InlineAsm>(Call->getCalledOperand());
+          Code && !Code->getAsmString().trim().empty())
+        return true;
+  return !M.getModuleInlineAsm().empty();
 }
 
 } // namespace
@@ -51,22 +64,29 @@ Expected<Clang::Words> Clang::flagsFor(const Dialect &For) {
   Expected<std::string> Text = run(Preprocessing);
   if (!Text)
     return Text.takeError();
-  const Regex OwnCode(
-      R"(__builtin_amdgcn_|(^|[^[:alnum:]_])(__)?asm(__)?[ a-z_]*\()");
   const Regex OwnMacro("^#define (__(AMD|amdgcn_|gfx|GFX)[^ ]*) (.*)");
   Words Macros;
-  for (StringRef Line : split(*Text, '\n')) {
-    if ((Line.contains("asm") || Line.contains("amdgcn")) &&
-        OwnCode.match(Line))
-      return Own;
+  for (StringRef Line : split(*Text, '\n'))
     if (SmallVector<StringRef> Parts;
         Line.starts_with("#define __") && OwnMacro.match(Line, &Parts))
       Macros.push_back((Parts[1] + "=" + Parts[3]).str());
-  }
-  return neutralFlagsWith(Macros);
+  Words Neutral = neutralFlagsWith(Macros);
+  if (StringRef(*Text).contains("__builtin_amdgcn_") ||
+      (StringRef(*Text).contains("asm") && mayHaveAssembly(Neutral)))
+    return Own;
+  return Neutral;
 }
 
-Expected<std::string> Clang::run(Words Flags) {
+/// Only clang can tell the word from a statement. AMD's constraints make it
+/// fail here.
+bool Clang::mayHaveAssembly(Words Flags) {
+  LLVMContext Context;
+  const auto M =
+      expectedToOptional(toModule(std::move(Flags), Context, /*Quiet=*/true));
+  return !M || hasAssembly(**M);
+}
+
+Expected<std::string> Clang::run(Words Flags, bool Quiet) {
   const std::string Output = Scratch.file("source.out");
   const std::string Rules = Scratch.file("source.d");
   Words Command = {Tools.Clang,       "-nogpulib",
@@ -88,7 +108,7 @@ Expected<std::string> Clang::run(Words Flags) {
                             isAlnum(Source.Path.front())
                         ? Source.Path
                         : "./" + Source.Path);
-  if (Error Err = runProgram(Command))
+  if (Error Err = runProgram(Command, Quiet ? Scratch.file("source.log") : ""))
     return Err;
 
   Expected<std::string> Found = readFile(Rules);
@@ -99,18 +119,30 @@ Expected<std::string> Clang::run(Words Flags) {
   return readFile(Output);
 }
 
-Expected<std::unique_ptr<Module>> Clang::toBitcode(Words Flags,
-                                                   LLVMContext &Context) {
-  append_values(Flags, "-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes");
-  if (!Results.contains(Flags)) {
-    Expected<std::string> Bitcode = run(Flags);
-    if (!Bitcode)
-      return Bitcode.takeError();
-    Results[Flags] = std::move(*Bitcode);
-  }
+Expected<std::unique_ptr<Module>>
+Clang::toModule(Words Flags, LLVMContext &Context, bool Quiet) {
+  append_values(Flags, "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-c");
+  Expected<std::string> Bitcode =
+      Results.contains(Flags) ? Results[Flags] : run(Flags, Quiet);
+  if (!Bitcode)
+    return Bitcode.takeError();
+  if (!Quiet)
+    Results[Flags] = *Bitcode;
   // Names of symbols derive from the module's, and builds should repeat.
-  return parseBitcodeFile({Results[Flags], sys::path::filename(Source.Path)},
-                          Context);
+  const StringRef Name = sys::path::filename(Source.Path);
+  if (auto M = expectedToOptional(parseBitcodeFile({*Bitcode, Name}, Context)))
+    return std::move(*M);
+
+  Flags.back() = "-S";
+  Expected<std::string> Text = run(Flags, /*Quiet=*/true);
+  if (!Text)
+    return Text.takeError();
+  SMDiagnostic Problem;
+  if (auto M =
+          parseAssembly({narrowInsertedTruths(*Text), Name}, Problem, Context))
+    return M;
+  return createStringError("clang wrote what LLVM cannot read: " +
+                           Problem.getMessage());
 }
 
 Expected<std::unique_ptr<Module>> Clang::compile(const Dialect &For,
@@ -123,13 +155,13 @@ Expected<std::unique_ptr<Module>> Clang::compile(const Dialect &For,
   Words Full = *Flags;
   append_values(Full, "-Xclang", "-debug-info-kind=constructor", "-Xclang",
                 "-dwarf-version=5");
-  auto Described = toBitcode(Full, Context);
+  auto Described = toModule(Full, Context);
   if (!Described)
     return Described;
   std::unique_ptr<Module> Lines;
   if (Source.Debug && For.WantsLinesOnly) {
     Flags->emplace_back("-gline-directives-only");
-    if (Error Err = toBitcode(*Flags, Context).moveInto(Lines))
+    if (Error Err = toModule(*Flags, Context).moveInto(Lines))
       return Err;
   }
   if (Error Err =
@@ -139,7 +171,10 @@ Expected<std::unique_ptr<Module>> Clang::compile(const Dialect &For,
     stripNonLineTableDebugInfo(**Described);
     (*Described)->addModuleFlag(Module::Max, LinesForErrorsFlag, 1);
   }
-  return std::move(Lines ? Lines : *Described);
+  std::unique_ptr<Module> M = std::move(Lines ? Lines : *Described);
+  if (M->getTargetTriple().isNVPTX())
+    passVariadicCopies(*M);
+  return M;
 }
 
 } // namespace offload::compiler

@@ -52,9 +52,10 @@ private:
   using Words = std::vector<std::string>;
 
   llvm::Expected<Words> flagsFor(const Dialect &For);
-  llvm::Expected<std::string> run(Words Flags);
+  bool mayHaveAssembly(Words Flags);
+  llvm::Expected<std::string> run(Words Flags, bool Quiet = false);
   llvm::Expected<std::unique_ptr<llvm::Module>>
-  toBitcode(Words Flags, llvm::LLVMContext &Context);
+  toModule(Words Flags, llvm::LLVMContext &Context, bool Quiet = false);
 
   const SourceOptions &Source;
   const Toolchain &Tools;

@@ -285,6 +285,8 @@ Error removeAssembly(Module &M) {
                         ? B.CreateInsertValue(Results, Input, Tied->second)
                         : B.CreateBitOrPointerCast(Input, T);
       }
+      if (Code->getConstraintString().contains("~{memory}"))
+        B.CreateFence(AtomicOrdering::AcquireRelease, SyncScope::SingleThread);
       replace(*Call, Results);
     }
   return Error::success();

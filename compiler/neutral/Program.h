@@ -49,8 +49,8 @@ llvm::Error
 checkProgram(llvm::Module &M,
              llvm::function_ref<bool(const llvm::GlobalValue &)> IsProvided);
 
-/// For targets without assembly. An empty statement only hinders the optimiser,
-/// and is dropped.
+/// For targets without assembly. An empty statement is dropped, but for the
+/// order that it keeps in memory.
 llvm::Error removeAssembly(llvm::Module &M);
 
 } // namespace offload::compiler

@@ -10,6 +10,7 @@ from compiling import SIMPLE, CompilerTest, kernel, read_container
 
 ELF = b"\x7fELF"
 GPU_TRIPLE = "nvptx64-nvidia-cuda"
+EVERY_KIND = "host", "compute_70", "gfx90a", "spirv64"
 SINE = kernel("Out[0] = __builtin_sinf(Out[1]);")
 
 
@@ -68,6 +69,19 @@ class Output(CompilerTest):
         saved = "\ufeff\r\n// caf\u00e9\r\n" + SIMPLE.replace("\n", "\r\n").rstrip()
         self.assertEqual(self.compile(saved, "--emit=ptx"), self.compile(SIMPLE, "--emit=ptx"))
 
+    def test_only_assembly_costs_a_source_its_kernel_templates_on_amd(self) -> None:
+        template = "template <class T> __gpu_kernel void set(T *P) { *P = 1; } template void set(int *);"
+        for body in (
+            "*Out = asmax(1);",
+            '*Out = "asm (x)"[(int)*Out];',
+            'int X = *Out; asm("" : "+r"(X)); *Out = X;',
+            'asm volatile("" ::: "memory");',
+        ):
+            source = kernel(body, "static int asmax(int X) { return X; }" + template)
+            self.compile(source, "--target=" + ",".join(EVERY_KIND), name="k.cpp")
+        self.compile(kernel('asm volatile("s_nop 1");'), "--target=gfx90a")
+        self.compile(kernel('asm("" : "+v"(*Out));'), "--target=gfx90a")
+
     def test_dead_code_may_call_anything(self) -> None:
         self.compile(kernel("int Never = 0; if (Never) missing();", "void missing(void);"))
 
@@ -123,7 +137,7 @@ class Refusals(CompilerTest):
             (kernel("missing();", "void missing(void);"), "3: the function 'missing' is not defined"),
             (kernel("*Out = Absent;", "extern int Absent;"), "3: the variable 'Absent' is not defined"),
         ):
-            for target in "host", "compute_70", "gfx90a", "spirv64":
+            for target in EVERY_KIND:
                 with self.subTest(message=message, target=target):
                     self.assertIn("k.c:" + message, self.refusal(source, "--target=" + target))
 

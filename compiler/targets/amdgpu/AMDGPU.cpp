@@ -154,8 +154,12 @@ Error convertToAMDGCN(Module &M, StringRef TargetId) {
   if (Error Err = prepareProgram(
           M, {Lanes, {Op::ShuffleOrZero, Op::Match, Op::BarrierSum}}))
     return Err;
-  if (IsNeutral)
+  if (IsNeutral) {
+    // Its constraints are NVIDIA's.
+    if (Error Err = removeAssembly(M))
+      return Err;
     adoptNeutralForm(M, *Target, TargetId);
+  }
   for (Function *Kernel : kernelsOf(M))
     describeKernel(*Kernel);
   return Error::success();

@@ -40,6 +40,17 @@ EACH_ITEM(vectorsInMemory) {
   Out[2] = Flags[In[14] % 5] + 2 * __builtin_reduce_or(Flags);
 }
 
+EACH_ITEM(assignedTruths) {
+  // The reference is clang's too, so it does without.
+#ifdef REFERENCE
+  Out[0] = (In[0] & 0x7ff & ~(1 << In[1] % 11)) | In[2] % 2 << In[1] % 11;
+#else
+  auto Truths = __builtin_bit_cast(Vector<bool, 16>, uint16_t(In[0] & 0x7ff));
+  Truths[In[1] % 11] = In[2] % 2;
+  Out[0] = __builtin_bit_cast(uint16_t, Truths);
+#endif
+}
+
 namespace {
 struct Sample {
   char Tag;

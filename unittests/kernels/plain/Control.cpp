@@ -101,3 +101,59 @@ EACH_ITEM(variadicFunction) {
   Out[0] = sumOfPairs(In[0] % 3, static_cast<int8_t>(In[1]), smallReal(In[2]),
                       static_cast<int>(In[3]), smallReal(In[4]));
 }
+
+namespace {
+struct Padded {
+  double Real;
+  uint8_t Tag;
+};
+struct [[gnu::packed]] Packed {
+  uint8_t Tag;
+  uint32_t Word;
+  int32_t Bits : 20;
+};
+union Overlaid {
+  Padded Parts;
+  uint64_t Words[2];
+};
+struct alignas(32) Aligned {
+  uint16_t Half;
+};
+struct Single {
+  uint32_t Word;
+};
+struct Empty {};
+using Wide = unsigned _BitInt(100);
+} // namespace
+
+[[gnu::noinline]] static void takeRecords(uint64_t *Out, int Rounds, ...) {
+  __builtin_va_list Rest;
+  __builtin_va_start(Rest, Rounds);
+  while (Rounds-- > 0) {
+    Out[0] += __builtin_va_arg(Rest, Padded).Tag;
+    const auto Tight = __builtin_va_arg(Rest, Packed);
+    Out[1] += Tight.Word + Tight.Bits;
+    Out[2] += __builtin_va_arg(Rest, Overlaid).Words[1];
+    Out[3] += __builtin_va_arg(Rest, Aligned).Half;
+    (void)__builtin_va_arg(Rest, Empty);
+    Out[4] += __builtin_va_arg(Rest, Single).Word;
+    Out[5] += __builtin_va_arg(Rest, int);
+    Out[6] += __builtin_va_arg(Rest, Wide) >> 40;
+  }
+  __builtin_va_end(Rest);
+}
+
+EACH_ITEM(variadicRecords) {
+  static const Padded Table[] = {{1, 2}, {3, 4}};
+  static const struct {
+    int Before;
+    Single Middle;
+    int After;
+  } Outer = {5, {6}, 7};
+  const Packed Tight = {1, uint32_t(In[1]), int32_t(In[2] % 1000)};
+  const Overlaid Both = {.Words = {In[3], In[4]}};
+  takeRecords(Out, In[0] % 3, Table[1], Tight, Both, Aligned{uint16_t(In[5])},
+              Empty{}, Outer.Middle, Outer.Before, Wide(In[6]) << 30,
+              Padded{0, uint8_t(In[7])}, Tight, Both, Aligned{7}, Empty{},
+              Single{uint32_t(In[8])}, 9, Wide(In[9]));
+}
