@@ -42,6 +42,7 @@ set(neutral
   neutral/Divergence.cpp
   neutral/Exits.cpp
   neutral/FlatPointers.cpp
+  neutral/InitialValues.cpp
   neutral/KernelMetadata.cpp
   neutral/Lifetimes.cpp
   neutral/Maths.cpp
@@ -61,6 +62,7 @@ set(gpus
   targets/amdgpu/Workarounds.cpp
   targets/ptx/Atomics.cpp
   targets/ptx/PTX.cpp
+  targets/ptx/Workarounds.cpp
   targets/spirv/Assembler.cpp
   targets/spirv/Builtins.cpp
   targets/spirv/Calls.cpp

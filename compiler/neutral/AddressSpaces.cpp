@@ -11,18 +11,6 @@ using namespace llvm;
 namespace offload::compiler {
 namespace {
 
-void makeGlobal(GlobalVariable &Old) {
-  auto *New = new GlobalVariable(
-      *Old.getParent(), Old.getValueType(), Old.isConstant(), Old.getLinkage(),
-      Old.hasInitializer() ? Old.getInitializer() : nullptr, "", &Old,
-      GlobalValue::NotThreadLocal, Global);
-  New->copyAttributesFrom(&Old);
-  New->copyMetadata(&Old, 0);
-  New->takeName(&Old);
-  Old.replaceAllUsesWith(ConstantExpr::getAddrSpaceCast(New, Old.getType()));
-  Old.eraseFromParent();
-}
-
 void makePrivate(AllocaInst &Old) {
   IRBuilder<> B(&Old);
   AllocaInst *New =
@@ -84,11 +72,28 @@ void copyInCallees(Function &F) {
 
 } // namespace
 
+void moveToGlobalMemory(GlobalVariable &Old) {
+  auto *New = new GlobalVariable(
+      *Old.getParent(), Old.getValueType(), Old.isConstant(), Old.getLinkage(),
+      Old.hasInitializer() ? Old.getInitializer() : nullptr, "", &Old,
+      GlobalValue::NotThreadLocal, Global);
+  New->copyAttributesFrom(&Old);
+  New->copyMetadata(&Old, 0);
+  New->takeName(&Old);
+  // LLVM does not see through a cast from one memory to another.
+  Type *FlatType = PointerType::get(Old.getContext(), Flat);
+  if (Old.getType() != FlatType)
+    ConstantExpr::getAddrSpaceCast(&Old, FlatType)
+        ->replaceAllUsesWith(ConstantExpr::getAddrSpaceCast(New, FlatType));
+  Old.replaceAllUsesWith(ConstantExpr::getAddrSpaceCast(New, Old.getType()));
+  Old.eraseFromParent();
+}
+
 void placeVariables(Module &M) {
   for (GlobalVariable &Variable : make_early_inc_range(M.globals()))
     if (Variable.getAddressSpace() == Flat &&
         !Variable.getName().starts_with("llvm."))
-      makeGlobal(Variable);
+      moveToGlobalMemory(Variable);
   for (Function &F : M) {
     copyInCallees(F);
     for (AllocaInst *Variable : allOf<AllocaInst>(F))

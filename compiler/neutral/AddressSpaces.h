@@ -7,6 +7,8 @@
 
 namespace offload::compiler {
 
+void moveToGlobalMemory(llvm::GlobalVariable &Old);
+
 /// For targets on which nothing lies in the flat space itself. Moves variables
 /// to global or private memory, and casts their addresses.
 void placeVariables(llvm::Module &M);

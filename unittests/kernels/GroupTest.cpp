@@ -43,6 +43,17 @@ TEST_P(Groups, TellLocalAndPrivatePointersFromOthers) {
       0U);
 }
 
+TEST_P(Groups, TellNullFromLocalAndPrivatePointers) {
+  expectEach("tellPointersThatMayBeNull", 70,
+             [](uint32_t, uint32_t Item) { return Item % 4; });
+}
+
+TEST_P(Groups, TakeArgumentsOfOddWidths) {
+  expectEach(
+      "takeOddWidths", 5, [](uint32_t, uint32_t) { return 5U - 3; },
+      int64_t{-3} * 256, uint8_t{5});
+}
+
 TEST_P(Groups, HaveNoLocalVariableAtNull) {
   expectEach(
       "compareWithNull", 70,

@@ -114,6 +114,18 @@ TEST_P(Lanes, MatchInABranch) {
   });
 }
 
+TEST_P(Lanes, MeetBehindAnInnerLoop) {
+  expectEach("meetBehindAnInnerLoop", [](Warp Words, uint32_t Lane) -> Results {
+    uint64_t Seen = 0;
+    for (uint64_t Round = 0; Round <= Words[Lane] / 3 % 2; ++Round)
+      for (uint64_t Step = 0; Step <= Words[Lane] % 3; ++Step)
+        Seen = Seen * 3 + maskOf(Words, [&](uint64_t Word) {
+                 return Round <= Word / 3 % 2 && Step <= Word % 3;
+               });
+    return {Seen};
+  });
+}
+
 INSTANTIATE_TEST_SUITE_P(, Lanes, Levels, nameOfLevel);
 
 } // namespace

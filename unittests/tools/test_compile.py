@@ -141,6 +141,12 @@ class Refusals(CompilerTest):
                 with self.subTest(message=message, target=target):
                     self.assertIn("k.c:" + message, self.refusal(source, "--target=" + target))
 
+    def test_name_that_ptx_cannot_hold_is_named_with_its_line(self) -> None:
+        source = kernel("*Out = caf\u00e9++ + a$b;", "int caf\u00e9, a$b;")
+        self.assertIn("k.c:3: the name 'caf\u00e9' has a character", self.refusal(source, "--target=compute_70"))
+        self.compile(source, "--target=host,gfx90a,spirv64")
+        self.compile(source.replace("int ", "static int "), "--target=compute_70")
+
     def test_what_the_host_lacks_is_named(self) -> None:
         large = "[[clang::loader_uninitialized]] static __gpu_local float Large[100000];"
         frame = "volatile float Frame[3000000]; Frame[(int)*Out] = 1;"

@@ -57,9 +57,36 @@ Value *realToWide(IRBuilder<> &B, Value *X, Type *T) {
   return B.CreateSelect(B.CreateIsNeg(Distance), Small, Large);
 }
 
+bool isForWideVectors(const Instruction &I) {
+  const auto HasWideElements = [](const Value *V) {
+    return V->getType()->isVectorTy() &&
+           V->getType()->getScalarSizeInBits() > 64;
+  };
+  return (I.isIntDivRem() ||
+          isa<SIToFPInst, UIToFPInst, FPToSIInst, FPToUIInst>(I)) &&
+         (HasWideElements(&I) || HasWideElements(I.getOperand(0)));
+}
+
+void takeElementsApart(Instruction &I) {
+  IRBuilder<> B(&I);
+  auto *T = cast<FixedVectorType>(I.getType());
+  Value *All = PoisonValue::get(T);
+  for (const unsigned Index : seq(T->getNumElements())) {
+    Instruction *One = I.clone();
+    One->mutateType(T->getElementType());
+    for (Use &Operand : One->operands())
+      Operand = B.CreateExtractElement(Operand, Index);
+    All = B.CreateInsertElement(All, B.Insert(One), Index);
+  }
+  replace(I, All);
+}
+
 } // namespace
 
 void expandWideArithmetic(Function &F) {
+  for (Instruction *I : allOf(F))
+    if (isForWideVectors(*I))
+      takeElementsApart(*I);
   for (Instruction *I : allOf(F)) {
     IRBuilder<> B(I);
     if (isa<SIToFPInst, UIToFPInst>(I) && isWide(*I->getOperand(0)))

@@ -46,12 +46,13 @@ void __offload_sync_lanes(uint64_t Mask) { __nvvm_bar_warp_sync(Mask); }
 // Those that all lanes of a warp reach together are lowered before.
 void __offload_barrier(void) { __nvvm_barrier_sync(0); }
 
+// LLVM takes a pointer that is either null or in one memory to be in there.
 bool __offload_is_local(const void *Address) {
-  return __nvvm_isspacep_shared(Address);
+  return (Address != nullptr) & __nvvm_isspacep_shared(Address);
 }
 
 bool __offload_is_private(const void *Address) {
-  return __nvvm_isspacep_local(Address);
+  return (Address != nullptr) & __nvvm_isspacep_local(Address);
 }
 
 void __offload_yield(void) {

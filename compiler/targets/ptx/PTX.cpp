@@ -2,14 +2,15 @@
 
 #include "targets/ptx/PTX.h"
 
-#include "neutral/BFloat.h"
+#include "neutral/AddressSpaces.h"
 #include "neutral/Divergence.h"
 #include "neutral/KernelMetadata.h"
 #include "neutral/Maths.h"
 #include "neutral/Program.h"
-#include "neutral/legalize/Legalize.h"
 #include "targets/ptx/Atomics.h"
+#include "targets/ptx/Workarounds.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -28,7 +29,6 @@ constexpr unsigned AllocaVersion = 73;
 /// The first that lets a kernel's parameters take more than 4 KiB.
 constexpr unsigned LargeParametersVersion = 81;
 constexpr unsigned FirstWithMatch = 70;
-constexpr unsigned FirstWithBFloat = 80, FirstWithBFloatConversions = 90;
 
 bool hasLargeParameters(const Function &F) {
   const DataLayout &Layout = F.getDataLayout();
@@ -93,8 +93,9 @@ void alignBarriers(Function &Kernel) {
     }
 }
 
-/// PTX declares a variable before another can start with its address.
-void breakCircles(Module &M) {
+/// PTX declares a variable before another can start with its address. Gives
+/// those whose initial values close a circle.
+SmallVector<GlobalVariable *> circlesOf(Module &M) {
   DenseMap<const Constant *, bool> IsOpen;
   SmallSetVector<GlobalVariable *, 4> Closing;
   const auto Visit = [&](const auto &Self, Constant &C,
@@ -112,7 +113,19 @@ void breakCircles(Module &M) {
   };
   for (GlobalVariable &Variable : M.globals())
     Visit(Visit, Variable, Variable);
-  relocateInConstructor(M, Closing.getArrayRef());
+  return to_vector(Closing);
+}
+
+/// LLVM renames the symbols that nobody looks for.
+Error checkNames(Module &M) {
+  for (const GlobalValue &Symbol : M.global_values())
+    if (!Symbol.hasLocalLinkage() && !Symbol.getName().starts_with("llvm.") &&
+        !all_of(Symbol.getName(), [](char Letter) {
+          return isAlnum(Letter) || Letter == '_' || Letter == '$';
+        }))
+      return refuse(Symbol, "the name " + describe(Symbol) +
+                                " has a character that PTX does not allow");
+  return Error::success();
 }
 
 /// The code generator makes the kernels that runtimes look for.
@@ -178,6 +191,10 @@ Expected<std::string> compileToPTX(Module &M, const PTXOptions &Options) {
   carryMetadataIntoNVPTX(M);
   if (Error Err = prepareProgram(M, Facts))
     return Err;
+  // No instruction writes to constant memory, so this cannot wait.
+  for (GlobalVariable *Variable : circlesOf(M))
+    if (Variable->getAddressSpace() == ReadOnly)
+      moveToGlobalMemory(*Variable);
   if (Error Err = linkLibdevice(M, Options.MathsLibrary))
     return Err;
   Target->adopt(M);
@@ -189,21 +206,18 @@ Expected<std::string> compileToPTX(Module &M, const PTXOptions &Options) {
 
   for (Function *Kernel : kernelsOf(M))
     alignBarriers(*Kernel);
-  for (Function &F : M) {
-    roundBFloatOnce(F, {Architecture >= FirstWithBFloat,
-                        Architecture >= FirstWithBFloatConversions});
-    // LLVM would call a library for conversions of __int128.
-    expandWideArithmetic(F);
+  for (Function &F : M)
     ptx::lowerAtomics(F, Architecture);
-  }
-  breakCircles(M);
+  relocateInConstructor(M, circlesOf(M));
+  if (Error Err = checkNames(M))
+    return Err;
   listLifetimeKernels(M);
   if (Error Err = defineOperations(M, PTXOperations))
     return Err;
   Target->run(M, Target->optimizes() ? "nvvm-reflect,function(instcombine<no-"
                                        "verify-fixpoint>,simplifycfg,early-cse)"
                                      : "nvvm-reflect");
-  return Target->emit(M, CodeGenFileType::AssemblyFile);
+  return ptx::emitText(M, *Target, Architecture);
 }
 
 } // namespace offload::compiler

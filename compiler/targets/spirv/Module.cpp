@@ -3,41 +3,17 @@
 // Writes a module's variables, and what describes its kernels.
 
 #include "level_zero/KernelABI.h"
+#include "neutral/InitialValues.h"
 #include "neutral/KernelMetadata.h"
 #include "targets/spirv/CodeWriter.h"
 #include "targets/spirv/Stages.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Analysis/ConstantFolding.h"
 
 using namespace llvm;
 
 namespace offload::compiler::spirv {
 namespace {
-
-/// The addresses that are left in it are numbers.
-void storeConstant(Constant &C, const DataLayout &Layout, uint8_t *Bytes) {
-  if (isa<UndefValue>(C) || C.isNullValue())
-    return;
-  Type *T = C.getType();
-  if (const auto *Data = dyn_cast<ConstantDataSequential>(&C)) {
-    copy(Data->getRawDataValues(), Bytes);
-  } else if (T->isAggregateType()) {
-    auto *Struct = dyn_cast<StructType>(T);
-    for (auto [Index, Part] : enumerate(C.operands()))
-      storeConstant(
-          *cast<Constant>(Part), Layout,
-          Bytes + (Struct
-                       ? Layout.getStructLayout(Struct)->getElementOffset(Index)
-                       : Index * Layout.getTypeAllocSize(Part->getType())));
-  } else {
-    Type *Bits = Type::getIntNTy(T->getContext(), Layout.getTypeSizeInBits(T));
-    if (const auto *Number = dyn_cast<ConstantInt>(ConstantFoldCastOperand(
-            T->isPointerTy() ? Instruction::PtrToInt : Instruction::BitCast, &C,
-            Bits, Layout)))
-      StoreIntToMemory(Number->getValue(), Bytes, Layout.getTypeStoreSize(T));
-  }
-}
 
 Id writeVariable(Assembler &A, GlobalVariable &Variable) {
   const DataLayout &Layout = Variable.getDataLayout();
@@ -58,8 +34,8 @@ Id writeVariable(Assembler &A, GlobalVariable &Variable) {
     if (Storage != spv::StorageClassWorkgroup)
       Value = {A.constant(spv::OpConstantNull, Type)};
   } else {
-    std::vector<uint8_t> Bytes(Size);
-    storeConstant(Initial, Layout, Bytes.data());
+    std::vector<uint8_t> Bytes = InitialValue(Initial, Layout).Bytes;
+    Bytes.resize(Size);
     std::tie(Type, Value.emplace_back()) = A.memoryValue(Bytes);
   }
 

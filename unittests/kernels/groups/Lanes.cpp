@@ -56,3 +56,16 @@ LANE_KERNEL(match) {
   Out[2] = __gpu_match_all_u32(Mask, Word % 5 != 0);
   Out[3] = __gpu_is_first_in_lane(Mask);
 }
+
+LANE_KERNEL(meetBehindAnInnerLoop) {
+  uint32_t Round = 0, Step = 0;
+  uint64_t Seen = 0;
+#pragma nounroll
+  do {
+#pragma nounroll
+    do
+      Seen = Seen * 3 + __gpu_lane_mask();
+    while (++Step % (Word % 3 + 1) != 0);
+  } while (++Round < 1 + Word / 3 % 2);
+  Out[0] = Seen;
+}

@@ -105,3 +105,15 @@ KERNEL countInLastBytes(uint32_t *Out, uint8_t *Given) {
       Out[globalId()] += __atomic_load_n(Last, __ATOMIC_RELAXED);
     }
 }
+
+KERNEL tellPointersThatMayBeNull(uint32_t *Out) {
+  GROUP_LOCAL uint32_t Shared;
+  uint32_t Own;
+  Out[globalId()] =
+      __gpu_is_ptr_local(localId() % 2 ? (void *)&Shared : nullptr) +
+      2 * __gpu_is_ptr_private(localId() & 2 ? &Own : nullptr);
+}
+
+KERNEL takeOddWidths(uint32_t *Out, _BitInt(37) Wide, unsigned _BitInt(3) Few) {
+  Out[globalId()] = static_cast<uint32_t>(Wide >> 8) + Few;
+}

@@ -53,3 +53,57 @@ EACH_ITEM(elementThatOnlySomePathsChange) {
 Done:
   Out[0] = Parts[1];
 }
+
+EACH_ITEM(tablesWithPaddingOrHalves) {
+  static const Vector<uint32_t, 3> Triples[] = {{1, 2, 3}, {4, 5, 6}};
+  static const struct {
+    Vector<uint8_t, 5> Five;
+    const char *Name;
+    Vector<double, 7> Seven;
+  } Mixed[] = {{{1, 2, 3, 4, 5}, "ab", 6},
+               {7, "cd", {8, 9, 10, 11, 12, 13, 14}}};
+  static const volatile _Float16 Half = 41;
+  Out[0] = Triples[In[0] % 2][In[1] % 3];
+  Out[1] = Mixed[In[2] % 2].Five[In[3] % 5];
+  Out[2] = Mixed[In[4] % 2].Name[In[5] % 2];
+  Out[3] = Mixed[In[6] % 2].Seven[In[7] % 7];
+  Out[4] = Half;
+}
+
+EACH_ITEM(pointerAlignedInALoop) {
+  alignas(16) uint8_t Bytes[64];
+  __builtin_memcpy(Bytes, In, sizeof(Bytes));
+  const uint8_t *Next = Bytes;
+#pragma nounroll
+  for (uint32_t Step = 0; Step <= In[8] % 4; ++Step) {
+    Next = __builtin_align_up(Next, 8);
+    Out[Step] = Next[0] + Next[2];
+    Next += 3;
+  }
+}
+
+EACH_ITEM(vectorsOfWideIntegers) {
+  using Pair = Vector<__int128, 2>;
+  const Pair A = {__int128(int64_t(In[0])) << 30, In[1]};
+  const Pair Quotients = A / Pair{In[2] >> 20 | 1, In[3] >> 40 | 1};
+  const auto Reals = __builtin_convertvector(A, Vector<double, 2>);
+  Out[0] = Quotients.x + Quotients.y;
+  Out[1] = real(Reals.x);
+  Out[2] = __builtin_convertvector(Reals, Pair).x >> 40;
+}
+
+#ifdef REFERENCE
+#define __gpu_constant
+#endif
+
+EACH_ITEM(ringInConstantMemory) {
+  struct Link {
+    const __gpu_constant Link *Next;
+    int Value;
+  };
+  static const __gpu_constant Link Ring[] = {{Ring + 1, 3}, {Ring, 5}};
+  const __gpu_constant Link *At = Ring;
+  for (uint64_t Step = In[0] % 5; Step > 0; --Step)
+    At = At->Next;
+  Out[0] = At->Value;
+}
