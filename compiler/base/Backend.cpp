@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -105,15 +106,21 @@ public:
       : Amendments(Amendments) {}
 
   void add(Pass *Added) override {
-    std::unique_ptr<Pass> Owned(Added);
-    for (const Amendment &Change : Amendments) {
-      if (Change.Pass != Added->getPassName())
-        continue;
-      if (Change.RunBefore == Amendment::LeaveOut)
-        return;
-      PassManager::add(new Step(Change.RunBefore));
-    }
-    PassManager::add(Owned.release());
+    const Amendment *Change = find_if(Amendments, [&](const Amendment &Each) {
+      return Each.Pass == Added->getPassName();
+    });
+    if (Change == Amendments.end())
+      return PassManager::add(Added);
+    if (Change->Before)
+      PassManager::add(new Step(Change->Before));
+    if (Change->BeforeOnMachine)
+      PassManager::add(new MachineStep(Change->BeforeOnMachine));
+    if (Change->IsLeftOut)
+      delete Added;
+    else
+      PassManager::add(Added);
+    if (Change->AfterOnMachine)
+      PassManager::add(new MachineStep(Change->AfterOnMachine));
   }
 
 private:
@@ -127,6 +134,22 @@ private:
 
     static inline char Identity = 0;
     void (*Work)(Function &);
+  };
+
+  struct MachineStep : MachineFunctionPass {
+    explicit MachineStep(void (*Work)(MachineFunction &))
+        : MachineFunctionPass(Identity), Work(Work) {}
+    void getAnalysisUsage(AnalysisUsage &Usage) const override {
+      Usage.setPreservesAll();
+      MachineFunctionPass::getAnalysisUsage(Usage);
+    }
+    bool runOnMachineFunction(MachineFunction &F) override {
+      Work(F);
+      return true;
+    }
+
+    static inline char Identity = 0;
+    void (*Work)(MachineFunction &);
   };
 
   ArrayRef<Amendment> Amendments;

@@ -13,6 +13,7 @@
 #include <memory>
 
 namespace llvm {
+class MachineFunction;
 class TargetMachine;
 } // namespace llvm
 
@@ -24,11 +25,13 @@ constexpr llvm::StringLiteral LinesForErrorsFlag = "offload.lines_for_errors";
 
 /// A change to one of the code generator's passes.
 struct Amendment {
-  static constexpr std::nullptr_t LeaveOut = nullptr;
-
   /// As llc's -debug-pass=Structure shows it.
   llvm::StringRef Pass;
-  void (*RunBefore)(llvm::Function &);
+  bool IsLeftOut = false;
+  void (*Before)(llvm::Function &) = nullptr;
+  /// For a pass over machine code. They must leave its analyses true.
+  void (*BeforeOnMachine)(llvm::MachineFunction &) = nullptr;
+  void (*AfterOnMachine)(llvm::MachineFunction &) = nullptr;
 };
 
 class Backend {

@@ -161,8 +161,9 @@ Instruction &copyIf(Value *Condition, Instruction &I) {
   SplitBlockAndInsertIfThenElse(Condition, &I, &Then, &Else);
   Instruction *Copy = I.clone();
   Copy->insertBefore(Then->getIterator());
-  IRBuilder<> B(I.getNextNode());
+  BasicBlock *After = I.getParent();
   I.moveBefore(Else->getIterator());
+  IRBuilder<> B(After, After->begin());
   if (!I.use_empty()) {
     PHINode *Result = B.CreatePHI(I.getType(), 2);
     I.replaceAllUsesWith(Result);

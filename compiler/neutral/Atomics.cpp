@@ -150,19 +150,10 @@ void simplifyAtomic(Instruction &I,
   }
 }
 
-/// Gives false if nothing atomic is left.
-bool spareOwnMemory(Instruction &Atomic, bool HasVariables) {
-  const AddressSpace Space = spaceOf(addressOf(Atomic));
-  if (Space == Private) {
-    makePlain(Atomic);
-    return false;
-  }
-  if (Space == Flat && HasVariables) {
-    IRBuilder<> B(&Atomic);
-    makePlain(
-        copyIf(createCall(B, Op::IsPrivate, addressOf(Atomic).get()), Atomic));
-  }
-  return true;
+SmallVector<Instruction *> atomicAccessesOf(Function &F) {
+  return filter_to_vector(allOf(F), [](Instruction *I) {
+    return I->isAtomic() && !isa<FenceInst>(I);
+  });
 }
 
 } // namespace
@@ -205,20 +196,31 @@ void makePlain(Instruction &Atomic) {
     cast<StoreInst>(Atomic).setAtomic(AtomicOrdering::NotAtomic);
 }
 
-void simplifyAtomics(Function &F,
-                     function_ref<bool(const AtomicRMWInst &)> IsNative) {
+void spareOwnMemory(Function &F, IsPrivateFn IsPrivate) {
   const bool HasVariables =
       !isKernel(F) || !allOf<AllocaInst>(F).empty() ||
       any_of(F.args(), [](const Argument &Param) {
         return Param.hasPointeeInMemoryValueAttr() && !isOnlyRead(Param);
       });
-  // A cmpxchg takes the instructions that read it along.
-  for (Instruction *I :
-       to_vector(make_filter_range(allOf(F), [](Instruction *I) {
-         return I->isAtomic() && !isa<FenceInst>(I);
-       })))
-    if (spareOwnMemory(*I, HasVariables))
-      simplifyAtomic(*I, IsNative);
+  for (Instruction *I : atomicAccessesOf(F)) {
+    const AddressSpace Space = spaceOf(addressOf(*I));
+    IRBuilder<> B(I);
+    if (Space == Private)
+      makePlain(*I);
+    else if (Space == Flat && HasVariables)
+      makePlain(copyIf(
+          IsPrivate(B, B.CreateAddrSpaceCast(addressOf(*I), B.getPtrTy(Flat))),
+          *I));
+  }
+}
+
+void simplifyAtomics(Function &F,
+                     function_ref<bool(const AtomicRMWInst &)> IsNative) {
+  spareOwnMemory(F, [](IRBuilderBase &B, Value *Address) -> Value * {
+    return createCall(B, Op::IsPrivate, Address);
+  });
+  for (Instruction *I : atomicAccessesOf(F))
+    simplifyAtomic(*I, IsNative);
 }
 
 } // namespace offload::compiler

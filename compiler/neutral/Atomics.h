@@ -13,9 +13,15 @@ llvm::Use &addressOf(llvm::Instruction &Atomic);
 /// For a cmpxchg, the stronger of its two.
 llvm::AtomicOrdering orderingOf(const llvm::Instruction &Atomic);
 
-/// Leaves only operations on integers of 32 and 64 bits, and of the updates
-/// only those that \p IsNative accepts, whatever their type. None is left on a
-/// work-item's own memory, where GPUs have none.
+using IsPrivateFn =
+    llvm::function_ref<llvm::Value *(llvm::IRBuilderBase &, llvm::Value *)>;
+
+/// Leaves no atomic operation on a work-item's own memory, where GPUs have
+/// none.
+void spareOwnMemory(llvm::Function &F, IsPrivateFn IsPrivate);
+
+/// Also, leaves only operations on integers of 32 and 64 bits, and of the
+/// updates only those that \p IsNative accepts, whatever their type.
 void simplifyAtomics(
     llvm::Function &F,
     llvm::function_ref<bool(const llvm::AtomicRMWInst &)> IsNative);

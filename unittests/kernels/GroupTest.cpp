@@ -54,6 +54,12 @@ TEST_P(Groups, TakeArgumentsOfOddWidths) {
       int64_t{-3} * 256, uint8_t{5});
 }
 
+TEST_P(Groups, MoveBytesOutOfLocalMemory) {
+  expectEach("moveBetweenMemories", 70, [](uint32_t, uint32_t Item) {
+    return 0x04030201 & ((1U << Item % 4 * 8) - 1);
+  });
+}
+
 TEST_P(Groups, HaveNoLocalVariableAtNull) {
   expectEach(
       "compareWithNull", 70,

@@ -4,8 +4,9 @@
 
 #include "neutral/legalize/Legalize.h"
 
-#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Utils/LowerMemIntrinsics.h"
 
 #include <cmath>
 
@@ -332,6 +333,19 @@ void expandIntrinsics(Function &F,
         HasChanged = true;
       }
     }
+}
+
+void expandMove(MemMoveInst &Move) {
+  IRBuilder<> B(&Move);
+  Value *To = B.CreateAddrSpaceCast(Move.getRawDest(), B.getPtrTy(Flat));
+  Value *From = B.CreateAddrSpaceCast(Move.getRawSource(), B.getPtrTy(Flat));
+  CallInst *Alike =
+      B.CreateMemMove(To, Move.getDestAlign(), From, Move.getSourceAlign(),
+                      Move.getLength(), Move.isVolatile());
+  expandMemMoveAsLoop(cast<MemMoveInst>(Alike),
+                      TargetTransformInfo(Move.getDataLayout()));
+  Alike->eraseFromParent();
+  Move.eraseFromParent();
 }
 
 } // namespace offload::compiler

@@ -8,6 +8,8 @@
 
 #include "base/IR.h"
 
+#include "llvm/IR/IntrinsicInst.h"
+
 namespace offload::compiler {
 
 /// Leaves only scalars: pointers, half, float, double, truth values, and
@@ -20,6 +22,9 @@ namespace offload::compiler {
 llvm::Error legalize(llvm::Function &F);
 
 bool isLegal(const llvm::Type &T);
+
+/// Into a loop. LLVM's own way drops a move between two address spaces.
+void expandMove(llvm::MemMoveInst &Move);
 
 // Its steps.
 

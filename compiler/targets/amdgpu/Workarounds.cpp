@@ -6,6 +6,9 @@
 #include "neutral/BFloat.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/CodeGen/MachineFunction.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
@@ -138,11 +141,67 @@ void allocateByLane(Function &F, unsigned Scale) {
   }
 }
 
-/// LLVM would expand them too, but overlooks one that adds 0.
-void expandNarrowUpdates(Function &F) {
+/// A GPU has no atomics on private memory, and LLVM sees to that only for some
+/// of 64 bits. It would expand narrow updates too, but overlooks one that adds
+/// 0.
+void guardAtomics(Function &F) {
+  spareOwnMemory(F, [](IRBuilderBase &B, Value *Address) -> Value * {
+    return B.CreateIntrinsic(Intrinsic::amdgcn_is_private, Address);
+  });
   for (AtomicRMWInst *Update : allOf<AtomicRMWInst>(F))
     if (F.getDataLayout().getTypeStoreSize(Update->getType()) < 4)
       expandUpdate(*Update);
+}
+
+/// For three words of a constant behind a flat pointer, LLVM picks a scalar
+/// load that only gfx12 has.
+void typeGlobalLoads(Function &F) {
+  for (LoadInst *Load : allOf<LoadInst>(F)) {
+    if (Load->getPointerAddressSpace() != Flat || !Load->isSimple())
+      continue;
+    SmallVector<const Value *> Objects;
+    getUnderlyingObjects(Load->getPointerOperand(), Objects, nullptr, 0);
+    if (!all_of(Objects, [](const Value *Object) {
+          return is_contained({Global, ReadOnly}, spaceOf(Object));
+        }))
+      continue;
+    IRBuilder<> B(Load);
+    Load->setOperand(0, B.CreateAddrSpaceCast(Load->getPointerOperand(),
+                                              B.getPtrTy(Global)));
+  }
+}
+
+/// An or, and an instruction with the same operands that LLVM does not fold.
+using Disguise = std::pair<unsigned, unsigned>;
+
+ArrayRef<Disguise> disguisesIn(const TargetInstrInfo &Instructions) {
+  const auto Named = [&](StringRef Name) {
+    return *find_if(seq(Instructions.getNumOpcodes()), [&](unsigned Opcode) {
+      return Instructions.getName(Opcode) == Name;
+    });
+  };
+  static const Disguise All[] = {
+      {Named("S_OR_B32"), Named("S_MAX_U32")},
+      {Named("V_OR_B32_e32"), Named("V_MAX_U32_e32")},
+      {Named("V_OR_B32_e64"), Named("V_MAX_U32_e64")}};
+  return All;
+}
+
+/// If an operand turns out to be all ones, LLVM folds an or to the other one.
+template <bool Hides> void swapOrs(MachineFunction &F) {
+  constexpr auto IsDisguised = MachineInstr::TAsmComments;
+  const TargetInstrInfo &Instructions = *F.getSubtarget().getInstrInfo();
+  for (MachineBasicBlock &Block : F)
+    for (MachineInstr &I : Block)
+      for (auto [Or, Other] : disguisesIn(Instructions))
+        if (Hides && I.getOpcode() == Or) {
+          I.setDesc(Instructions.get(Other));
+          I.setAsmPrinterFlag(IsDisguised);
+        } else if (!Hides && I.getOpcode() == Other &&
+                   I.getAsmPrinterFlag(IsDisguised)) {
+          I.setDesc(Instructions.get(Or));
+          I.clearAsmPrinterFlag(IsDisguised);
+        }
 }
 
 } // namespace
@@ -152,15 +211,19 @@ Expected<std::string> emitObject(Module &M, const Backend &Target,
   for (Function &F : M) {
     F.removeFnAttr(Attribute::OptimizeNone);
     roundBFloatOnce(F);
-    expandNarrowUpdates(F);
+    guardAtomics(F);
+    typeGlobalLoads(F);
     allocateByLane(F, Target.has("architected-flat-scratch") ? 1 : Lanes);
   }
   return Target.emit(
       M, CodeGenFileType::ObjectFile,
-      {{"AMDGPU IR optimizations", hideShortDividends},
-       {"Structurize control flow", distanceValuesFromPhis},
+      {{.Pass = "AMDGPU IR optimizations", .Before = hideShortDividends},
+       {.Pass = "Structurize control flow", .Before = distanceValuesFromPhis},
+       {.Pass = "SI Fold Operands",
+        .BeforeOnMachine = swapOrs<true>,
+        .AfterOnMachine = swapOrs<false>},
        // It lets the sign of a shifted 16-bit number into the bits above.
-       {"SI Peephole SDWA", Amendment::LeaveOut}});
+       {.Pass = "SI Peephole SDWA", .IsLeftOut = true}});
 }
 
 } // namespace offload::compiler::amdgpu

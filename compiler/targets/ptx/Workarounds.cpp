@@ -15,6 +15,7 @@ namespace offload::compiler::ptx {
 namespace {
 
 constexpr unsigned FirstWithBFloat = 80, FirstWithBFloatConversions = 90;
+constexpr unsigned ShortestMoveInALoop = 128;
 
 bool isWrittenRight(const Type *T) {
   return T->isAggregateType() ? all_of(T->subtypes(), isWrittenRight)
@@ -90,6 +91,10 @@ Expected<std::string> emitText(Module &M, const Backend &Target,
     expandIntrinsics(F, [](const Instruction &I) {
       return isIntrinsic(I, Intrinsic::ptrmask);
     });
+    for (MemMoveInst *Move : allOf<MemMoveInst>(F))
+      if (const std::optional<APInt> Size = Move->getLengthInBytes();
+          !Size || Size->uge(ShortestMoveInALoop))
+        expandMove(*Move);
     markLoops(F);
   }
   return Target.emit(M, CodeGenFileType::AssemblyFile);

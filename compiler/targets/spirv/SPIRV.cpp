@@ -16,7 +16,6 @@
 #include "neutral/legalize/Legalize.h"
 #include "targets/spirv/Stages.h"
 
-#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/Utils/Local.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/ReplaceConstant.h"
@@ -50,15 +49,11 @@ Error checkVariables(Function &Kernel) {
 }
 
 void expandMemoryCalls(Function &Kernel) {
-  const TargetTransformInfo Plain(Kernel.getDataLayout());
-  for (MemIntrinsic *Call : allOf<MemIntrinsic>(Kernel)) {
-    if (isa<MemCpyInst>(Call))
-      continue;
-    if (auto *Move = dyn_cast<MemMoveInst>(Call))
-      expandMemMoveAsLoop(Move, Plain);
-    else
-      expandMemSetAsLoop(cast<MemSetInst>(Call));
-    Call->eraseFromParent();
+  for (MemMoveInst *Move : allOf<MemMoveInst>(Kernel))
+    expandMove(*Move);
+  for (MemSetInst *Fill : allOf<MemSetInst>(Kernel)) {
+    expandMemSetAsLoop(Fill);
+    Fill->eraseFromParent();
   }
 }
 
@@ -103,10 +98,10 @@ Error simplifyKernel(Function &Kernel, const Backend &Target) {
   if (Error Err = checkVariables(Kernel))
     return Err;
   makeBarriersConvergent(Kernel, Together::AsGroup);
+  simplifyAtomics(Kernel, spirv::isNative);
   if (Error Err = legalize(Kernel))
     return Err;
   expandMemoryCalls(Kernel);
-  simplifyAtomics(Kernel, spirv::isNative);
   comparePointersAsIntegers(Kernel);
   Target.run(Kernel, "infer-address-spaces,dce");
   unfoldConstantExpressions(Kernel);

@@ -117,3 +117,9 @@ KERNEL tellPointersThatMayBeNull(uint32_t *Out) {
 KERNEL takeOddWidths(uint32_t *Out, _BitInt(37) Wide, unsigned _BitInt(3) Few) {
   Out[globalId()] = static_cast<uint32_t>(Wide >> 8) + Few;
 }
+
+KERNEL moveBetweenMemories(uint32_t *Out) {
+  GROUP_LOCAL uint32_t Words[128];
+  Words[localId()] = 0x04030201;
+  __builtin_memmove(Out + globalId(), Words + localId(), localId() % 4);
+}

@@ -120,3 +120,18 @@ EACH_ITEM(bytesMovedInPrivateMemory) {
   __builtin_memset(Bytes + In[11] % 32, In[12], In[13] % 9);
   __builtin_memcpy(Out, Bytes, sizeof(Bytes));
 }
+
+EACH_ITEM(atomicsOnMemoryThatMayBePrivate) {
+  uint64_t Own[2] = {};
+  uint64_t *Cells = In[0] % 2 ? Own : Out + 8;
+  auto *Words = reinterpret_cast<uint32_t *>(Cells);
+  auto *Bytes = reinterpret_cast<uint8_t *>(Cells);
+  uint64_t Wanted = In[1] % 2;
+  Out[0] = __atomic_compare_exchange_n(Cells + 1, &Wanted, In[2], false,
+                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  Out[1] = __atomic_exchange_n(Words, In[3], __ATOMIC_RELAXED);
+  Out[2] = __atomic_fetch_nand(Words, In[4], __ATOMIC_RELAXED);
+  Out[3] = __atomic_fetch_add(Bytes + In[5] % 16, 3, __ATOMIC_RELAXED);
+  Out[4] = __atomic_load_n(Bytes + In[6] % 16, __ATOMIC_RELAXED);
+  Out[5] = Cells[0] + Cells[1] + Wanted;
+}

@@ -92,6 +92,18 @@ EACH_ITEM(vectorsOfWideIntegers) {
   Out[2] = __builtin_convertvector(Reals, Pair).x >> 40;
 }
 
+EACH_ITEM(orWithAWordOfOnes) {
+  const __int128 Ones = __int128{-7} ^ (uint32_t(In[0]) < 1U << 31);
+  *reinterpret_cast<__int128 *>(Out) = Ones | In[1] * 0x7fffffff;
+}
+
+static const Vector<uint32_t, 7> Sevens[] = {1, {2, 3, 4, 5, 6, 7, 8}};
+
+EACH_ITEM(lastThreeWordsOfAConstant) {
+  auto Copy = Sevens[1];
+  Out[0] = Copy[In[0] % 7];
+}
+
 #ifdef REFERENCE
 #define __gpu_constant
 #endif
