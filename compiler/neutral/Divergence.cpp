@@ -51,6 +51,17 @@ bool readsConstant(const LoadInst &Load) {
          (Variable && Variable->isConstant());
 }
 
+const Instruction *lastOf(const BasicBlock &End) {
+  const BasicBlock *Next = End.getSingleSuccessor();
+  return Next ? lastOf(*Next) : End.getTerminator();
+}
+
+void insertPosition(Divergence::BlockSet &Set, unsigned Position) {
+  if (auto *Place = lower_bound(Set, Position);
+      Place == Set.end() || *Place != Position)
+    Set.insert(Place, Position);
+}
+
 } // namespace
 
 Value *conditionOf(const Instruction &Terminator) {
@@ -93,10 +104,8 @@ void Divergence::findEnds() {
 }
 
 void Divergence::insert(BlockSet &Set, const BasicBlock &Block) const {
-  const unsigned Position = Order.positionOf(&Block);
-  if (auto *Place = lower_bound(Set, Position);
-      !isEnd(Block) && (Place == Set.end() || *Place != Position))
-    Set.insert(Place, Position);
+  if (!isEnd(Block))
+    insertPosition(Set, Order.positionOf(&Block));
 }
 
 void Divergence::markVarying(const Value &V) {
@@ -168,7 +177,15 @@ void Divergence::passOn(BasicBlock &From, ArrayRef<BasicBlock *> Ways) {
         markVarying(Merged);
     insert(Ahead, *Way);
   }
-  if (Ahead.empty())
+  // Those that return from here may do so after the others have gone on.
+  if (Scope != Together::InStep && !Waiting[Here].empty() &&
+      Ahead.back() != Order.Blocks.size() &&
+      (isa<ReturnInst>(From.getTerminator()) ||
+       any_of(Ways, [&](const BasicBlock *Way) {
+         return isEnd(*Way) && isa<ReturnInst>(lastOf(*Way));
+       })))
+    Ahead.push_back(Order.Blocks.size());
+  if (Ahead.empty() || Ahead.front() == Order.Blocks.size())
     return;
 
   const BasicBlock *Next = Order.Blocks[Ahead.front()];
@@ -178,7 +195,7 @@ void Divergence::passOn(BasicBlock &From, ArrayRef<BasicBlock *> Ways) {
       if (L->contains(Next) || (Repeated && L->contains(Repeated)))
         HasChanged |= DivergentLoops.insert(L).second;
   for (unsigned Position : drop_begin(Ahead))
-    insert(Waiting[Ahead.front()], *Order.Blocks[Position]);
+    insertPosition(Waiting[Ahead.front()], Position);
 }
 
 } // namespace offload::compiler

@@ -24,7 +24,8 @@ enum class Together {
 
 class Divergence {
 public:
-  /// Positions in the order, ascending.
+  /// Positions in the order, ascending. On a GPU, the one behind all blocks
+  /// stands for work-items that may not yet have returned.
   using BlockSet = llvm::SmallVector<unsigned, 4>;
 
   /// The function's loops must be normalized. \p Differing names further values

@@ -85,6 +85,15 @@ TEST_P(Groups, PassABarrierWithoutThoseThatHaveEnded) {
           Staying, Exits);
 }
 
+TEST_P(Groups, SeeWhatItemsWroteBeforeTheyEndedInANestedBranch) {
+  expectEach(
+      "readWhatAnEndedItemWrote", 100,
+      [](uint32_t Group, uint32_t Item) {
+        return Item < 7 ? 0 : Group * 100 + Item % 7;
+      },
+      20U, 7U);
+}
+
 TEST_P(Groups, PassTheBarriersOfALoopThatItemsLeaveInTurn) {
   expectEach("countWhoIsLeft", 100,
              [](uint32_t, uint32_t Item) { return 100 - Item % 4 * 25; });

@@ -123,3 +123,16 @@ KERNEL moveBetweenMemories(uint32_t *Out) {
   Words[localId()] = 0x04030201;
   __builtin_memmove(Out + globalId(), Words + localId(), localId() % 4);
 }
+
+KERNEL readWhatAnEndedItemWrote(uint32_t *Out, uint32_t Some, uint32_t Few) {
+  GROUP_LOCAL uint32_t Ids[128];
+  if (localId() < Some) {
+    Ids[localId()] = 0;
+    if (localId() < Few) {
+      Ids[localId()] = globalId();
+      return;
+    }
+  }
+  __gpu_sync_threads();
+  Out[globalId()] = Ids[localId() % Few];
+}
