@@ -61,7 +61,7 @@ TEST(Generator, GivesTheSameKernelsEverywhere) {
     All.append(sourceOf(Made)).append(Data.begin(), Data.end());
   }
   // Any change to the generator changes this. Another compiler must not.
-  EXPECT_EQ(checksumOf(All), 14781182368446882980U);
+  EXPECT_EQ(checksumOf(All), 1233914394512219048U);
 }
 
 TEST(Generator, UsesEachFeatureInTheSeedsOfEachDevice) {
