@@ -42,6 +42,7 @@ set(neutral
   neutral/Divergence.cpp
   neutral/Exits.cpp
   neutral/FlatPointers.cpp
+  neutral/Gathering.cpp
   neutral/InitialValues.cpp
   neutral/KernelMetadata.cpp
   neutral/Lifetimes.cpp

@@ -29,6 +29,11 @@ public:
   /// variables, each of which serves many values in turn.
   llvm::SmallVector<llvm::AllocaInst *> keepValues();
 
+  /// In the function as it was.
+  const llvm::Loop *loopOf(const Point &Each) const {
+    return Order->Loops.getLoopFor(Each.Before);
+  }
+
   llvm::SmallVector<Point> Points;
 
 private:
