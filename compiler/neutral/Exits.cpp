@@ -66,14 +66,19 @@ void lowerExits(Function &F, const FunctionSet &Flagged) {
     if (Callee ? Flagged.contains(Callee) : !Call->isInlineAsm())
       passFlag(*Call, Flag);
   }
-  for (CallInst *Exit : reverse(callsOf(F, Op::Exit))) {
-    if (!isKernel(F))
+  if (!isKernel(F))
+    for (CallInst *Exit : callsOf(F, Op::Exit))
       IRBuilder<>(Exit).CreateStore(B.getInt8(1), Flag);
-    returnInstead(*Exit);
-  }
+  returnAtExits(F);
 }
 
 } // namespace
+
+void returnAtExits(Function &F) {
+  // From the back, since each takes the rest of its block along.
+  for (auto Exits = callsOf(F, Op::Exit); !Exits.empty();)
+    returnInstead(*Exits.pop_back_val());
+}
 
 void lowerExitsToReturns(Module &M) {
   if (functionsCalling(M, Op::Exit).empty())
@@ -81,8 +86,7 @@ void lowerExitsToReturns(Module &M) {
   inlineUpTo(M, functionsCalling(M, Op::Exit));
   for (Function *Kernel : functionsCalling(M, Op::Exit))
     if (isKernel(*Kernel))
-      for (CallInst *Exit : reverse(callsOf(*Kernel, Op::Exit)))
-        returnInstead(*Exit);
+      returnAtExits(*Kernel);
 
   FunctionSet Affected = functionsCalling(M, Op::Exit);
   if (Affected.empty())

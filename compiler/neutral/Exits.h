@@ -7,6 +7,9 @@
 
 namespace offload::compiler {
 
+/// For a kernel, or a function that stands for one.
+void returnAtExits(llvm::Function &F);
+
 /// For targets on which one work-item cannot end by itself: it returns from
 /// each function that it is in.
 void lowerExitsToReturns(llvm::Module &M);

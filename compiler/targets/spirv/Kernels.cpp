@@ -4,6 +4,7 @@
 
 #include "level_zero/KernelABI.h"
 #include "neutral/AddressSpaces.h"
+#include "neutral/Exits.h"
 #include "neutral/legalize/Legalize.h"
 #include "targets/spirv/Stages.h"
 
@@ -88,8 +89,7 @@ void finishKernel(Function &Old, GlobalVariable *Trapped) {
     B.CreateStore(B.getInt32(1), Added, true);
     replace(*Trap, createCall(B, Op::Exit));
   }
-  for (CallInst *Exit : reverse(callsOf(Kernel, Op::Exit)))
-    returnInstead(*Exit);
+  returnAtExits(Kernel);
   if (Trapped)
     endAfterTrap(Kernel, *Trapped);
 }

@@ -3,6 +3,7 @@
 #include "targets/host/warps/Stages.h"
 
 #include "neutral/Barriers.h"
+#include "neutral/Exits.h"
 #include "neutral/Maths.h"
 #include "neutral/legalize/Legalize.h"
 #include "targets/host/Group.h"
@@ -192,8 +193,7 @@ Function &makeItemFunction(const Kernel &Run, const Backend &Target) {
   CallInst *Call = callWithArguments(B, Run, Item.getArg(ArgumentsParam));
   B.CreateRetVoid();
   const bool HasGrown = inlineCallees(*Call);
-  for (CallInst *Exit : reverse(callsOf(Item, Op::Exit)))
-    returnInstead(*Exit);
+  returnAtExits(Item);
   if (HasGrown)
     Target.run(Item,
                "sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>");
