@@ -2,6 +2,7 @@
 
 #include "targets/host/warps/Stages.h"
 
+#include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -50,11 +51,18 @@ bool isRetry(const Instruction &Read, const Loop &L) {
 const Instruction *findAwaitedRead(const Loop &L, const BlockOrder &Order) {
   SmallSetVector<const Instruction *, 16> Deciding;
   bool HasAllBranches = false;
+  // Such a loop ends in any case, but what it has found may be awaited.
+  const auto IsInInnerRetry = [&](const BasicBlock *Block) {
+    const Loop &Inner = *Order.Loops.getLoopFor(Block);
+    return &Inner != &L &&
+           any_of(*Inner.getHeader(),
+                  [&](const Instruction &I) { return isRetry(I, Inner); });
+  };
   const auto AddAllBranches = [&] {
     if (!std::exchange(HasAllBranches, true))
       for (const BasicBlock *Block : L.blocks())
         for (const Instruction &I : *Block)
-          if (I.isTerminator() || isa<StoreInst>(I))
+          if (isa<StoreInst>(I) || (I.isTerminator() && !IsInInnerRetry(Block)))
             Deciding.insert(&I);
   };
   for (const BasicBlock *Block : L.blocks())
@@ -66,8 +74,7 @@ const Instruction *findAwaitedRead(const Loop &L, const BlockOrder &Order) {
   for (size_t Next = 0; Next < Deciding.size(); ++Next) {
     const Instruction &I = *Deciding[Next];
     if ((I.isAtomic() || I.isVolatile()) && !isa<StoreInst>(I) &&
-        spaceOf(I.getOperand(0)) != Private &&
-        !isRetry(I, *Order.Loops.getLoopFor(I.getParent())))
+        spaceOf(I.getOperand(0)) != Private && !isRetry(I, L))
       return &I;
     if (isa<LoadInst>(I) || (isa<PHINode>(I) && I.getParent() != L.getHeader()))
       AddAllBranches();
@@ -83,25 +90,43 @@ const Instruction *findAwaitedRead(const Loop &L, const BlockOrder &Order) {
 const Instruction *findSplitLaneOperation(Function &Item) {
   const Divergence Lanes(Item, Together::InStep);
   const DominatorTree &Dominators = Lanes.Order.Dominators;
-  const auto IsInArm = [&](const BasicBlock *Block, const BasicBlock *Fork) {
-    return any_of(successors(Fork), [&](const BasicBlock *Arm) {
-      return Arm->getUniquePredecessor() && Dominators.dominates(Arm, Block);
-    });
+  const PostDominatorTree PostDominators(Item);
+  // As behind `&&`, or in two branches that follow each other.
+  const auto AreApart = [&](const BasicBlock *Other, const BasicBlock *Block) {
+    if (Dominators.dominates(Other, Block))
+      return false;
+    const BasicBlock *Fork =
+        Dominators.findNearestCommonDominator(Other, Block);
+    return !PostDominators.dominates(Block, Fork) &&
+           any_of(Lanes.waitingDuring(*Other), [&](unsigned Position) {
+             return !binary_search(Lanes.waitingDuring(*Fork), Position);
+           });
   };
-  std::map<std::pair<Op, Value *>, const BasicBlock *> Latest;
+  const auto AreArms = [&](const BasicBlock *Other, const BasicBlock *Block) {
+    const BasicBlock *Fork =
+        Dominators.findNearestCommonDominator(Other, Block);
+    const auto IsInArm = [&](const BasicBlock *Inside) {
+      return any_of(successors(Fork), [&](const BasicBlock *Arm) {
+        return Arm->getUniquePredecessor() && Dominators.dominates(Arm, Inside);
+      });
+    };
+    return Lanes.varies(*Fork->getTerminator()) && IsInArm(Other) &&
+           IsInArm(Block);
+  };
+  std::map<std::pair<Op, Value *>, std::pair<const BasicBlock *, unsigned>>
+      Latest;
+  // Lanes do not meet across a barrier that all of them pass.
+  unsigned Phase = 0;
   for (const BasicBlock *Block : Lanes.Order.Blocks)
     for (const Instruction &I : *Block) {
+      Phase += isBarrier(I) && Lanes.isRunByAll(*Block);
       const std::optional<Op> Which = operationOf(I);
-      const BasicBlock *Earlier =
-          Which && hasMask(*Which)
-              ? std::exchange(Latest[{*Which, I.getOperand(0)}], Block)
-              : nullptr;
-      if (!Earlier)
+      if (!Which || !hasMask(*Which))
         continue;
-      const BasicBlock *Fork =
-          Dominators.findNearestCommonDominator(Earlier, Block);
-      if (Lanes.varies(*Fork->getTerminator()) && IsInArm(Earlier, Fork) &&
-          IsInArm(Block, Fork))
+      const auto [Earlier, EarlierPhase] =
+          std::exchange(Latest[{*Which, I.getOperand(0)}], {Block, Phase});
+      if (Earlier && (AreArms(Earlier, Block) ||
+                      (EarlierPhase == Phase && AreApart(Earlier, Block))))
         return &I;
     }
   return nullptr;
