@@ -7,6 +7,7 @@
 
 #include "neutral/Steps.h"
 
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Operator.h"
 
 using namespace llvm;
@@ -19,12 +20,29 @@ bool isQualified(const Type *T) {
                                           T->getPointerAddressSpace());
 }
 
+/// LLVM would load ahead of time through a cast to the wrong memory.
+void flattenMemoryCall(MemIntrinsic &Call) {
+  IRBuilder<> B(&Call);
+  SmallVector<Type *> Overloads;
+  for (Use &Arg : Call.args())
+    if (Arg->getType()->isPointerTy()) {
+      Arg = B.CreateAddrSpaceCast(Arg, B.getPtrTy(Flat));
+      Overloads.push_back(Arg->getType());
+    }
+  Overloads.push_back(Call.getLength()->getType());
+  Call.setCalledFunction(Intrinsic::getOrInsertDeclaration(
+      Call.getModule(), Call.getIntrinsicID(), Overloads));
+}
+
 class Flattener {
 public:
   explicit Flattener(Module &M)
       : M(M), FlatType(PointerType::get(M.getContext(), Flat)) {}
 
   void run() {
+    for (Function &F : M)
+      for (MemIntrinsic *Call : allOf<MemIntrinsic>(F))
+        flattenMemoryCall(*Call);
     for (Function &F : M)
       for (Instruction &I : instructions(F))
         if (isBorder(I))
