@@ -58,11 +58,13 @@ Value *callLibrary(IRBuilder<> &B, StringRef Name, ArrayRef<Value *> Args) {
   const auto Widened = map_to_vector(Args, [&](Value *Arg) {
     return Arg->getType() == T ? B.CreateFPExt(Arg, Real) : Arg;
   });
-  const std::string Symbol = (Name + (T->isDoubleTy() ? "" : "f")).str();
+  std::string Symbol = (Name + (T->isDoubleTy() ? "" : "f")).str();
   // The source may have a function of that name, written on the built-in.
-  if (GlobalValue *Own = B.GetInsertBlock()->getModule()->getNamedValue(Symbol);
-      Own && Own->hasLocalLinkage())
+  GlobalValue *Own = B.GetInsertBlock()->getModule()->getNamedValue(Symbol);
+  if (Own && Own->hasLocalLinkage())
     Own->setName(Symbol + "_of_the_source");
+  else if (Own && !Own->isDeclaration())
+    Symbol.insert(0, MathsPrefix);
   return B.CreateFPTrunc(callNamed(B, Symbol, Real, Widened), T);
 }
 
@@ -223,6 +225,7 @@ std::optional<MathsFunction> mathsFunctionOf(const GlobalValue &Symbol) {
   if (!F || !F->isDeclaration() || F->arg_empty())
     return std::nullopt;
   StringRef Name = F->getName();
+  Name.consume_front(MathsPrefix);
   Type *Real = F->getFunctionType()->getParamType(0);
   if (Real->isFloatTy() ? !Name.consume_back("f") : !Real->isDoubleTy())
     return std::nullopt;

@@ -12,6 +12,9 @@
 
 namespace offload::compiler {
 
+/// Comes before a maths function's name if a kernel or a variable has that.
+constexpr llvm::StringRef MathsPrefix = "__offload_maths_";
+
 struct MathsFunction {
   /// That of the function for double.
   llvm::StringRef Name;

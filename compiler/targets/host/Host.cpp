@@ -105,6 +105,13 @@ Error optimizeAsNeutral(Module &M, unsigned OptLevel) {
   return removeBFloat(M);
 }
 
+constexpr StringRef OwnSuffix = ".own";
+
+bool isExported(const GlobalVariable &Variable) {
+  return !Variable.hasLocalLinkage() && !Variable.isDeclaration() &&
+         !Variable.getName().starts_with("llvm.");
+}
+
 /// The code generator and the runtime call the C library, which must not be
 /// taken for a function of the source.
 void renameLibraryNamesakes(Module &M) {
@@ -112,7 +119,39 @@ void renameLibraryNamesakes(Module &M) {
   for (GlobalValue &Symbol : M.global_values())
     if (LibFunc Known;
         Symbol.hasLocalLinkage() && Library.getLibFunc(Symbol.getName(), Known))
-      Symbol.setName(Symbol.getName() + ".own");
+      Symbol.setName(Symbol.getName() + OwnSuffix);
+  for (GlobalVariable &Variable : M.globals())
+    if (isExported(Variable))
+      Variable.setName(Variable.getName() + OwnSuffix);
+  for (Function &F : M)
+    if (StringRef Name = F.getName(); Name.consume_front(MathsPrefix)) {
+      if (GlobalValue *Own = M.getNamedValue(Name))
+        Own->setName(Name + OwnSuffix);
+      F.setName(Name.str());
+    }
+}
+
+/// Once it is known which functions of the C library the image needs.
+Error restoreVariableNames(Module &M) {
+  static constexpr StringRef OfCodeGenerator[] = {
+      "ceil",  "ceilf", "floor",  "floorf", "fma",     "fmaf",  "rint",
+      "rintf", "trunc", "truncf", "memcpy", "memmove", "memset"};
+  for (GlobalVariable &Variable : M.globals()) {
+    StringRef Name = Variable.getName();
+    if (!isExported(Variable) || !Name.consume_back(OwnSuffix))
+      continue;
+    GlobalValue *Namesake = M.getNamedValue(Name);
+    if (is_contained(OfCodeGenerator, Name) ||
+        (Namesake && !Namesake->hasLocalLinkage()))
+      return refuse(Variable,
+                    "the variable '" + Name +
+                        "' has the name of a C function that the host "
+                        "needs; rename it, or make it static");
+    if (Namesake)
+      Namesake->setName(Name + ".other");
+    Variable.setName(Name.str());
+  }
+  return Error::success();
 }
 
 void exportEntry(Function &Entry, const Twine &Name) {
@@ -179,16 +218,16 @@ Expected<std::string> compileForHost(Module &M, const HostOptions &Options) {
   if (Error Err = placeGroupVariables(M, Kernels))
     return Err;
   Target->adopt(M);
+  for (Kernel &Each : Kernels)
+    Each.Code->setLinkage(GlobalValue::InternalLinkage);
   renameLibraryNamesakes(M);
 
   SmallVector<WeakVH> OfOneItem;
   for (Function &F : M)
     if (!F.isDeclaration())
       OfOneItem.emplace_back(&F);
-  for (Kernel &Each : Kernels) {
-    Each.Code->setLinkage(GlobalValue::InternalLinkage);
+  for (Kernel &Each : Kernels)
     addEntries(Each, *Target, Options);
-  }
   addDescriptor(M, Kernels);
   Target->run(M, "globaldce");
   SmallVector<Function *> Left;
@@ -201,6 +240,8 @@ Expected<std::string> compileForHost(Module &M, const HostOptions &Options) {
   if (Target->optimizes())
     for (Function *F : Left)
       Target->run(*F, "early-cse,simplifycfg");
+  if (Error Err = restoreVariableNames(M))
+    return Err;
   setHostAttributes(M);
   return Target->emit(M, CodeGenFileType::ObjectFile);
 }

@@ -55,10 +55,12 @@ Error linkLibdevice(Module &M, StringRef Path) {
   constexpr StringRef Prefix = "__nv_";
   simplifyMaths(M);
   for (Function &F : M)
-    if (mathsFunctionOf(F))
-      F.replaceAllUsesWith(M.getOrInsertFunction((Prefix + F.getName()).str(),
-                                                 F.getFunctionType())
-                               .getCallee());
+    if (const std::optional<MathsFunction> Maths = mathsFunctionOf(F))
+      F.replaceAllUsesWith(
+          M.getOrInsertFunction(
+               (Prefix + Maths->Name + (Maths->IsFloat ? "f" : "")).str(),
+               F.getFunctionType())
+              .getCallee());
   const auto Needed = find_if(M, [&](const Function &F) {
     return F.isDeclaration() && F.getName().starts_with(Prefix);
   });
