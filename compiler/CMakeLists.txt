@@ -39,6 +39,7 @@ set(neutral
   neutral/BFloat.cpp
   neutral/Barriers.cpp
   neutral/ComputedGotos.cpp
+  neutral/Destinations.cpp
   neutral/Divergence.cpp
   neutral/Exits.cpp
   neutral/FlatPointers.cpp
@@ -47,7 +48,9 @@ set(neutral
   neutral/KernelMetadata.cpp
   neutral/Lifetimes.cpp
   neutral/Maths.cpp
+  neutral/Offsets.cpp
   neutral/Operations.cpp
+  neutral/PointerCalls.cpp
   neutral/Program.cpp
   neutral/Scopes.cpp
   neutral/SourceTypes.cpp
@@ -60,13 +63,13 @@ set(neutral
 set(gpus
   targets/amdgpu/AMDGPU.cpp
   targets/amdgpu/OCML.cpp
+  targets/amdgpu/TargetId.cpp
   targets/amdgpu/Workarounds.cpp
   targets/ptx/Atomics.cpp
   targets/ptx/PTX.cpp
   targets/ptx/Workarounds.cpp
   targets/spirv/Assembler.cpp
   targets/spirv/Builtins.cpp
-  targets/spirv/Calls.cpp
   targets/spirv/Instructions.cpp
   targets/spirv/Kernels.cpp
   targets/spirv/Module.cpp

@@ -111,8 +111,7 @@ bool isOnlyRead(const Value &Pointer) {
       const auto *Copy = dyn_cast<MemTransferInst>(Reader);
       const auto *Call = dyn_cast<CallInst>(Reader);
       const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-      if (isa<GetElementPtrInst, AddrSpaceCastInst, PHINode, SelectInst>(
-              Reader))
+      if (isa<GEPOperator, AddrSpaceCastOperator, PHINode, SelectInst>(Reader))
         Derived.insert(Reader);
       else if (Callee && !Callee->isDeclaration() &&
                U.getOperandNo() < Callee->arg_size())

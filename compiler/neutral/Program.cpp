@@ -26,6 +26,33 @@ alignas(4) constexpr unsigned char AMDGCNLibrary[] = {
 #include "AMDGCNLibrary.inc"
 };
 
+/// As the C++ library would: the forms for arrays and with a size call the
+/// plainer ones.
+void forwardAllocationFunctions(Module &M) {
+  static constexpr std::pair<StringRef, StringRef> Defaults[] = {
+      {"_Znam", "_Znwm"},
+      {"_ZdaPv", "_ZdlPv"},
+      {"_ZdlPvm", "_ZdlPv"},
+      {"_ZdaPvm", "_ZdaPv"},
+      {"_ZdaPvm", "_ZdlPv"}};
+  for (StringRef Aligned : {"", "St11align_val_t"})
+    for (auto [Name, PlainerName] : Defaults) {
+      Function *F = M.getFunction((Name + Aligned).str());
+      Function *Plainer = M.getFunction((PlainerName + Aligned).str());
+      if (!F || !F->isDeclaration() || !Plainer || Plainer->isDeclaration())
+        continue;
+      IRBuilder<> B(startDefinition(*F));
+      SmallVector<Value *> Args = {F->getArg(0)};
+      if (!Aligned.empty())
+        Args.push_back(F->getArg(F->arg_size() - 1));
+      CallInst *Call = B.CreateCall(Plainer, Args);
+      if (Call->getType()->isVoidTy())
+        B.CreateRetVoid();
+      else
+        B.CreateRet(Call);
+    }
+}
+
 /// Nothing is linked to the program later, and only a kernel can start a call.
 void closeProgram(Module &M) {
   removeFromUsedLists(M, [](Constant *Symbol) {
@@ -56,6 +83,14 @@ Error checkKernels(Module &M) {
     if (!Kernel->hasZeroLiveUses())
       return refuse(*Kernel, "the kernel " + describe(*Kernel) +
                                  " is used as a function");
+  return Error::success();
+}
+
+Error checkPrivateVariables(Module &M) {
+  for (GlobalVariable &Variable : M.globals())
+    if (Variable.getAddressSpace() == Private)
+      return refuse(Variable, "the variable " + describe(Variable) +
+                                  " is static, and so cannot be private");
   return Error::success();
 }
 
@@ -172,7 +207,10 @@ Error prepareProgram(Module &M, const TargetFacts &Target) {
   if (Error Err = guardStaticLocals(M))
     return Err;
   gatherLifetimes(M);
+  forwardAllocationFunctions(M);
   closeProgram(M);
+  if (Error Err = checkPrivateVariables(M))
+    return Err;
   if (Error Err = joinErrors(checkKernels(M), initializeLocalVariables(M)))
     return Err;
   trapInMissingMembers(M);
@@ -184,6 +222,7 @@ Error prepareProgram(Module &M, const TargetFacts &Target) {
   if (M.getTargetTriple().isNVPTX()) {
     ModuleAnalysisManager Unused;
     ExpandVariadicsPass(ExpandVariadicsMode::Lowering).run(M, Unused);
+    convertLocalOffsets(M);
     flattenPointers(M);
   }
   // Parameters then have their own uses, not those of copies on the stack.
@@ -241,10 +280,13 @@ Error checkProgram(Module &M,
                    function_ref<bool(const GlobalValue &)> IsProvided) {
   for (const GlobalValue &Symbol : M.global_values()) {
     const auto *F = dyn_cast<Function>(&Symbol);
-    // As one of a newer LLVM, which would become a call of nothing.
+    // As one of a newer LLVM, which would become a call of nothing. No library
+    // has sincospi.
     const bool IsUnknownIntrinsic =
         F && F->isIntrinsic() &&
-        F->getIntrinsicID() == Intrinsic::not_intrinsic;
+        is_contained({Intrinsic::ID(Intrinsic::not_intrinsic),
+                      Intrinsic::ID(Intrinsic::sincospi)},
+                     F->getIntrinsicID());
     // A group-local variable without a definition is the dynamic memory.
     if (Symbol.isDeclaration() && !Symbol.hasZeroLiveUses() &&
         Symbol.getAddressSpace() != Local &&

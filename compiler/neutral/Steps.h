@@ -25,6 +25,9 @@ void gatherLifetimes(llvm::Module &M);
 /// Has each group store the initial values of its variables.
 llvm::Error initializeLocalVariables(llvm::Module &M);
 
+/// Lets the integer of a group-local pointer become a plain pointer.
+void convertLocalOffsets(llvm::Module &M);
+
 /// A null pointer and a pointer's size then mean the same on every target.
 void flattenPointers(llvm::Module &M);
 

@@ -7,12 +7,12 @@
 #include "neutral/Barriers.h"
 #include "neutral/Exits.h"
 #include "neutral/KernelMetadata.h"
+#include "neutral/PointerCalls.h"
 #include "neutral/Program.h"
 #include "targets/amdgpu/OCML.h"
 #include "targets/amdgpu/Workarounds.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/TargetParser/TargetParser.h"
 
 using namespace llvm;
 
@@ -22,18 +22,6 @@ namespace {
 alignas(4) constexpr unsigned char AMDGPUOperations[] = {
 #include "AMDGPUOperations.inc"
 };
-
-StringRef processorOf(StringRef TargetId) { return TargetId.split(':').first; }
-
-/// As in xnack+.
-SmallVector<StringRef> settingsOf(StringRef TargetId) {
-  return to_vector(drop_begin(split(TargetId, ':')));
-}
-
-unsigned abilitiesOf(StringRef TargetId) {
-  return AMDGPU::getArchAttrAMDGCN(
-      AMDGPU::parseArchAMDGCN(processorOf(TargetId)));
-}
 
 /// clang may have been asked for waves of 64 on a GPU that has both sizes.
 unsigned lanesOf(Module &M, StringRef TargetId) {
@@ -108,39 +96,38 @@ void lowerAtomic(Instruction &I) {
   I.setMetadata("amdgpu.no.remote.memory", nullptr);
 }
 
+/// Only there can lanes that reach different barriers be brought to one.
+Error optimizeWithBarriersInKernels(Module &M, const Backend &Target) {
+  noteVirtualSlots(M);
+  inlineUpTo(M, functionsCalling(M, Op::Barrier));
+  if (Error Err = Target.optimize(M))
+    return Err;
+  const auto IsInKernel = [](const CallInst *Barrier) {
+    return isKernel(*Barrier->getFunction());
+  };
+  if (all_of(callsOf(find(M, Op::Barrier)), IsInKernel))
+    return Error::success();
+  makeCallsDirect(M);
+  inlineUpTo(M, functionsCalling(M, Op::Barrier));
+  if (Error Err = Target.optimize(M))
+    return Err;
+  for (const CallInst *Barrier : callsOf(find(M, Op::Barrier)))
+    if (!IsInKernel(Barrier))
+      return refuse(*Barrier, "an AMD GPU cannot have a barrier in " +
+                                  describe(*Barrier->getFunction()) +
+                                  ", which may be recursive");
+  return Error::success();
+}
+
 bool isProvidedByGPU(const GlobalValue &Symbol) {
   const StringRef Name = Symbol.getName();
+  if (Name.starts_with("llvm.frameaddress"))
+    return false;
   return (Name.starts_with("llvm.") && !Name.starts_with("llvm.nvvm.")) ||
          (operationOf(Symbol) && operationOf(Symbol) != Op::DynamicMemorySize);
 }
 
 } // namespace
-
-bool isAMDGPUTarget(StringRef TargetId) {
-  if (!TargetId.starts_with("gfx") ||
-      AMDGPU::parseArchAMDGCN(processorOf(TargetId)) == AMDGPU::GK_NONE)
-    return false;
-  unsigned Unset = abilitiesOf(TargetId);
-  for (StringRef Setting : settingsOf(TargetId)) {
-    if (!Setting.consume_back("+") && !Setting.consume_back("-"))
-      return false;
-    unsigned Feature = Setting == "xnack"     ? AMDGPU::FEATURE_XNACK
-                       : Setting == "sramecc" ? AMDGPU::FEATURE_SRAMECC
-                                              : AMDGPU::FEATURE_NONE;
-    if ((Unset & Feature) == 0)
-      return false;
-    Unset &= ~Feature;
-  }
-  return true;
-}
-
-unsigned codeObjectVersion(StringRef TargetId) {
-  return processorOf(TargetId).ends_with("-generic") ? 6 : 5;
-}
-
-unsigned waveSizeOf(StringRef TargetId) {
-  return (abilitiesOf(TargetId) & AMDGPU::FEATURE_WAVE32) != 0 ? 32 : 64;
-}
 
 Error convertToAMDGCN(Module &M, StringRef TargetId) {
   const unsigned Lanes = lanesOf(M, TargetId);
@@ -174,13 +161,12 @@ Expected<std::string> compileForAMDGPU(Module &M,
     return Target.takeError();
   if (Error Err = convertToAMDGCN(M, Options.TargetId))
     return Err;
-  if (Error Err = amdgpu::linkOCML(M, Options))
+  if (Error Err = amdgpu::linkOCML(M, Options.TargetId, Options.MathsLibrary))
     return Err;
   forgetProcessors(M);
   // The GPU's own exit ends the whole wave, and its barrier counts waves.
   lowerExitsToReturns(M);
-  inlineUpTo(M, functionsCalling(M, Op::Barrier));
-  if (Error Err = Target->optimize(M))
+  if (Error Err = optimizeWithBarriersInKernels(M, *Target))
     return Err;
   specializeKernels(M, *Target);
   if (Error Err = checkProgram(M, isProvidedByGPU))

@@ -5,7 +5,8 @@
 #ifndef OFFLOAD_COMPILER_TARGETS_AMDGPU_AMDGPU_H
 #define OFFLOAD_COMPILER_TARGETS_AMDGPU_AMDGPU_H
 
-#include "llvm/ADT/StringRef.h"
+#include "targets/amdgpu/TargetId.h"
+
 #include "llvm/Support/Error.h"
 
 #include <string>
@@ -17,15 +18,6 @@ class Module;
 namespace offload::compiler {
 
 constexpr llvm::StringRef AMDGPUTriple = "amdgcn-amd-amdhsa";
-
-/// Whether \p TargetId, as in gfx90a or gfx90a:xnack-, names a processor and
-/// only features that it has.
-bool isAMDGPUTarget(llvm::StringRef TargetId);
-
-/// The oldest version that the target can have, so that old runtimes load it.
-unsigned codeObjectVersion(llvm::StringRef TargetId);
-
-unsigned waveSizeOf(llvm::StringRef TargetId);
 
 /// The first step of compileForAMDGPU, which leaves amdgcn bitcode.
 llvm::Error convertToAMDGCN(llvm::Module &M, llvm::StringRef TargetId);

@@ -4,6 +4,7 @@
 
 #include "base/IR.h"
 #include "neutral/Maths.h"
+#include "targets/amdgpu/TargetId.h"
 
 #include "llvm/TargetParser/TargetParser.h"
 
@@ -39,7 +40,7 @@ void defineByOCML(Function &F, const MathsFunction &Maths) {
 
 /// OCML reads its configuration from constants that the program defines.
 void configureOCML(Module &M, StringRef TargetId) {
-  AMDGPU::IsaVersion Isa = AMDGPU::getIsaVersion(TargetId.split(':').first);
+  AMDGPU::IsaVersion Isa = AMDGPU::getIsaVersion(processorOf(TargetId));
   const std::pair<StringRef, unsigned> Settings[] = {
       {"__oclc_ISA_version", Isa.Major * 1000 + Isa.Minor * 100 + Isa.Stepping},
       {"__oclc_ABI_version", codeObjectVersion(TargetId) * 100},
@@ -60,7 +61,7 @@ void configureOCML(Module &M, StringRef TargetId) {
 
 } // namespace
 
-Error linkOCML(Module &M, const AMDGPUOptions &Options) {
+Error linkOCML(Module &M, StringRef TargetId, StringRef Path) {
   simplifyMaths(M, isNativeMaths);
   for (Function &F : M)
     if (const std::optional<MathsFunction> Maths = mathsFunctionOf(F))
@@ -70,14 +71,14 @@ Error linkOCML(Module &M, const AMDGPUOptions &Options) {
   });
   if (Needed == M.end())
     return Error::success();
-  if (Options.MathsLibrary.empty())
+  if (Path.empty())
     return createStringError(
         "the function '" + Needed->getName().drop_front(OCMLPrefix.size()) +
         "' needs ocml.bc from ROCm's device libraries, which was not found; "
         "install rocm-device-libs, or set ROCM_PATH");
-  if (Error Err = linkMathsLibrary(M, Options.MathsLibrary))
+  if (Error Err = linkMathsLibrary(M, Path))
     return Err;
-  configureOCML(M, Options.TargetId);
+  configureOCML(M, TargetId);
   return Error::success();
 }
 

@@ -5,11 +5,14 @@
 #ifndef OFFLOAD_COMPILER_TARGETS_AMDGPU_OCML_H
 #define OFFLOAD_COMPILER_TARGETS_AMDGPU_OCML_H
 
-#include "targets/amdgpu/AMDGPU.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/Error.h"
 
 namespace offload::compiler::amdgpu {
 
-llvm::Error linkOCML(llvm::Module &M, const AMDGPUOptions &Options);
+/// \p Path is that of ocml.bc, or empty if there is none.
+llvm::Error linkOCML(llvm::Module &M, llvm::StringRef TargetId,
+                     llvm::StringRef Path);
 
 } // namespace offload::compiler::amdgpu
 

@@ -13,6 +13,7 @@
 #include "neutral/BFloat.h"
 #include "neutral/Barriers.h"
 #include "neutral/Maths.h"
+#include "neutral/PointerCalls.h"
 #include "neutral/legalize/Legalize.h"
 #include "targets/spirv/Stages.h"
 
@@ -38,6 +39,42 @@ bool isProvidedBySPIRV(const GlobalValue &Symbol) {
   return mathsFunctionOf(Symbol) ||
          (Symbol.getName().starts_with("llvm.") &&
           !Symbol.getName().starts_with("llvm.nvvm."));
+}
+
+Error inlineDirectCalls(Module &M, const Backend &Target) {
+  inlineUpTo(M, {from_range, make_pointer_range(M)});
+  if (Error Err = Target.simplify(M))
+    return Err;
+  if (!Target.optimizes())
+    Target.run(M, "function(sroa,instsimplify,simplifycfg),globaldce");
+  return Error::success();
+}
+
+/// SPIR-V kernels have no pointers to functions, and no recursion.
+Error inlineEverything(Module &M, const Backend &Target) {
+  noteVirtualSlots(M);
+  // Most calls through pointers turn out to be direct, so they come second.
+  if (Error Err = inlineDirectCalls(M, Target))
+    return Err;
+  const bool AreCallsLeft = any_of(M, [](Function &F) {
+    return (!F.isDeclaration() && !isKernel(F)) || F.hasAddressTaken() ||
+           any_of(allOf<CallInst>(F), std::mem_fn(&CallInst::isIndirectCall));
+  });
+  if (AreCallsLeft) {
+    makeCallsDirect(M);
+    if (Error Err = inlineDirectCalls(M, Target))
+      return Err;
+  }
+  Target.run(M, "function(lower-constant-intrinsics),globaldce");
+
+  for (Function &F : M)
+    for (CallInst *Call : allOf<CallInst>(F))
+      if (const Function *Callee = Call->getCalledFunction();
+          Callee && !Callee->isDeclaration() && !isKernel(F))
+        return refuse(*Call,
+                      "the call of " + describe(*Callee) +
+                          " may be recursive, which SPIR-V does not allow");
+  return Error::success();
 }
 
 Error checkVariables(Function &Kernel) {
@@ -125,7 +162,7 @@ Expected<std::string> compileToSPIRV(Module &M, unsigned OptLevel) {
     return Err;
   removeFromUsedLists(M, [](Constant *) { return true; });
   Target->adopt(M);
-  if (Error Err = spirv::inlineEverything(M, *Target))
+  if (Error Err = inlineEverything(M, *Target))
     return Err;
   specializeKernels(M, *Target);
   simplifyMaths(M);

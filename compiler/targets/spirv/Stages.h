@@ -9,9 +9,6 @@
 
 namespace offload::compiler::spirv {
 
-/// Leaves no functions but kernels, and so no pointers to functions.
-llvm::Error inlineEverything(llvm::Module &M, const Backend &Target);
-
 /// Gives kernels the parameters of KernelABI.h, and has their traps and exits
 /// return.
 void finishKernels(llvm::Module &M);
