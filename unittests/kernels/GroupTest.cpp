@@ -141,6 +141,37 @@ TEST_P(Groups, UpdateTheLastByteOfAVariableOrAnAllocation) {
       shared<uint8_t>(3, OL_ALLOC_TYPE_MANAGED));
 }
 
+TEST_P(Groups, AlignDynamicMemoryAsAnInteger) {
+  Image = "Dynamic";
+  DynamicBytes = 128 * sizeof(uint32_t);
+  expectEach("alignAsAnInteger", 64, [](uint32_t Group, uint32_t Item) {
+    return 1 + Group * 64 + (Item ^ 1);
+  });
+}
+
+TEST_P(Groups, CopyThroughALocalPointerOnlyWhereTheSourceDoes) {
+  expectEach(
+      "copyOnlyWhatIsLocal", 70,
+      [](uint32_t, uint32_t Item) { return 4 * Item; }, 2U);
+}
+
+TEST_P(Groups, PassBarriersInFunctionsThatPointersChoose) {
+  expectEach("passBarriersThroughPointers", 128, [](uint32_t, uint32_t Item) {
+    return (Item ^ 1) + 200 - Item % 2 * 100;
+  });
+}
+
+TEST_P(Groups, RunKernelsWithTheNamesOfFunctionsThatTheyUse) {
+  Image = "Library";
+  expectEach("memset", 8, [](uint32_t, uint32_t) { return 1; });
+  expectEach("ldexp", 8, [](uint32_t, uint32_t Item) { return 3U << Item; });
+}
+
+TEST_P(Groups, ReachThePlainNewAndDeleteFromEachForm) {
+  Image = "Library";
+  expectEach("deleteInEachForm", 8, [](uint32_t, uint32_t) { return 2; });
+}
+
 /// The lanes of a GPU's warp need not run while another waits.
 class HostGroups : public Groups {
 protected:
@@ -163,6 +194,19 @@ TEST_P(HostGroups, PassBarriersInRecursion) {
   expectEach("sumByRecursion", 64, [](uint32_t Group, uint32_t) {
     return Group * 64 * 64 + 63 * 64 / 2;
   });
+}
+
+TEST_P(HostGroups, WaitThroughARetryLoop) {
+  expectEach(
+      "waitThroughARetryLoop", 64,
+      [](uint32_t, uint32_t Item) { return Item == 0 ? 7 : 0; }, shared(Count));
+}
+
+TEST_P(HostGroups, ShuffleAcrossBranches) {
+  for (const char *Name :
+       {"meetFromTwoBranches", "meetFromArmsOfTwoConditions"})
+    expectEach(
+        Name, 64, [](uint32_t, uint32_t Item) { return Item ^ 1; }, shared(2));
 }
 
 INSTANTIATE_TEST_SUITE_P(, Groups, Levels, nameOfLevel);

@@ -126,6 +126,15 @@ TEST_P(Lanes, MeetBehindAnInnerLoop) {
   });
 }
 
+TEST_P(Lanes, MeetBetweenComputedGotos) {
+  expectEach("sumBetweenComputedGotos",
+             [](Warp Words, uint32_t Lane) -> Results {
+               return {1 - Words[Lane] % 2,
+                       3 * sumOf(Words, [](uint64_t) { return true; }),
+                       2 - Words[Lane] / 2 % 2};
+             });
+}
+
 INSTANTIATE_TEST_SUITE_P(, Lanes, Levels, nameOfLevel);
 
 } // namespace

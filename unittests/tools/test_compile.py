@@ -136,10 +136,27 @@ class Refusals(CompilerTest):
             (kernel("*Out = *Where;", local), "3: the address of the group-local variable 'Tile'"),
             (kernel("missing();", "void missing(void);"), "3: the function 'missing' is not defined"),
             (kernel("*Out = Absent;", "extern int Absent;"), "3: the variable 'Absent' is not defined"),
+            (kernel("*Out = Own++;", "__gpu_private int Own;"), "3: the variable 'Own' is static, and so cannot be private"),
+            (kernel("__builtin_sincospif(*Out, Out, Out + 1);"), "3: the intrinsic 'llvm.sincospi.f32' is not supported"),
         ):
             for target in EVERY_KIND:
                 with self.subTest(message=message, target=target):
                     self.assertIn("k.c:" + message, self.refusal(source, "--target=" + target))
+
+    def test_what_amd_gpus_lack_is_named_with_its_line(self) -> None:
+        recursive = "static int f(int N) { __gpu_sync_threads(); return N < 2 ? N : f(N - 1) * f(N - 2); }"
+        for source, message in (
+            (kernel("*Out = f(*Out);", recursive), "barrier in 'f', which may be recursive"),
+            (kernel("*(void **)Out = __builtin_frame_address(0);"), "k.c:3: the intrinsic 'llvm.frameaddress"),
+        ):
+            with self.subTest(message=message):
+                self.assertIn(message, self.refusal(source, "--target=gfx90a"))
+
+    def test_variable_cannot_take_a_name_that_the_host_needs(self) -> None:
+        source = kernel("__gpu_sync_threads(); *Out = free + log;", "int free, log;")
+        options = "--target=host", "-O0", "--clang-arg=-fno-builtin"
+        self.assertIn("k.c:3: the variable 'free' has the name", self.refusal(source, *options))
+        self.compile(source.replace("free", "spare"), *options)
 
     def test_name_that_ptx_cannot_hold_is_named_with_its_line(self) -> None:
         source = kernel("*Out = caf\u00e9++ + a$b;", "int caf\u00e9, a$b;")

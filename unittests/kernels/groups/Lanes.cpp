@@ -69,3 +69,23 @@ LANE_KERNEL(meetBehindAnInnerLoop) {
   } while (++Round < 1 + Word / 3 % 2);
   Out[0] = Seen;
 }
+
+LANE_KERNEL(sumBetweenComputedGotos) {
+  static const void *const Starts[] = {&&Early, &&Late};
+  static const void *const Steps[] = {&&Twice, &&Once};
+  uint32_t Round = 0;
+  goto *Starts[Word % 2];
+Early:
+  Out[0] = 1;
+Late:
+  for (; Round < 3; ++Round) {
+    Out[1] += __gpu_lane_sum_u64(~uint64_t{0}, Word);
+    if (Word % 3 == Round) {
+      goto *Steps[Word / 2 % 2];
+    Twice:
+      ++Out[2];
+    Once:
+      ++Out[2];
+    }
+  }
+}

@@ -136,3 +136,39 @@ KERNEL readWhatAnEndedItemWrote(uint32_t *Out, uint32_t Some, uint32_t Few) {
   __gpu_sync_threads();
   Out[globalId()] = Ids[localId() % Few];
 }
+
+namespace {
+struct Triple {
+  uint64_t A, B, C;
+};
+} // namespace
+
+static uint32_t sumIfLocal(Triple Given, uint32_t Rounds) {
+  uint32_t Sum = 0;
+#pragma nounroll
+  for (uint32_t Round = 0; Round < Rounds; ++Round) {
+    Sum = Sum * 3 + Given.A;
+    if (__gpu_is_ptr_local(&Given)) {
+      Triple Copy;
+      __builtin_memcpy(&Copy, (__gpu_local Triple *)&Given, sizeof(Copy));
+      Sum += Copy.B + Copy.C;
+    }
+  }
+  return Sum;
+}
+
+KERNEL copyOnlyWhatIsLocal(uint32_t *Out, uint32_t Rounds) {
+  Out[globalId()] = sumIfLocal({localId(), 1, 2}, Rounds);
+}
+
+template <uint32_t Added> static uint32_t trade(uint32_t *Cells) {
+  Cells[localId()] = localId() + Added;
+  __gpu_sync_threads();
+  return Cells[localId() ^ 1];
+}
+EXPORTED uint32_t (*Trades[])(uint32_t *) = {trade<100>, trade<200>};
+
+KERNEL passBarriersThroughPointers(uint32_t *Out) {
+  GROUP_LOCAL uint32_t Cells[128];
+  Out[globalId()] = Trades[localId() % 2](Cells);
+}

@@ -39,3 +39,39 @@ static uint32_t sumOfRange(uint32_t Value, uint32_t Size) {
 KERNEL sumByRecursion(uint32_t *Out) {
   Out[globalId()] = sumOfRange(globalId(), groupSize());
 }
+
+static uint32_t fetchMax(uint32_t *Word, uint32_t Value) {
+  uint32_t Old = 0;
+  while (!__atomic_compare_exchange_n(Word, &Old, Old > Value ? Old : Value,
+                                      false, __ATOMIC_ACQ_REL,
+                                      __ATOMIC_ACQUIRE)) {
+  }
+  return Old;
+}
+
+KERNEL waitThroughARetryLoop(uint32_t *Out, uint32_t *Flags) {
+  uint32_t *Flag = Flags + __gpu_block_id_x();
+  if (localId() == groupSize() - 1)
+    fetchMax(Flag, 7);
+  if (localId() == 0)
+    while ((Out[globalId()] = fetchMax(Flag, 1)) != 7) {
+    }
+}
+
+static uint32_t ofNeighbour() {
+  return __gpu_shuffle_idx_u32(~0U, __gpu_lane_id() ^ 1, localId(), 32);
+}
+
+KERNEL meetFromTwoBranches(uint32_t *Out, uint32_t *Zeros) {
+  if ((localId() + Zeros[0]) % 3 == 0)
+    Out[globalId()] = ofNeighbour();
+  if ((localId() + Zeros[1]) % 3 != 0)
+    Out[globalId()] += ofNeighbour();
+}
+
+KERNEL meetFromArmsOfTwoConditions(uint32_t *Out, uint32_t *Zeros) {
+  if (localId() % 3 == 0 && Zeros[localId() % 2] == localId() % 5)
+    Out[globalId()] = ofNeighbour();
+  else
+    Out[globalId()] += ofNeighbour();
+}

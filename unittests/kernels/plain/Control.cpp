@@ -157,3 +157,65 @@ EACH_ITEM(variadicRecords) {
               Padded{0, uint8_t(In[7])}, Tight, Both, Aligned{7}, Empty{},
               Single{uint32_t(In[8])}, 9, Wide(In[9]));
 }
+
+#ifdef REFERENCE
+#define __gpu_exit() return
+#endif
+#define EXIT_AT(Index)                                                         \
+  Out[Index] = In[Index];                                                      \
+  if (In[Index] % 8 == 0)                                                      \
+  __gpu_exit()
+#define FOUR_EXITS(First)                                                      \
+  EXIT_AT(First);                                                              \
+  EXIT_AT(First + 1);                                                          \
+  EXIT_AT(First + 2);                                                          \
+  EXIT_AT(First + 3)
+
+EACH_ITEM(manyExits) {
+  FOUR_EXITS(0);
+  FOUR_EXITS(4);
+  FOUR_EXITS(8);
+  FOUR_EXITS(12);
+}
+
+static uint64_t (*Inner[])(uint64_t) = {twice, folded};
+static uint64_t throughTable(uint64_t Value) {
+  return Inner[Value % 2](Value) + 1;
+}
+
+EACH_ITEM(pointerCallInACalleeOfItsType) {
+  Out[0] = (In[0] % 2 ? throughTable : twice)(In[1]);
+}
+
+namespace {
+struct Shape {
+  virtual uint32_t area() const = 0;
+  virtual uint32_t cost() const { return 3 * area(); }
+  uint32_t Side;
+};
+struct Named {
+  virtual uint32_t letter() const { return 'n'; }
+};
+struct Square : Shape {
+  uint32_t area() const override { return Side * Side; }
+};
+struct Line : Named, Shape {
+  uint32_t area() const override { return Side; }
+};
+} // namespace
+
+EACH_ITEM(virtualFunctionThatCallsAnother) {
+  Square First;
+  Line Second;
+  First.Side = Second.Side = In[0];
+  const Shape *Chosen = In[1] % 2 ? static_cast<Shape *>(&First) : &Second;
+  Out[0] = Chosen->cost();
+  const Named Plain;
+  Out[1] = (In[2] % 2 ? &Plain : static_cast<const Named *>(&Second))->letter();
+  Out[2] = (Chosen->*(In[3] % 2 ? &Shape::area : &Shape::cost))();
+}
+
+EACH_ITEM(questionsToTheCompiler) {
+  Out[0] = __builtin_constant_p(In[0]) ? 1 : In[0];
+  Out[1] = __builtin_object_size(In + In[1] % 2, 0);
+}
