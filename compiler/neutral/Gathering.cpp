@@ -68,10 +68,15 @@ Gathering::Gathering(Function &Kernel,
   }
   for (auto [Index, At, Point] : enumerate(All, Cuts->Points)) {
     Stops.push_back({At, Point.After});
-    IRBuilder<>(At).CreateStore(B.getInt32(FirstStop + Index), Where);
+    IRBuilder<>(At).CreateStore(B.getInt32((FirstStop + Index) | Arrived),
+                                Where);
     IRBuilder<>(Point.After, Point.After->begin())
         .CreateStore(B.getInt32(Running), Where);
   }
+  B.SetInsertPoint(NextRound->getTerminator());
+  B.CreateStore(
+      B.CreateAnd(B.CreateLoad(B.getInt32Ty(), Where), ~uint32_t{Arrived}),
+      Where);
   enter(*NextRound, addGuards(nullptr, 0, Stops.size(), Meeting));
 }
 
@@ -117,7 +122,9 @@ BasicBlock *Gathering::addGuards(const Loop *Within, size_t First, size_t End,
         Merged.addIncoming(PoisonValue::get(Merged.getType()), Guard);
       enter(*Entered, addGuards(Inner, Start, End, Behind));
     } else {
-      Cuts->Points[Start].Before->getTerminator()->setSuccessor(0, Behind);
+      // Past its own guard, so that the blocks have only one order. In another,
+      // AMD's structurizer would keep the values of all stops alive at once.
+      Cuts->Points[Start].Before->getTerminator()->setSuccessor(0, Guard);
     }
     B.SetInsertPoint(Guard);
     Value *Offset = B.CreateSub(B.CreateLoad(B.getInt32Ty(), Where),

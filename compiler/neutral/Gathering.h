@@ -14,7 +14,13 @@ class Gathering {
 public:
   /// Where a work-item is. Stops count from FirstStop, in the order in which
   /// lanes come to them.
-  enum Stage : uint32_t { Running, FirstStop, Ended = ~0U };
+  enum Stage : uint32_t {
+    Running,
+    FirstStop,
+    /// This bit is set for the rest of the round in which it comes to its stop.
+    Arrived = 1U << 30,
+    Ended = 1U << 31
+  };
 
   struct Stop {
     /// It is still there, at the end of the way to the meeting.

@@ -5,6 +5,7 @@
 #include "neutral/Atomics.h"
 #include "neutral/BFloat.h"
 
+#include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -13,6 +14,7 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/Support/KnownBits.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
@@ -79,6 +81,13 @@ void distanceValuesFromPhis(Function &F) {
         any_of(Branch->getSuccessor(0)->phis(), IsMadeHere))
       From->splitBasicBlock(Branch);
   }
+}
+
+/// The structurizer joins a chain of phis into one, and then builds that once
+/// for each link. Each copy would take a register.
+void mergeEqualPhis(Function &F) {
+  for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
+    EliminateDuplicatePHINodes(Block);
 }
 
 /// LLVM mixes up a wave's bytes with a lane's for variables of dynamic size,
@@ -219,6 +228,7 @@ Expected<std::string> emitObject(Module &M, const Backend &Target,
       M, CodeGenFileType::ObjectFile,
       {{.Pass = "AMDGPU IR optimizations", .Before = hideShortDividends},
        {.Pass = "Structurize control flow", .Before = distanceValuesFromPhis},
+       {.Pass = "AMDGPU Annotate Uniform Values", .Before = mergeEqualPhis},
        {.Pass = "SI Fold Operands",
         .BeforeOnMachine = swapOrs<true>,
         .AfterOnMachine = swapOrs<false>},
