@@ -151,8 +151,8 @@ TEST_P(Groups, AlignDynamicMemoryAsAnInteger) {
 
 TEST_P(Groups, CopyThroughALocalPointerOnlyWhereTheSourceDoes) {
   expectEach(
-      "copyOnlyWhatIsLocal", 70,
-      [](uint32_t, uint32_t Item) { return 4 * Item; }, 2U);
+      "copyOnlyWhatIsLocal", 70, [](uint32_t, uint32_t Item) { return Item; },
+      2U);
 }
 
 TEST_P(Groups, PassBarriersInFunctionsThatPointersChoose) {

@@ -146,19 +146,18 @@ struct Triple {
 static uint32_t sumIfLocal(Triple Given, uint32_t Rounds) {
   uint32_t Sum = 0;
 #pragma nounroll
-  for (uint32_t Round = 0; Round < Rounds; ++Round) {
-    Sum = Sum * 3 + Given.A;
+  for (uint32_t Round = 0; Round < Rounds; ++Round)
     if (__gpu_is_ptr_local(&Given)) {
-      Triple Copy;
-      __builtin_memcpy(&Copy, (__gpu_local Triple *)&Given, sizeof(Copy));
-      Sum += Copy.B + Copy.C;
+      uint64_t First;
+      __builtin_memcpy(&First, (__gpu_local Triple *)&Given, sizeof(First));
+      Sum = Sum * 3 + First;
     }
-  }
   return Sum;
 }
+EXPORTED uint32_t (*SumIfLocal)(Triple, uint32_t) = sumIfLocal;
 
 KERNEL copyOnlyWhatIsLocal(uint32_t *Out, uint32_t Rounds) {
-  Out[globalId()] = sumIfLocal({localId(), 1, 2}, Rounds);
+  Out[globalId()] = localId() + SumIfLocal({localId(), 1, 2}, Rounds);
 }
 
 template <uint32_t Added> static uint32_t trade(uint32_t *Cells) {
