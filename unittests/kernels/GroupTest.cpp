@@ -105,6 +105,12 @@ TEST_P(Groups, PassManyBarriers) {
   });
 }
 
+TEST_P(Groups, PassManyBarriersThatItemsLeaveInTurn) {
+  expectEach("leaveBetweenManyBarriers", 70, [](uint32_t, uint32_t Item) {
+    return 70 * (Item + 1) - Item * (Item + 1) / 2;
+  });
+}
+
 TEST_P(Groups, ConstructAStaticLocalOnce) {
   uint32_t *Constructions = shared(1, OL_ALLOC_TYPE_MANAGED);
   for (int Launch = 0; Launch < 2; ++Launch)

@@ -104,6 +104,11 @@ class Quality(MachineCodeTest):
         start = "const unsigned I = __gpu_thread_id(0); float V = Out[I];"
         self.assert_size_grows_in_step(lambda count: kernel(start + "".join(map(step.format, range(count))) + "Out[I] = V;", TILE))
 
+    def test_code_grows_in_step_with_barriers_in_branches(self) -> None:
+        step = "if (Out[I + {0}] > 0) {{ Tile[I] = V; __gpu_sync_threads(); V = 3 * V + Tile[(I + {0}) % 64]; }}"
+        start = "const unsigned I = __gpu_thread_id(0); float V = Out[I];"
+        self.assert_size_grows_in_step(lambda count: kernel(start + "".join(map(step.format, range(count))) + "Out[I] = V;", TILE))
+
     def test_code_grows_in_step_with_the_kernels(self) -> None:
         each = "__gpu_kernel void k{0}(float *P) {{ Tile[__gpu_thread_id(0)] = *P; __gpu_sync_threads(); *P = Tile[{0} % 64]; }}"
         self.assert_size_grows_in_step(lambda count: kernel("", TILE + "".join(map(each.format, range(count)))))

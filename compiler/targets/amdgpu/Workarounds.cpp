@@ -15,6 +15,7 @@
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/Support/KnownBits.h"
 #include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
 
@@ -83,9 +84,45 @@ void distanceValuesFromPhis(Function &F) {
   }
 }
 
+constexpr StringRef HiddenPhi = "offload.phi";
+
 /// The structurizer joins a chain of phis into one, and then builds that once
-/// for each link. Each copy would take a register.
-void mergeEqualPhis(Function &F) {
+/// for each link, which takes cubic time. So many phis pass it as variables.
+void hideManyPhis(Function &F) {
+  constexpr size_t Many = 256;
+  const SmallVector<PHINode *> Phis = allOf<PHINode>(F);
+  if (Phis.size() < Many)
+    return;
+  const DominatorTree Dominators(F);
+  for (PHINode *Phi : Phis) {
+    const DomTreeNode *Node = Dominators[Phi->getParent()];
+    if (!Node)
+      continue;
+    IRBuilder<> B(Node->getIDom()->getBlock()->getTerminator());
+    AllocaInst *Variable = addVariable(B, Phi->getType());
+    Variable->setMetadata(HiddenPhi, MDNode::get(F.getContext(), {}));
+    // Or the new paths would keep it alive around each loop.
+    B.CreateStore(PoisonValue::get(Phi->getType()), Variable);
+    for (auto [Given, From] : zip_equal(Phi->incoming_values(), Phi->blocks()))
+      IRBuilder<>(From->getTerminator()).CreateStore(Given, Variable);
+    B.SetInsertPoint(Phi->getParent()->getFirstInsertionPt());
+    replace(*Phi, B.CreateLoad(Phi->getType(), Variable));
+  }
+}
+
+void prepareForStructurizer(Function &F) {
+  hideManyPhis(F);
+  distanceValuesFromPhis(F);
+}
+
+void restorePhis(Function &F) {
+  SmallVector<AllocaInst *> Variables = allOf<AllocaInst>(F);
+  erase_if(Variables, [](const AllocaInst *Each) {
+    return !Each->hasMetadata(HiddenPhi);
+  });
+  DominatorTree Dominators(F);
+  PromoteMemToReg(Variables, Dominators);
+  // Each copy that the structurizer has made of a chain would take a register.
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
     EliminateDuplicatePHINodes(Block);
 }
@@ -227,8 +264,8 @@ Expected<std::string> emitObject(Module &M, const Backend &Target,
   return Target.emit(
       M, CodeGenFileType::ObjectFile,
       {{.Pass = "AMDGPU IR optimizations", .Before = hideShortDividends},
-       {.Pass = "Structurize control flow", .Before = distanceValuesFromPhis},
-       {.Pass = "AMDGPU Annotate Uniform Values", .Before = mergeEqualPhis},
+       {.Pass = "Structurize control flow", .Before = prepareForStructurizer},
+       {.Pass = "AMDGPU Annotate Uniform Values", .Before = restorePhis},
        {.Pass = "SI Fold Operands",
         .BeforeOnMachine = swapOrs<true>,
         .AfterOnMachine = swapOrs<false>},

@@ -171,3 +171,17 @@ KERNEL passBarriersThroughPointers(uint32_t *Out) {
   GROUP_LOCAL uint32_t Cells[128];
   Out[globalId()] = Trades[localId() % 2](Cells);
 }
+
+/// Work-item I takes part in I + 1 rounds, or in all.
+KERNEL leaveBetweenManyBarriers(uint32_t *Out) {
+  static __gpu_local uint32_t Present[96];
+  uint32_t Sum = 0;
+#pragma unroll
+  for (uint32_t Round = 0; Round < 96; ++Round)
+    if (Round <= localId()) {
+      __atomic_fetch_add(&Present[Round], 1, __ATOMIC_RELAXED);
+      __gpu_sync_threads();
+      Sum += Present[Round];
+    }
+  Out[globalId()] = Sum;
+}
