@@ -29,7 +29,7 @@ void separateGotos(IndirectBrInst &Shared) {
     auto *Group = find_if(
         Groups, [&](const auto &Each) { return Each.first == *Labels; });
     if (Group == Groups.end())
-      Groups.push_back({std::move(*Labels), {From}});
+      Groups.emplace_back(std::move(*Labels), SmallVector{From});
     else
       Group->second.push_back(From);
   }
