@@ -20,6 +20,8 @@ include(cmake/Dependencies.cmake)
 include(cmake/OffloadAddKernels.cmake)
 
 add_subdirectory(include)
+add_subdirectory(support)
+add_subdirectory(image)
 add_subdirectory(plugins)
 add_subdirectory(liboffload)
 add_subdirectory(adapters/openmp)

@@ -111,9 +111,9 @@ embed_bitcode(PTXOperations SOURCES targets/ptx/Operations.c ${device} ${neutral
 embed_bitcode(AMDGPUOperations SOURCES targets/amdgpu/Operations.c ${device} ${amdgcn})
 foreach(part Turns Warps)
   embed_bitcode(Host${part} SOURCES targets/host/runtime/${part}.cpp PASSES "thinlto-pre-link<O2>"
-    OPTIONS -std=c++20 -fPIC -fno-exceptions -fno-stack-protector -fno-unroll-loops "-I${PROJECT_SOURCE_DIR}/plugins"
+    OPTIONS -std=c++20 -fPIC -fno-exceptions -fno-stack-protector -fno-unroll-loops "-I${PROJECT_SOURCE_DIR}"
     DEPENDS targets/host/runtime/Protocol.h targets/host/runtime/Stacks.h targets/host/runtime/Waits.h
-      "${PROJECT_SOURCE_DIR}/plugins/host/HostImageABI.h")
+      "${PROJECT_SOURCE_DIR}/image/HostImageABI.h")
 endforeach()
 
 # offload-compile finds the kernels' headers from its own place, in the build as in an install.
@@ -124,7 +124,7 @@ target_compile_definitions(offload_compiler PRIVATE
   "OFFLOAD_CLANG=\"${OFFLOAD_CLANG}\"" "OFFLOAD_INSTALLED_HEADERS=\"${installed_headers}\"")
 
 target_include_directories(offload_compiler
-  PUBLIC . "${PROJECT_SOURCE_DIR}/plugins"
+  PUBLIC . "${PROJECT_SOURCE_DIR}"
   PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(offload_compiler SYSTEM PUBLIC "${OFFLOAD_LLVM_INCLUDEDIR}" PRIVATE "${OFFLOAD_SPIRV_INCLUDE_DIR}")
 # Most of the time goes by inside libLLVM, so more would only slow the build.

@@ -6,7 +6,7 @@
 
 typedef uint32_t Word __attribute__((vector_size(16)));
 
-// As StridedCopyPlan in plugins/common/StridedCopyPlan.h, which explains it.
+// As in planStridedCopy, of plugins/common/TransferPlans.cpp.
 typedef struct {
   uint64_t ToRow, ToSlice, FromRow, FromSlice;
   uint64_t Width, Height, Depth;

@@ -1,45 +1,55 @@
 offload_add_component(offload_core
-  core/BackgroundWork.cpp
-  core/CompilerModule.cpp
-  core/Context.cpp
-  core/Copy.cpp
-  core/Device.cpp
-  core/Diversion.cpp
-  core/ErrorStore.cpp
-  core/Event.cpp
-  core/Failure.cpp
-  core/FailureInbox.cpp
-  core/Fence.cpp
-  core/Fill.cpp
-  core/Graph.cpp
-  core/GraphLaunch.cpp
-  core/Handles.cpp
-  core/HeldWork.cpp
-  core/ImageChoice.cpp
-  core/Launch.cpp
-  core/Lifecycle.cpp
-  core/Location.cpp
-  core/Marker.cpp
-  core/Platform.cpp
-  core/Program.cpp
-  core/Queue.cpp
-  core/QueueFailure.cpp
-  core/QueueProgress.cpp
-  core/QueueSet.cpp
-  core/Reflection.cpp
-  core/Runtime.cpp
-  core/ShapeBounds.cpp
-  core/StoredLaunch.cpp
-  core/ThreadPins.cpp
-  core/Timeline.cpp
-  core/TraceFile.cpp
+  device/Device.cpp
+  device/ErrorStore.cpp
+  device/Failure.cpp
+  device/FailureInbox.cpp
+  device/Marker.cpp
+  device/Poller.cpp
+  timeline/BusySet.cpp
+  timeline/DriverQueue.cpp
+  timeline/Event.cpp
+  timeline/Failing.cpp
+  timeline/Fence.cpp
+  timeline/Progress.cpp
+  timeline/Timeline.cpp
   memory/AddressMap.cpp
+  memory/Allocator.cpp
   memory/BlockPool.cpp
-  memory/ContextMemory.cpp
-  memory/FreeWatches.cpp
-  memory/KeptBlocks.cpp
+  memory/BlockWatches.cpp
+  memory/DeferredFrees.cpp
+  memory/QueueOrderedFrees.cpp
   memory/Registrations.cpp
   memory/Staging.cpp
+  program/CompilerModule.cpp
+  program/ImageChoice.cpp
+  program/Program.cpp
+  program/Reflection.cpp
+  program/ShapeBounds.cpp
+  command/Launch.cpp
+  command/Location.cpp
+  command/StoredCommand.cpp
+  command/Transfers.cpp
+  queue/Backlog.cpp
+  queue/CallersMemory.cpp
+  queue/Executor.cpp
+  queue/PendingWrites.cpp
+  queue/Queue.cpp
+  queue/QueueSet.cpp
+  queue/WaitGraph.cpp
+  graph/Graph.cpp
+  graph/GraphLaunch.cpp
+  graph/NamedMemory.cpp
+  trace/TraceFile.cpp
+  trace/Tracer.cpp
+  runtime/Blocking.cpp
+  runtime/Context.cpp
+  runtime/HandleTable.cpp
+  runtime/Handles.cpp
+  runtime/Lifecycle.cpp
+  runtime/Platform.cpp
+  runtime/Runtime.cpp
+  runtime/Teardown.cpp
+  runtime/ThreadPins.cpp
   api/Contexts.cpp
   api/Devices.cpp
   api/EntryPoints.cpp
@@ -55,6 +65,7 @@ offload_add_component(offload_core
   api/Result.cpp
   api/Trace.cpp
   api/Transfers.cpp)
+
 target_include_directories(offload_core PUBLIC . "${PROJECT_BINARY_DIR}/generated")
 target_link_libraries(offload_core PUBLIC offload_plugin_common)
 # As one unit it builds several times faster, and the hot paths inline across files.

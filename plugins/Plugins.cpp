@@ -3,19 +3,13 @@
 // The one place that names every backend.
 
 #include "common/PluginInterface.h"
-#include "host/HostPlugin.h"
-
-#ifdef OFFLOAD_HAS_AMDGPU
-#include "amdgpu/AMDGPUPlugin.h"
-#endif
-#ifdef OFFLOAD_HAS_CUDA
-#include "cuda/CUDAPlugin.h"
-#endif
-#ifdef OFFLOAD_HAS_LEVEL_ZERO
-#include "level_zero/ZePlugin.h"
-#endif
 
 namespace offload {
+
+std::unique_ptr<GenericPluginTy> createAMDGPUPlugin(const Settings &Config);
+std::unique_ptr<GenericPluginTy> createCUDAPlugin(const Settings &Config);
+std::unique_ptr<GenericPluginTy> createHostPlugin(const Settings &Config);
+std::unique_ptr<GenericPluginTy> createLevelZeroPlugin(const Settings &Config);
 
 std::vector<std::unique_ptr<GenericPluginTy>>
 createPlugins(const Settings &Config) {

@@ -6,7 +6,7 @@ set(soname "OFFLOAD_LLVM_SONAME=\"${OFFLOAD_LLVM_SONAME}\"")
 add_library(offload-compiler MODULE ../base/Tools.cpp Child.cpp DiskCache.cpp Files.cpp Module.cpp)
 set_target_properties(offload-compiler PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${folder}" CXX_VISIBILITY_PRESET hidden
   UNITY_BUILD ${OFFLOAD_UNITY_BUILD} LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-target_include_directories(offload-compiler PRIVATE .. "${PROJECT_SOURCE_DIR}/plugins")
+target_include_directories(offload-compiler PRIVATE .. "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(offload-compiler PRIVATE ${soname}
   "OFFLOAD_CLANG=\"${OFFLOAD_CLANG}\"" "OFFLOAD_LLVM_LIBDIR=\"${OFFLOAD_LLVM_LIBDIR}\"")
 target_compile_options(offload-compiler PRIVATE -fno-exceptions)

@@ -5,8 +5,8 @@
 // so it runs in the other half: a worker process for each miss of the cache.
 
 #include "base/Tools.h"
-#include "common/ByteRange.h"
-#include "common/CompilerABI.h"
+#include "image/ByteRange.h"
+#include "image/CompilerABI.h"
 #include "module/Child.h"
 #include "module/DiskCache.h"
 #include "module/WorkerProtocol.h"

@@ -2,7 +2,7 @@
 
 #include "module/Retarget.h"
 
-#include "common/CompilerABI.h"
+#include "image/CompilerABI.h"
 #include "neutral/KernelMetadata.h"
 #include "neutral/Program.h"
 #include "targets/amdgpu/AMDGPU.h"

@@ -10,7 +10,7 @@
 
 namespace offload::compiler {
 
-/// Gives PTX or an object file. The names are those of common/CompilerABI.h.
+/// Gives PTX or an object file. The names are those of image/CompilerABI.h.
 llvm::Expected<std::string> compileBitcode(llvm::Module &M,
                                            llvm::StringRef Product,
                                            llvm::StringRef Processor,

@@ -3,7 +3,7 @@
 // The half of the compiler module that links libLLVM. It makes one image.
 
 #include "base/Tools.h"
-#include "common/CompilerABI.h"
+#include "image/CompilerABI.h"
 #include "module/Child.h"
 #include "module/Files.h"
 #include "module/Retarget.h"

@@ -3,7 +3,7 @@
 #include "neutral/KernelMetadata.h"
 
 #include "base/IR.h"
-#include "common/ParamRecordsFormat.h"
+#include "image/ParamRecordsFormat.h"
 #include "neutral/SourceTypes.h"
 
 #include "llvm/Analysis/ValueTracking.h"

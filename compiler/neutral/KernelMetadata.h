@@ -28,7 +28,7 @@ std::vector<std::string> paramRecordsOf(const llvm::Function &F,
                                         llvm::StringRef Kind);
 
 /// Restates the metadata in what PTX and host images keep: an attribute, and
-/// the variable of common/ParamRecords.h.
+/// the variable of image/ParamRecords.h.
 void carryMetadataIntoNVPTX(llvm::Module &M);
 
 } // namespace offload::compiler

@@ -20,6 +20,8 @@ KERNEL pointerInStruct(WrappedPointer Wrapped) {
 
 KERNEL callFunctionObject(ScaleAndAdd Body) { Body(globalId()); }
 
+KERNEL storeLength(uint32_t *Begin, uint32_t *End) { *Begin = End - Begin; }
+
 KERNEL endsInShort(uint32_t *Out, short Value) { *Out = Value; }
 
 KERNEL oddAlignments(char Char, double Double, short Short, ByteBlock<3> Bytes,

@@ -634,8 +634,10 @@ olMemRegister(ol_device_handle_t Device, void *Ptr, size_t Size,
 OL_APIEXPORT ol_result_t OL_APICALL olMemUnregister(
     ol_device_handle_t Device, void *Ptr, ol_memory_register_flags_t Flags);
 
-/// Says whether the range lies in one allocation that the device's kernels can
-/// use: host, managed or its own. With a null `Context`, any context's counts.
+/// Says whether the device's kernels can use the range: it lies in one
+/// allocation (host, managed or the device's own), variable or registered
+/// range, or in such memory of the driver's. With a null `Context`, any
+/// context's counts.
 /// \optional Context
 /// \error INVALID_DEVICE The device is not in the context.
 OL_APIEXPORT ol_result_t OL_APICALL
@@ -709,9 +711,8 @@ OL_APIEXPORT ol_result_t OL_APICALL olWaitEvents(ol_queue_handle_t Queue,
                                                  ol_event_handle_t *Events,
                                                  size_t NumEvents);
 
-/// Runs `Callback` in queue order, on a thread of the library or on one that is
-/// waiting for the queue. It may block and may call this API. It does not run
-/// if earlier work failed.
+/// Runs `Callback` in queue order, on a thread of the library. It may block and
+/// may call this API. It does not run if earlier work failed.
 OL_APIEXPORT ol_result_t OL_APICALL olLaunchHostFunction(
     ol_queue_handle_t Queue, ol_host_function_cb_t Callback, void *UserData);
 

@@ -5,7 +5,7 @@
 #ifndef OFFLOAD_API_ANSWER_H
 #define OFFLOAD_API_ANSWER_H
 
-#include "common/Error.h"
+#include "support/Error.h"
 
 #include <cstring>
 
@@ -26,8 +26,8 @@ public:
   template <typename T, typename MakeFn> Error from(MakeFn Make) const {
     if (!wantsValue() || Capacity < sizeof(T))
       return is<T>({});
-    Expected<T> Made = Make();
-    return Made ? is<T>(*Made) : Made.takeError();
+    Expected<T> Created = Make();
+    return Created ? is<T>(*Created) : Created.takeError();
   }
   Error text(const std::string &Given) const {
     return bytes(Given.c_str(), Given.size() + 1);

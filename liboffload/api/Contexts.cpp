@@ -2,6 +2,7 @@
 
 #include "api/Answer.h"
 #include "api/Implementations.h"
+#include "runtime/Teardown.h"
 
 namespace offload::api {
 namespace {
@@ -18,12 +19,13 @@ Error describeContext(ol_context_handle_t Handle, ol_context_info_t Query,
   case OL_CONTEXT_INFO_DEVICES: {
     std::vector<ol_device_handle_t> Handles(Described.Devices.size());
     llvm::transform(Described.Devices, Handles.begin(),
-                    [](Device *Each) { return Each->Handle; });
+                    [](Device *Dev) { return Dev->Handle; });
     return Reply.bytes(Handles.data(),
                        Handles.size() * sizeof(ol_device_handle_t));
   }
   case OL_CONTEXT_INFO_PLATFORM:
-    return Reply.is<ol_platform_handle_t>(Described.Owner.Handle);
+    return Reply.is<ol_platform_handle_t>(
+        runtime().platformOf(Described.Plugin).Handle);
   case OL_CONTEXT_INFO_NATIVE_HANDLE: {
     Expected<void *> Native = Reply.wantsValue()
                                   ? Described.exposeNativeHandle()
@@ -46,29 +48,32 @@ Result createContext(size_t DevicesCount, const ol_device_handle_t *Devices,
       return withContext(Member.takeError(), "Devices[{0}]", I);
     Members.push_back(&*Member);
   }
-  auto Made = Context::create(Members);
-  if (!Made)
-    return Made.takeError();
-  if (Error Err = handles::Contexts.add(*Made).moveInto((*Made)->Handle)) {
-    keepFirst(Err, (*Made)->close());
+  auto Created = Context::create(runtime().Shared, Members);
+  if (!Created)
+    return Created.takeError();
+  if (Error Err =
+          handles::Contexts.add(*Created).moveInto((*Created)->Handle)) {
+    keepFirst(Err, (*Created)->release());
     return Err;
   }
-  *Context = (*Made)->Handle;
+  *Context = (*Created)->Handle;
   return Error::success();
 }
 
 Result destroyContext(ol_context_handle_t Context) {
-  auto Found = handles::Contexts.find(Context);
-  if (!Found)
+  Ref<offload::Context> Ctx;
+  if (auto Found = handles::Contexts.find(Context))
+    Ctx = *Found;
+  else
     return Found.error();
   // The handles stay valid meanwhile, for the host functions still to run.
-  if (Error Err = (*Found)->finishWork())
+  if (Error Err = Ctx->finishWork())
     return Err;
   // The handler's data may be freed once this returns.
-  if (Error Err = (*Found)->Failures.retireHandler(
+  if (Error Err = Ctx->Failures.retireHandler(
           [&] { return handles::Contexts.remove(Context); }))
     return Err;
-  return (*Found)->close();
+  return closeContext(runtime().Shared, *Ctx);
 }
 
 Result getContextInfo(ol_context_handle_t Context, ol_context_info_t PropName,

@@ -29,13 +29,14 @@ Error describeDevice(ol_device_handle_t Handle, ol_device_info_t Query,
   case OL_DEVICE_INFO_TYPE:
     return Reply.is<ol_device_type_t>(Info.Type);
   case OL_DEVICE_INFO_PLATFORM:
-    return Reply.is<ol_platform_handle_t>(Dev->Owner.Handle);
+    return Reply.is<ol_platform_handle_t>(
+        runtime().platformOf(Dev->Plugin).Handle);
   case OL_DEVICE_INFO_NAME:
     return Reply.text(Info.Name);
   case OL_DEVICE_INFO_PRODUCT_NAME:
     return Reply.text(Info.ProductName);
   case OL_DEVICE_INFO_UID:
-    return Reply.text(Dev->Owner.Plugin->name().str() + "-" + Info.UniqueId);
+    return Reply.text(Dev->Plugin.Info.Name.str() + "-" + Info.UniqueId);
   case OL_DEVICE_INFO_VENDOR:
     return Reply.text(Info.Vendor);
   case OL_DEVICE_INFO_DRIVER_VERSION:
@@ -125,10 +126,10 @@ Error describeDevice(ol_device_handle_t Handle, ol_device_info_t Query,
 } // namespace
 
 Result iterateDevices(ol_device_iterate_cb_t Callback, void *UserData) {
-  CallbackScope Scope;
+  CallbackScope Scope(CallbackScope::Other);
   for (const std::unique_ptr<Platform> &Backend : runtime().platforms())
-    for (const std::unique_ptr<Device> &Each : Backend->devices())
-      if (!Callback(Each->Handle, UserData))
+    for (const std::unique_ptr<Device> &Dev : Backend->devices())
+      if (!Callback(Dev->Handle, UserData))
         return Error::success();
   return Error::success();
 }

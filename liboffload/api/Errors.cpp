@@ -3,7 +3,7 @@
 // Asynchronous errors.
 
 #include "api/Implementations.h"
-#include "core/ErrorStore.h"
+#include "device/ErrorStore.h"
 
 namespace offload::api {
 
@@ -19,7 +19,7 @@ Result deliverErrors(ol_context_handle_t Context) {
   if (!Found)
     return Found.error();
   FailureInbox &Inbox = (*Found)->Failures;
-  Inbox.pollQueues();
+  (*Found)->lookForFailures();
   Inbox.deliver();
   return Inbox.unseen();
 }

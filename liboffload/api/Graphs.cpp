@@ -6,17 +6,23 @@ namespace offload::api {
 
 Result beginGraph(size_t NumQueues, const ol_queue_handle_t *Queues,
                   olx_graph_handle_t *Graph) {
-  std::vector<Ref<Queue>> Lanes;
+  std::vector<Ref<Queue>> Recording;
   for (size_t I = 0; I < NumQueues; ++I) {
-    auto Line = handles::Queues.find(Queues[I]);
-    if (!Line)
-      return withContext(Line.error(), "Queues[{0}]", I);
-    Lanes.emplace_back(&**Line);
+    auto Q = handles::Queues.find(Queues[I]);
+    if (!Q)
+      return withContext(Q.error(), "Queues[{0}]", I);
+    Recording.emplace_back(&**Q);
   }
-  auto Made = Graph::begin(Lanes);
-  if (!Made)
-    return Made.takeError();
-  return handles::Graphs.add(OpenGraph(std::move(*Made))).moveInto(*Graph);
+  Context &Ctx = Context::of(*Recording.front()->Ctx);
+  auto Begun = Graph::begin(Recording,
+                            [&Ctx](Device &Dev) { return Ctx.openQueue(Dev); });
+  if (!Begun)
+    return Begun.takeError();
+  if (Error Err =
+          handles::Graphs.add(GraphOwner(std::move(*Begun))).moveInto(*Graph))
+    return Err;
+  Ctx.Graphs.add(*Graph);
+  return Error::success();
 }
 
 Result endGraph(olx_graph_handle_t Graph) {
@@ -25,14 +31,14 @@ Result endGraph(olx_graph_handle_t Graph) {
 }
 
 Result launchGraph(ol_queue_handle_t Queue, olx_graph_handle_t Graph) {
-  auto Line = handles::Queues.find(Queue);
-  if (!Line)
-    return Line.error();
+  auto Q = handles::Queues.find(Queue);
+  if (!Q)
+    return Q.error();
   auto Found = handles::Graphs.find(Graph);
   if (!Found)
     return Found.error();
-  return (*Line)->Detour.submitUnrecorded(
-      **Line, "launch one", [&] { return (*Found)->launch(**Line); });
+  return (*Q)->submitSeveral("launch one",
+                             [&] { return (*Found)->launch(**Q); });
 }
 
 Result setGraphArguments(olx_graph_handle_t Graph, size_t LaunchIndex,

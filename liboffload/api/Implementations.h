@@ -7,9 +7,9 @@
 #define OFFLOAD_API_IMPLEMENTATIONS_H
 
 #include "api/Result.h"
-#include "core/Handles.h"
-#include "core/Lifecycle.h"
-#include "core/Runtime.h"
+#include "runtime/Handles.h"
+#include "runtime/Lifecycle.h"
+#include "runtime/Runtime.h"
 
 namespace offload::api {
 
@@ -25,16 +25,22 @@ OFFLOAD_HOT inline Expected<Device &> findDevice(ol_device_handle_t Handle) {
 template <typename UseFn>
 OFFLOAD_HOT Error withResources(ol_context_handle_t ContextHandle,
                                 ol_device_handle_t DeviceHandle, UseFn Use) {
-  auto Owner = handles::Contexts.find(ContextHandle);
-  if (!Owner)
-    return Owner.error();
+  auto Ctx = handles::Contexts.find(ContextHandle);
+  if (!Ctx)
+    return Ctx.error();
   auto Dev = findDevice(DeviceHandle);
   if (!Dev)
     return Dev.takeError();
-  Expected<DeviceResources &> Resources = (*Owner)->resourcesFor(*Dev);
+  Expected<DeviceResources &> Resources = (*Ctx)->resourcesFor(*Dev);
   if (!Resources)
     return Resources.takeError();
-  return Use(**Owner, *Resources);
+  return Use(**Ctx, *Resources);
+}
+
+/// Submits the work, or without a queue runs it and waits.
+template <typename Kind>
+OFFLOAD_HOT Error submitOrRun(Queue *Q, const Kind &Work) {
+  return LLVM_LIKELY(Q) ? Q->submit(Work) : runtime().runBlocking(Work);
 }
 
 /// For the structs that start with their size.

@@ -16,14 +16,16 @@ constinit std::atomic<ol_context_handle_t> ImplicitSlots[MaxDrivers] = {};
 [[gnu::noinline]] Expected<ol_context_handle_t>
 createContextAround(const Device &Dev) {
   llvm::SmallVector<ol_device_handle_t> Members;
-  for (const std::unique_ptr<Device> &Each : Dev.Owner.devices())
-    if (Each->sharesDriverWith(Dev))
-      Members.push_back(Each->Handle);
-  ol_context_handle_t Made = nullptr;
-  if (ol_result_t Failed = createContext(Members.size(), Members.data(), &Made)
-                               .publish("making the implicit context"))
+  for (const std::unique_ptr<Device> &Other :
+       runtime().platformOf(Dev.Plugin).devices())
+    if (Other->sharesDriverWith(Dev))
+      Members.push_back(Other->Handle);
+  ol_context_handle_t Created = nullptr;
+  if (ol_result_t Failed =
+          createContext(Members.size(), Members.data(), &Created)
+              .publish("making the implicit context"))
     return makeError(Failed->Code, "{0}", Failed->Details);
-  return Made;
+  return Created;
 }
 
 } // namespace
@@ -50,14 +52,14 @@ Expected<ol_context_handle_t> implicitContextOf(ol_device_handle_t Handle) {
                        "{0} drivers already have an implicit context",
                        MaxDrivers);
     // Racing threads pick the same slot, and all but one look again.
-    Expected<ol_context_handle_t> Made = createContextAround(*Dev);
-    if (!Made || Free->compare_exchange_strong(Stale, *Made))
-      return Made;
-    destroyContext(*Made).publish("dropping a spare context");
+    Expected<ol_context_handle_t> Created = createContextAround(*Dev);
+    if (!Created || Free->compare_exchange_strong(Stale, *Created))
+      return Created;
+    destroyContext(*Created).publish("dropping a spare context");
   }
 }
 
-bool isImplicit(const Context &Asked) {
+bool isImplicit(const ContextBase &Asked) {
   // Contexts that the library keeps for itself have no handle.
   return Asked.Handle && llvm::is_contained(ImplicitSlots, Asked.Handle);
 }

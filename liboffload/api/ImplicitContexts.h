@@ -5,14 +5,14 @@
 #ifndef OFFLOAD_API_IMPLICITCONTEXTS_H
 #define OFFLOAD_API_IMPLICITCONTEXTS_H
 
-#include "core/Context.h"
+#include "runtime/Context.h"
 
 namespace offload::api {
 
 /// Makes the context if this is its first use.
 Expected<ol_context_handle_t> implicitContextOf(ol_device_handle_t Handle);
 
-bool isImplicit(const Context &Asked);
+bool isImplicit(const ContextBase &Asked);
 
 } // namespace offload::api
 

@@ -2,14 +2,26 @@
 
 #include "OffloadExt.h"
 #include "api/Implementations.h"
-#include "core/Launch.h"
+#include "command/Launch.h"
 
 namespace offload::api {
 namespace {
 
+OFFLOAD_HOT Error checkAndLaunch(Queue *Q, Symbol &Kernel,
+                                 const LaunchRequest &Request) {
+  if (LLVM_UNLIKELY(Kernel.Dev.Info.IsolatesContexts) && Q &&
+      Q->Ctx != Kernel.Prog.Ctx)
+    return makeError(OL_ERRC_INVALID_CONTEXT,
+                     "kernel '{0}' is of another context than the queue",
+                     StringRef(*Kernel.Name));
+  if (Error Err = checkLaunch(Kernel, Request))
+    return Err;
+  return submitOrRun(Q, launchOf(Kernel, Request));
+}
+
 /// Not inlined, since most launches have no properties.
 [[gnu::noinline]] Error
-launchWithProperties(Queue *Line, Symbol &Kernel, LaunchRequest Request,
+launchWithProperties(Queue *Q, Symbol &Kernel, LaunchRequest Request,
                      const ol_kernel_launch_prop_t *Property) {
   bool Packed = false;
   for (; Property->type != OL_KERNEL_LAUNCH_PROP_TYPE_NONE; ++Property) {
@@ -29,25 +41,25 @@ launchWithProperties(Queue *Line, Symbol &Kernel, LaunchRequest Request,
   if (Packed)
     if (Error Err = unpackArguments(Kernel, Request, Unpacked))
       return Err;
-  return offload::launchKernel(Line, Kernel, Request);
+  return checkAndLaunch(Q, Kernel, Request);
 }
 
 /// Calls \p Use with the symbol, if it is a kernel of the device. So must the
 /// queue be, if there is one.
 template <typename UseFn>
-OFFLOAD_HOT Error withKernel(const Queue *Line, ol_device_handle_t DeviceHandle,
+OFFLOAD_HOT Error withKernel(const Queue *Q, ol_device_handle_t DeviceHandle,
                              ol_symbol_handle_t KernelHandle, UseFn Use) {
-  Expected<Device &> Dev = LLVM_LIKELY(Line && Line->Dev.Handle == DeviceHandle)
-                               ? Line->Dev
+  Expected<Device &> Dev = LLVM_LIKELY(Q && Q->Dev.Handle == DeviceHandle)
+                               ? Q->Dev
                                : findDevice(DeviceHandle);
   if (!Dev)
     return Dev.takeError();
   auto Kernel = handles::Symbols.find(KernelHandle);
   if (!Kernel)
     return Kernel.error();
-  if (LLVM_UNLIKELY(Line && &Line->Dev != &*Dev))
+  if (LLVM_UNLIKELY(Q && &Q->Dev != &*Dev))
     return makeError(OL_ERRC_INVALID_DEVICE, "the queue is on {0}, not on {1}",
-                     StringRef(Line->Dev.Label), StringRef(Dev->Label));
+                     StringRef(Q->Dev.Label), StringRef(Dev->Label));
   if (Error Err = checkIsKernelOf(Kernel->Target, *Dev))
     return Err;
   return Use(Kernel->Target);
@@ -61,15 +73,15 @@ launchKernel(ol_queue_handle_t Queue, ol_device_handle_t Device,
              const ol_kernel_launch_size_args_t *LaunchSizeArgs,
              const ol_kernel_launch_prop_t *Properties, size_t NumArgs,
              void **ArgPtrs, const size_t *ArgSizes) {
-  return submitToOptional(Queue, [&](offload::Queue *Line) OFFLOAD_HOT {
-    return withKernel(Line, Device, Kernel, [&](Symbol &Launched) OFFLOAD_HOT {
+  return submitToOptional(Queue, [&](offload::Queue *Q) OFFLOAD_HOT {
+    return withKernel(Q, Device, Kernel, [&](Symbol &Launched) OFFLOAD_HOT {
       if (LLVM_UNLIKELY(Properties))
         return launchWithProperties(
-            Line, Launched,
-            {*LaunchSizeArgs, false, NumArgs, ArgPtrs, ArgSizes}, Properties);
+            Q, Launched, {*LaunchSizeArgs, false, NumArgs, ArgPtrs, ArgSizes},
+            Properties);
       LaunchRequest Request = {*LaunchSizeArgs, false, NumArgs, ArgPtrs,
                                ArgSizes};
-      return offload::launchKernel(Line, Launched, Request);
+      return checkAndLaunch(Q, Launched, Request);
     });
   });
 }

@@ -20,10 +20,10 @@ Result describeMemory(ol_context_handle_t Handle, const void *Address,
   bool Implicit = Handle == OLX_IMPLICIT_CONTEXT;
   if (!Implicit && !handles::Contexts.peek(Handle))
     return badHandle(HandleKind::Context, Handle);
-  std::optional<Block> Found = runtime().Addresses.find(Address);
+  std::optional<Block> Found = runtime().Shared.Memory.Addresses.find(Address);
   if (!Found || !Found->holds(Address, 1) ||
-      !(Implicit ? isImplicit(Found->Pool->Owner)
-                 : Found->Pool->Owner.Handle == Handle))
+      !(Implicit ? isImplicit(Found->Pool->Ctx)
+                 : Found->Pool->Ctx.Handle == Handle))
     return NotAllocated;
   if (Query == OLX_MEM_INFO_ALLOCATING_DEVICE)
     return Reply.is<ol_device_handle_t>(Found->Pool->Dev.Handle);
@@ -51,8 +51,8 @@ OFFLOAD_HOT Result memAllocAligned(ol_context_handle_t Context,
                                    size_t Alignment, void **AllocationOut) {
   return withResources(
       Context, Device,
-      [&](offload::Context &Owner, DeviceResources &Resources) OFFLOAD_HOT {
-        return Owner.Memory.allocate(Resources.Pools[Type], Size, Alignment)
+      [&](offload::Context &Ctx, DeviceResources &Resources) OFFLOAD_HOT {
+        return Ctx.Memory.allocate(Resources.Pools[Type], Size, Alignment)
             .moveInto(*AllocationOut);
       });
 }
@@ -76,15 +76,16 @@ Result memAllocHost(ol_context_handle_t Context, ol_device_handle_t Device,
 
 Result memFree(ol_context_handle_t Context, void *Address) {
   if (Context == OLX_IMPLICIT_CONTEXT) {
-    std::optional<Block> Found = runtime().Addresses.find(Address);
-    if (!Found || !isImplicit(Found->Pool->Owner))
+    std::optional<Block> Found =
+        runtime().Shared.Memory.Addresses.find(Address);
+    if (!Found || !isImplicit(Found->Pool->Ctx))
       return makeError(OL_ERRC_NOT_FOUND,
                        "{0} is not an allocation of an implicit context",
                        Address);
-    Context = Found->Pool->Owner.Handle;
+    Context = Found->Pool->Ctx.Handle;
   }
-  auto Owner = handles::Contexts.find(Context);
-  return Owner ? (*Owner)->Memory.free(Address) : Owner.error();
+  auto Ctx = handles::Contexts.find(Context);
+  return Ctx ? (*Ctx)->Memory.free(Address) : Ctx.error();
 }
 
 Result getMemInfo(ol_context_handle_t Context, const void *Ptr,
@@ -103,7 +104,10 @@ Result memRegister(ol_device_handle_t Device, void *Ptr, size_t Size,
   if (!Dev)
     return Dev.takeError();
   bool Pin = (Flags & OL_MEMORY_REGISTER_FLAG_LOCK_MEMORY) != 0;
-  return Dev->Owner.Registered.add(*Dev, Ptr, Size, Pin).moveInto(*PinnedPtr);
+  return runtime()
+      .Shared.Memory.registrationsOf(Dev->Plugin)
+      .add(*Dev, Ptr, Size, Pin)
+      .moveInto(*PinnedPtr);
 }
 
 Result memUnregister(ol_device_handle_t Device, void *Ptr,
@@ -112,25 +116,25 @@ Result memUnregister(ol_device_handle_t Device, void *Ptr,
   if (!Dev)
     return Dev.takeError();
   bool MustExist = (Flags & OL_MEMORY_REGISTER_FLAG_UNLOCK_MEMORY) != 0;
-  return Dev->Owner.Registered.remove(*Dev, Ptr, MustExist);
+  return runtime()
+      .Shared.Memory.registrationsOf(Dev->Plugin)
+      .remove(*Dev, Ptr, MustExist);
 }
 
 Result memIsAccessible(ol_context_handle_t Context, ol_device_handle_t Device,
                        const void *Ptr, size_t Size, bool *IsAccessible) {
-  auto Owner = handles::Contexts.find(Context);
-  if (Context && !Owner)
-    return Owner.error();
+  auto Ctx = handles::Contexts.find(Context);
+  if (Context && !Ctx)
+    return Ctx.error();
   auto Dev = findDevice(Device);
   if (!Dev)
     return Dev.takeError();
-  if (Owner)
-    if (Error Err = (*Owner)->resourcesFor(*Dev).takeError())
+  if (Ctx)
+    if (Error Err = (*Ctx)->resourcesFor(*Dev).takeError())
       return Err;
-  std::optional<Block> Found = runtime().Addresses.find(Ptr);
-  *IsAccessible = Found && Found->holds(Ptr, Size) &&
-                  (!Owner || &Found->Pool->Owner == Owner->get()) &&
-                  Found->Pool->isReachableFrom(*Dev);
-  return Error::success();
+  return runtime()
+      .Shared.Memory.isAccessible(Ptr, Size, *Dev, Ctx ? Ctx->get() : nullptr)
+      .moveInto(*IsAccessible);
 }
 
 } // namespace offload::api

@@ -25,16 +25,16 @@ Error describePlatform(ol_platform_handle_t Handle, ol_platform_info_t Query,
     return Reply.text(Found->noDevicesReason());
   switch (Query) {
   case OL_PLATFORM_INFO_NAME:
-    return Reply.text(Plugin.name().str());
+    return Reply.text(Plugin.Info.Name.str());
   case OL_PLATFORM_INFO_VENDOR_NAME:
-    return Reply.text(Plugin.vendor().str());
+    return Reply.text(Plugin.Info.Vendor.str());
   case OL_PLATFORM_INFO_VERSION:
     return Reply.text(llvm::formatv("v{0}.{1}.{2}", OL_VERSION_MAJOR,
                                     OL_VERSION_MINOR, OL_VERSION_PATCH));
   case OL_PLATFORM_INFO_BACKEND:
-    return Reply.is<ol_platform_backend_t>(Plugin.backend());
+    return Reply.is<ol_platform_backend_t>(Plugin.Info.Backend);
   case OL_PLATFORM_INFO_ACTIVE:
-    return Reply.is<bool>(Found->isActive());
+    return Reply.is<bool>(!Found->startedDevices().empty());
   default:
     return unknownQuery(Query, "ol_platform_info_t");
   }
@@ -47,9 +47,9 @@ Result init(const ol_init_args_t *InitArgs) { return acquireLibrary(InitArgs); }
 Result shutDown() { return releaseLibrary(); }
 
 Result iteratePlatforms(ol_platform_iterate_cb_t Callback, void *UserData) {
-  CallbackScope Scope;
-  for (const std::unique_ptr<Platform> &Each : runtime().platforms())
-    if (!Callback(Each->Handle, UserData))
+  CallbackScope Scope(CallbackScope::Other);
+  for (const std::unique_ptr<Platform> &Plat : runtime().platforms())
+    if (!Callback(Plat->Handle, UserData))
       break;
   return Error::success();
 }
@@ -66,10 +66,11 @@ Result getPlatformInfoSize(ol_platform_handle_t Platform,
 }
 
 Result platformRegisterRPCCallback(ol_platform_handle_t Platform,
-                                   ol_platform_rpc_cb_t Callback) {
+                                   ol_platform_rpc_cb_t) {
+  // No image that could make a call is loaded.
   auto Found = findPlatform(Platform);
   if (Found)
-    Found->addRPCCallback(Callback);
+    std::ignore = Found->devices();
   return Found.takeError();
 }
 

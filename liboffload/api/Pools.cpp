@@ -11,10 +11,11 @@ Result memAllocOnQueue(ol_queue_handle_t Queue, ol_alloc_type_t Type,
   auto Found = handles::Queues.find(Queue);
   if (!Found)
     return Found.error();
-  offload::Queue &Line = **Found;
-  if (Error Err = Line.Detour.checkNotRecording("allocate"))
+  offload::Queue &Q = **Found;
+  if (Error Err = Q.Intercepted.checkNotRecording("allocate"))
     return Err;
-  return Line.Owner->Memory.allocateOn(Line, Line.Resources.Pools[Type], Size)
+  return Context::of(*Q.Ctx)
+      .Memory.allocateOn(Q, Q.Resources.Pools[Type], Size)
       .moveInto(*AllocationOut);
 }
 
@@ -22,23 +23,25 @@ Result memFreeOnQueue(ol_queue_handle_t Queue, void *Address) {
   auto Found = handles::Queues.find(Queue);
   if (!Found)
     return Found.error();
-  offload::Queue &Line = **Found;
-  if (Error Err = Line.Detour.checkNotRecording("free memory"))
+  offload::Queue &Q = **Found;
+  if (Error Err = Q.Intercepted.checkNotRecording("free memory"))
     return Err;
-  return Line.Owner->Memory.freeOn(Line, Address);
+  return Context::of(*Q.Ctx).Memory.freeOn(Q, Address);
 }
 
 Result getMemoryUsage(ol_context_handle_t Context, ol_device_handle_t Device,
                       ol_alloc_type_t Type, olx_memory_usage_t *Usage) {
   return withResources(
       Context, Device,
-      [&](offload::Context &Owner, DeviceResources &Resources) -> Error {
+      [&](offload::Context &Ctx, DeviceResources &Resources) -> Error {
         if (Error Err = checkStructSize(*Usage, "Usage"))
           return Err;
-        auto Free = Resources.Dev.escalate(Resources.Dev.Native->freeMemory());
+        auto Free =
+            Resources.Dev.failDeviceIfFatal(Resources.Dev.Native->freeMemory());
         if (!Free)
           return Free.takeError();
-        BlockPool::Usage Held = Owner.Memory.usage(Resources.Pools[Type]);
+        Ctx.Memory.reclaim(/*Wait=*/false);
+        BlockPool::Usage Held = Resources.Pools[Type].usage();
         Usage->PooledBytes = Held.Pooled;
         Usage->UsedBytes = Held.Used;
         Usage->FreeBytes = *Free ? int64_t(**Free) : -1;
@@ -48,8 +51,8 @@ Result getMemoryUsage(ol_context_handle_t Context, ol_device_handle_t Device,
 
 Result trimMemory(ol_context_handle_t Context, ol_device_handle_t Device) {
   return withResources(Context, Device,
-                       [](offload::Context &Owner, DeviceResources &Resources) {
-                         Owner.Memory.trim(Resources);
+                       [](offload::Context &Ctx, DeviceResources &Resources) {
+                         Ctx.trim(Resources.Dev);
                          return Resources.Dev.Fault.check();
                        });
 }

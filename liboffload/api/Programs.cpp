@@ -4,8 +4,9 @@
 
 #include "api/Answer.h"
 #include "api/Implementations.h"
-#include "core/ImageChoice.h"
-#include "core/Launch.h"
+#include "command/Launch.h"
+#include "program/ImageChoice.h"
+#include "runtime/Teardown.h"
 
 namespace offload::api {
 namespace {
@@ -14,12 +15,9 @@ StringRef asBytes(const void *Data, size_t Size) {
   return {static_cast<const char *>(Data), Size};
 }
 
-Expected<bool> suits(Device &Dev, StringRef Bytes) {
-  Error Err = chooseImage(Dev, Bytes).takeError();
-  if (Err && codeOf(Err) != OL_ERRC_INVALID_BINARY &&
-      codeOf(Err) != OL_ERRC_HOST_TOOL_NOT_FOUND)
-    return Err;
-  return !llvm::errorToBool(std::move(Err));
+Error publishSymbol(Symbol &Found) {
+  return handles::Symbols.add(SymbolUse{Found, ProgramUse(Found.Prog)})
+      .moveInto(Found.Handle);
 }
 
 Error describeProgram(ol_program_handle_t Handle, ol_program_info_t Query,
@@ -27,7 +25,7 @@ Error describeProgram(ol_program_handle_t Handle, ol_program_info_t Query,
   auto Found = handles::Programs.find(Handle);
   if (!Found)
     return Found.error();
-  StringRef Image = (*Found)->image();
+  StringRef Image = (*Found)->bytes();
   switch (Query) {
   case OL_PROGRAM_INFO_IMAGE_BASE:
     return Reply.is<const void *>(Image.bytes_begin());
@@ -78,18 +76,32 @@ Error describeSymbol(ol_symbol_handle_t Handle, ol_symbol_info_t Query,
 Result createProgram(ol_context_handle_t Context, ol_device_handle_t Device,
                      const void *ProgData, size_t ProgDataSize,
                      ol_program_handle_t *Program) {
-  auto Owner = handles::Contexts.find(Context);
-  if (!Owner)
-    return Owner.error();
+  auto Ctx = handles::Contexts.find(Context);
+  if (!Ctx)
+    return Ctx.error();
   auto Dev = findDevice(Device);
   if (!Dev)
     return Dev.takeError();
-  return Program::create(**Owner, *Dev, asBytes(ProgData, ProgDataSize))
-      .moveInto(*Program);
+  if (Error Err = (*Ctx)->resourcesFor(*Dev).takeError())
+    return Err;
+  Expected<ProgramUse> Use =
+      Program::load(**Ctx, *Dev, runtime().Shared.Memory.Programs,
+                    asBytes(ProgData, ProgDataSize));
+  if (!Use)
+    return Use.takeError();
+  if (Error Err = handles::Programs.add(**Use).moveInto((*Use)->Handle))
+    return Err;
+  *Program = (*Use)->Handle;
+  return Error::success();
 }
 
 Result destroyProgram(ol_program_handle_t Program) {
-  return Program::destroy(Program);
+  std::optional<ProgramUse> Use;
+  if (auto Found = handles::Programs.find(Program))
+    Use.emplace(**Found);
+  else
+    return Found.error();
+  return closeProgram(runtime().Shared, std::move(*Use));
 }
 
 Result isValidBinary(ol_device_handle_t Device, const void *ProgData,
@@ -97,20 +109,21 @@ Result isValidBinary(ol_device_handle_t Device, const void *ProgData,
   auto Dev = findDevice(Device);
   if (!Dev)
     return Dev.takeError();
-  return suits(*Dev, asBytes(ProgData, ProgDataSize)).moveInto(*Valid);
+  return hasSuitableImage(asBytes(ProgData, ProgDataSize), Dev->Info.Target)
+      .moveInto(*Valid);
 }
 
 Result iterateCompatibleDevices(const void *ProgData, size_t ProgDataSize,
                                 ol_device_iterate_cb_t Callback,
                                 void *UserData) {
-  CallbackScope Scope;
+  CallbackScope Scope(CallbackScope::Other);
   StringRef Bytes = asBytes(ProgData, ProgDataSize);
   for (const std::unique_ptr<Platform> &Backend : runtime().platforms()) {
-    if (!holdsImageFor(*Backend->Plugin, Bytes))
+    if (!holdsImageFor(Bytes, Backend->Plugin->Info.Family))
       continue;
-    for (const std::unique_ptr<Device> &Each : Backend->devices()) {
-      Expected<bool> Suits = suits(*Each, Bytes);
-      if (!Suits || (*Suits && !Callback(Each->Handle, UserData)))
+    for (const std::unique_ptr<Device> &Dev : Backend->devices()) {
+      Expected<bool> Suits = hasSuitableImage(Bytes, Dev->Info.Target);
+      if (!Suits || (*Suits && !Callback(Dev->Handle, UserData)))
         return Suits.takeError();
     }
   }
@@ -130,13 +143,14 @@ Result getProgramInfoSize(ol_program_handle_t Program,
 Result getSymbol(ol_program_handle_t Program, const char *Name,
                  ol_symbol_kind_t Kind, ol_symbol_handle_t *Symbol) {
   auto Found = handles::Programs.find(Program);
-  return Found ? (*Found)->findSymbol(Name, Kind).moveInto(*Symbol)
-               : Found.error();
+  return Found
+             ? (*Found)->findSymbol(Name, Kind, publishSymbol).moveInto(*Symbol)
+             : Found.error();
 }
 
 Result iterateSymbols(ol_program_handle_t Program, ol_symbol_kind_t Kind,
                       ol_symbol_iterate_cb_t Callback, void *UserData) {
-  CallbackScope Scope;
+  CallbackScope Scope(CallbackScope::Other);
   auto Found = handles::Programs.find(Program);
   if (!Found)
     return Found.error();
@@ -144,7 +158,8 @@ Result iterateSymbols(ol_program_handle_t Program, ol_symbol_kind_t Kind,
   if (!Names)
     return Names.takeError();
   for (const std::string &Name : *Names) {
-    Expected<ol_symbol_handle_t> Handle = (*Found)->findSymbol(Name, Kind);
+    Expected<ol_symbol_handle_t> Handle =
+        (*Found)->findSymbol(Name, Kind, publishSymbol);
     if (!Handle || !Callback(*Handle, UserData))
       return Handle.takeError();
   }
@@ -165,14 +180,14 @@ Result getKernelInfo(ol_symbol_handle_t Kernel,
 
 Result iterateImageKernels(const void *ProgData, size_t ProgDataSize,
                            olx_kernel_iterate_cb_t Callback, void *UserData) {
-  CallbackScope Scope;
-  auto Images =
-      describeImages(runtime().Config, asBytes(ProgData, ProgDataSize));
+  CallbackScope Scope(CallbackScope::Other);
+  auto Images = describeImages(runtime().Shared.Env.Config,
+                               asBytes(ProgData, ProgDataSize));
   if (!Images)
     return Images.takeError();
-  for (const ImageInfoTy &Image : *Images)
-    for (const auto &[Name, Info] : Image.Kernels)
-      if (KernelReflection Kernel(Name, Image.Target, Info);
+  for (const std::unique_ptr<Image> &Read : *Images)
+    for (const auto &[Name, Info] : Read->Kernels)
+      if (KernelReflection Kernel(Name, Read->Target, Info);
           !Callback(&Kernel.Public, UserData))
         return Error::success();
   return Error::success();

@@ -8,31 +8,48 @@
 namespace offload::api {
 namespace {
 
-Clock::duration asDuration(uint64_t Nanoseconds) {
-  return std::chrono::nanoseconds(std::min<uint64_t>(Nanoseconds, INT64_MAX));
+/// Polls for some nanoseconds, and leaves held work to others. It refuses a
+/// host function that \p Position has to follow.
+Error pollUpTo(Queue &Q, uint64_t Position, uint64_t Nanoseconds,
+               bool &IsComplete, llvm::function_ref<Expected<bool>()> IsDone) {
+  Expected<bool> Done = IsDone();
+  if (!Done || *Done || Nanoseconds == 0)
+    return std::move(Done).moveInto(IsComplete);
+  const std::chrono::nanoseconds Limit(
+      std::min<uint64_t>(Nanoseconds, INT64_MAX));
+  return Q.Services.Waits.whileWaitingFor(Q, Position, [&] {
+    return pollFor(Limit,
+                   [&]() -> Expected<bool> {
+                     if (Error Err = Q.Dev.Env.Background.checkNotExiting())
+                       return Err;
+                     return IsDone();
+                   })
+        .moveInto(IsComplete);
+  });
 }
 
 Error openQueue(ol_context_handle_t ContextHandle,
-                ol_device_handle_t DeviceHandle, const QueueOptions &Options,
-                ol_queue_handle_t &Made) {
+                ol_device_handle_t DeviceHandle, const QueueOptionsTy &Options,
+                ol_queue_handle_t &Created) {
   return withResources(
       ContextHandle, DeviceHandle,
-      [&](Context &Owner, DeviceResources &Resources) -> Error {
-        Expected<OpenQueue> Opened = Owner.openQueue(Resources.Dev, Options);
+      [&](Context &Ctx, DeviceResources &Resources) -> Error {
+        Expected<QueueOwner> Opened = Ctx.openQueue(Resources.Dev, Options);
         if (!Opened)
           return Opened.takeError();
-        Queue &Line = **Opened;
-        if (Error Err = handles::Queues.add(std::move(*Opened)).moveInto(Made))
+        Queue &Q = **Opened;
+        if (Error Err =
+                handles::Queues.add(std::move(*Opened)).moveInto(Created))
           return Err;
-        Line.Handle = Made;
+        Q.Handle = Created;
         return Error::success();
       });
 }
 
-Expected<bool> isQueueDone(Queue &Line) {
-  if (Error Err = Line.Detour.checkNotRecording("be queried"))
+Expected<bool> isQueueDone(Queue &Q) {
+  if (Error Err = Q.Intercepted.checkNotRecording("be queried"))
     return Err;
-  return Line.isDone();
+  return Q.isDone();
 }
 
 Error describeQueue(ol_queue_handle_t Handle, ol_queue_info_t Query,
@@ -40,20 +57,21 @@ Error describeQueue(ol_queue_handle_t Handle, ol_queue_info_t Query,
   auto Found = handles::Queues.find(Handle);
   if (!Found)
     return Found.error();
-  Queue &Line = **Found;
+  Queue &Q = **Found;
   switch (Query) {
   case OL_QUEUE_INFO_DEVICE:
-    return Reply.is<ol_device_handle_t>(Line.Dev.Handle);
+    return Reply.is<ol_device_handle_t>(Q.Dev.Handle);
   case OL_QUEUE_INFO_CONTEXT:
-    return Reply.is<ol_context_handle_t>(Line.Owner->Handle);
+    return Reply.is<ol_context_handle_t>(Q.Ctx->Handle);
   case OL_QUEUE_INFO_EMPTY:
-    return Reply.from<bool>([&] { return isQueueDone(Line); });
+    return Reply.from<bool>([&] { return isQueueDone(Q); });
   case OL_QUEUE_INFO_NATIVE_HANDLE: {
-    Expected<void *> Native = Line.Dev.escalate(Line.Native->nativeHandle());
+    Expected<void *> Native =
+        Q.Dev.failDeviceIfFatal(Q.Driver.Native->nativeHandle());
     if (!Native)
-      return withContext(Native.takeError(), "on {0}", Line.Dev.Label);
+      return withContext(Native.takeError(), "on {0}", Q.Dev.Label);
     return Reply.from<void *>([&] {
-      Line.expose();
+      Q.expose();
       return *Native;
     });
   }
@@ -69,7 +87,7 @@ Error describeEvent(ol_event_handle_t Handle, ol_event_info_t Query,
     return Found.error();
   switch (Query) {
   case OL_EVENT_INFO_QUEUE:
-    return Reply.is<ol_queue_handle_t>(Found->Line->Handle);
+    return Reply.is<ol_queue_handle_t>(Found->Source->Handle);
   case OL_EVENT_INFO_IS_COMPLETE:
     return Reply.from<bool>([&] { return Found->isComplete(); });
   default:
@@ -96,43 +114,52 @@ Result wrapQueue(ol_context_handle_t Context, ol_device_handle_t Device,
 
 Result destroyQueue(ol_queue_handle_t Queue) {
   Ref<offload::Queue> Borrowed;
-  if (auto Line = handles::Queues.find(Queue); Line && (*Line)->IsBorrowed)
-    Borrowed = &**Line;
+  if (auto Q = handles::Queues.find(Queue); Q && (*Q)->Driver.IsBorrowed)
+    Borrowed = &**Q;
   if (!Borrowed)
     return handles::Queues.remove(Queue);
-  if (Error Err = Borrowed->checkCanWait())
+  if (Error Err = Borrowed->Services.Waits.checkCanWait(*Borrowed))
     return Err;
   if (Error Err = handles::Queues.remove(Queue))
     return Err;
   // Now, although a call on another thread may keep the handle's value alive.
-  Borrowed->handBack();
+  QueueSet::handBack(*Borrowed);
   return Error::success();
 }
 
 OFFLOAD_HOT Result syncQueue(ol_queue_handle_t Queue) {
-  auto Line = handles::Queues.find(Queue);
-  if (!Line)
-    return Line.error();
-  if (Error Err = (*Line)->Detour.checkNotRecording("be waited for"))
+  auto Q = handles::Queues.find(Queue);
+  if (!Q)
+    return Q.error();
+  if (Error Err = (*Q)->Intercepted.checkNotRecording("be waited for"))
     return Err;
-  return (*Line)->sync();
+  return (*Q)->sync();
 }
 
 Result syncQueueFor(ol_queue_handle_t Queue, uint64_t Nanoseconds,
                     bool *IsComplete) {
-  auto Line = handles::Queues.find(Queue);
-  if (!Line)
-    return Line.error();
-  if (Error Err = (*Line)->Detour.checkNotRecording("be waited for"))
+  auto Q = handles::Queues.find(Queue);
+  if (!Q)
+    return Q.error();
+  if (Error Err = (*Q)->Intercepted.checkNotRecording("be waited for"))
     return Err;
-  return (*Line)->syncFor(asDuration(Nanoseconds)).moveInto(*IsComplete);
+  Progress &Counts = (*Q)->Counts;
+  const uint64_t Position = Counts.submitted();
+  return pollUpTo(
+      **Q, Position, Nanoseconds, *IsComplete, [&]() -> Expected<bool> {
+        // Behind held work, only the driver knows of a failure.
+        if (Counts.isHolding())
+          llvm::consumeError((*Q)->pollIssued().takeError());
+        Expected<bool> Done = (*Q)->isDone();
+        return !Done || *Done ? std::move(Done) : Counts.isClearUpTo(Position);
+      });
 }
 
 Result queryQueue(ol_queue_handle_t Queue, bool *IsQueueWorkCompleted) {
-  auto Line = handles::Queues.find(Queue);
-  if (!Line)
-    return Line.error();
-  Expected<bool> Done = isQueueDone(**Line);
+  auto Q = handles::Queues.find(Queue);
+  if (!Q)
+    return Q.error();
+  Expected<bool> Done = isQueueDone(**Q);
   if (Done && IsQueueWorkCompleted)
     *IsQueueWorkCompleted = *Done;
   return Done.takeError();
@@ -140,9 +167,9 @@ Result queryQueue(ol_queue_handle_t Queue, bool *IsQueueWorkCompleted) {
 
 OFFLOAD_HOT Result waitEvents(ol_queue_handle_t Queue,
                               ol_event_handle_t *Events, size_t NumEvents) {
-  auto Line = handles::Queues.find(Queue);
-  if (!Line)
-    return Line.error();
+  auto Q = handles::Queues.find(Queue);
+  if (!Q)
+    return Q.error();
   // All are checked first, so that a refused call adds no wait.
   for (size_t I = 0; I < NumEvents; ++I)
     if (LLVM_UNLIKELY(!handles::Events.peek(Events[I])))
@@ -152,33 +179,22 @@ OFFLOAD_HOT Result waitEvents(ol_queue_handle_t Queue,
     auto Awaited = handles::Events.find(Events[I]);
     if (!Awaited)
       return Awaited.error();
-    if (Error Err = LLVM_UNLIKELY((*Line)->Detour.isActive())
-                        ? (*Line)->Detour.submitWait(**Line, *Awaited)
-                        : (*Line)->submitWait(*Awaited))
+    if (Error Err = (*Q)->submit(Wait{&*Awaited}))
       return Err;
   }
-  return (*Line)->Fault.check();
+  return (*Q)->Counts.Fault.check();
 }
 
 Result launchHostFunction(ol_queue_handle_t Queue,
                           ol_host_function_cb_t Callback, void *UserData) {
-  auto Line = handles::Queues.find(Queue);
-  if (!Line)
-    return Line.error();
-  auto Submit = [=](offload::Queue &To) {
-    return To.submitHostFunction(Callback, UserData);
-  };
-  if (LLVM_LIKELY(!(*Line)->Detour.isActive()))
-    return Submit(**Line);
-  return (*Line)->Detour.submit(**Line, Operation{{"host function"}, Submit});
+  auto Q = handles::Queues.find(Queue);
+  return Q ? (*Q)->submit(HostCall{Callback, UserData}) : Q.error();
 }
 
 Result enqueueNative(ol_queue_handle_t Queue, olx_native_cb_t Callback,
                      void *UserData) {
-  auto Found = handles::Queues.find(Queue);
-  if (!Found)
-    return Found.error();
-  return (*Found)->Detour.submitNativeWork(**Found, Callback, UserData);
+  auto Q = handles::Queues.find(Queue);
+  return Q ? (*Q)->submit(NativeCall{Callback, UserData}) : Q.error();
 }
 
 Result getQueueInfo(ol_queue_handle_t Queue, ol_queue_info_t PropName,
@@ -193,16 +209,17 @@ Result getQueueInfoSize(ol_queue_handle_t Queue, ol_queue_info_t PropName,
 
 OFFLOAD_HOT Result createEvent(ol_queue_handle_t Queue, ol_event_flags_t Flags,
                                ol_event_handle_t *Event) {
-  auto Line = handles::Queues.find(Queue);
-  if (!Line)
-    return Line.error();
-  bool Timed = Flags == OL_EVENT_FLAGS_ENABLE_PROFILING;
-  return handles::Events.addFilled(
-      *Event, [&](offload::Event &Made) OFFLOAD_HOT {
-        if (LLVM_UNLIKELY((*Line)->Detour.isActive()))
-          return (*Line)->Detour.recordEvent(**Line, Timed, Made);
-        return (*Line)->recordEvent(Timed, Made);
-      });
+  auto Q = handles::Queues.find(Queue);
+  if (!Q)
+    return Q.error();
+  if (Error Err = handles::Events.addFilled(
+          *Event, [&](offload::Event &Marked) OFFLOAD_HOT {
+            Marked.Timed = Flags == OL_EVENT_FLAGS_ENABLE_PROFILING;
+            return (*Q)->submit(Mark{&Marked});
+          }))
+    return Err;
+  Context::of(*(*Q)->Ctx).Events.add(*Event);
+  return Error::success();
 }
 
 OFFLOAD_HOT Result destroyEvent(ol_event_handle_t Event) {
@@ -219,10 +236,8 @@ Result syncEventFor(ol_event_handle_t Event, uint64_t Nanoseconds,
   auto Found = handles::Events.find(Event);
   if (!Found)
     return Found.error();
-  return Found->Line
-      ->pollUpTo(Found->Position, asDuration(Nanoseconds),
-                 [&] { return Found->isComplete(); })
-      .moveInto(*IsComplete);
+  return pollUpTo(Queue::of(*Found->Source), Found->Position, Nanoseconds,
+                  *IsComplete, [&] { return Found->isComplete(); });
 }
 
 Result getEventElapsedTime(ol_event_handle_t StartEvent,

@@ -2,8 +2,8 @@
 
 #include "api/Result.h"
 
-#include "core/ErrorStore.h"
-#include "core/Failure.h"
+#include "device/ErrorStore.h"
+#include "device/Failure.h"
 
 namespace offload::api {
 

@@ -5,7 +5,7 @@
 #ifndef OFFLOAD_API_RESULT_H
 #define OFFLOAD_API_RESULT_H
 
-#include "common/Error.h"
+#include "support/Error.h"
 
 namespace offload::api {
 

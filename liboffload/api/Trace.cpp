@@ -3,7 +3,7 @@
 #include "api/Trace.h"
 
 #include "OffloadPrint.hpp"
-#include "core/Lifecycle.h"
+#include "runtime/Lifecycle.h"
 
 #include <cstdio>
 #include <utility>

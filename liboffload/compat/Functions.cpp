@@ -3,6 +3,7 @@
 // The functions of LLVM 22 or 23, each with its parameters of then and the call
 // that serves it now. Nothing here has state: the library keeps the contexts.
 
+#include "compat/Errors.h"
 #include "compat/Linkage.h"
 #include "compat/Queries.h"
 

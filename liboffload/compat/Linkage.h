@@ -6,7 +6,7 @@
 #ifndef OFFLOAD_COMPAT_LINKAGE_H
 #define OFFLOAD_COMPAT_LINKAGE_H
 
-#include "compat/Errors.h"
+#include <OffloadExt.h>
 
 /// Declares liboffload.so's function as head_<Name>.
 #define OFFLOAD_BIND(Name)                                                     \

@@ -29,7 +29,7 @@ std::optional<Block> findIn(Region *Candidate, uintptr_t Address) {
   if (Address - Base >= BlockSize * Candidate->NumBlocks)
     return std::nullopt;
   uint32_t Index = (Address - Base) / BlockSize;
-  uint64_t State = Candidate->States[Index].load(Acquire);
+  uint64_t State = Candidate->Slots[Index].State.load(Acquire);
   // A region that is changing holds no live allocation.
   if (Version % 2 != 0 || Version != Candidate->Version.load(Acquire))
     return std::nullopt;
@@ -98,12 +98,12 @@ Region *AddressMap::add(BlockPool &Pool, void *Base, size_t BlockSize,
     if (!makeGranule(Number))
       return nullptr;
 
-  std::vector<Region *> &Spare = SpareRegions[NumBlocks];
-  if (Spare.empty())
-    Spare.push_back(
+  std::vector<Region *> &Free = FreeRegions[NumBlocks];
+  if (Free.empty())
+    Free.push_back(
         Regions.emplace_back(std::make_unique<Region>(NumBlocks)).get());
-  Region *Added = Spare.back();
-  Spare.pop_back();
+  Region *Added = Free.back();
+  Free.pop_back();
   describe(*Added, &Pool, Base, BlockSize);
   link(*Added, Added);
   return Added;
@@ -115,10 +115,10 @@ void AddressMap::remove(Region &Removed) {
   describe(Removed, nullptr, nullptr, 0);
   size_t NumTouched = Removed.NumUsed + Removed.FreedBlocks.size();
   for (size_t Index = 0; Index < NumTouched; ++Index)
-    Removed.States[Index].store(0, std::memory_order_relaxed);
+    Removed.Slots[Index].State.store(0, std::memory_order_relaxed);
   Removed.NumUsed = 0;
   Removed.FreedBlocks.clear();
-  SpareRegions[Removed.NumBlocks].push_back(&Removed);
+  FreeRegions[Removed.NumBlocks].push_back(&Removed);
 }
 
 std::optional<Block> AddressMap::find(const void *Address) const {

@@ -5,13 +5,14 @@
 #ifndef OFFLOAD_MEMORY_ADDRESSMAP_H
 #define OFFLOAD_MEMORY_ADDRESSMAP_H
 
+#include "support/Mutex.h"
+
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/bit.h"
 #include "llvm/ADT/ilist_node.h"
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -23,27 +24,45 @@ struct SizeClass;
 struct HasFreeBlocks;
 struct IsUnused;
 
+struct BlockRequest {
+  size_t Size;
+  size_t Alignment;
+  /// BusySet::numHeld. Work that was held before cannot know the block.
+  uint64_t Birth;
+};
+
 /// One allocation of the driver's, cut into equal blocks. Lookups may read a
 /// region that has been given back, so the object is only ever reused.
 struct Region : llvm::ilist_node<Region, llvm::ilist_tag<HasFreeBlocks>>,
                 llvm::ilist_node<Region, llvm::ilist_tag<IsUnused>> {
   /// A block's state is 0 if it is free, and otherwise the size and the
-  /// logarithm of the alignment that were asked for, and a bit of FreeWatches.
+  /// logarithm of the alignment that were asked for, and a bit of BlockWatches.
   static constexpr unsigned AlignmentShift = 58;
   static constexpr uint64_t Watched = uint64_t(1) << (AlignmentShift - 1);
   static constexpr uint64_t MaxSize = Watched - 1;
 
-  static uint64_t stateOf(size_t Size, size_t Alignment) {
-    return uint64_t(llvm::countr_zero(Alignment)) << AlignmentShift | Size;
-  }
+  struct Slot {
+    std::atomic<uint64_t> State;
+    uint64_t Birth;
+  };
 
   explicit Region(uint32_t NumBlocks)
-      : NumBlocks(NumBlocks), States(new std::atomic<uint64_t>[NumBlocks]()) {}
+      : NumBlocks(NumBlocks), Slots(new Slot[NumBlocks]()) {}
 
   size_t size() const { return BlockSize * NumBlocks; }
+  /// Makes a block live, and gives its address.
+  void *handOut(uint32_t Index, const BlockRequest &Request) {
+    Slots[Index].Birth = Request.Birth;
+    Slots[Index].State.store(uint64_t(llvm::countr_zero(Request.Alignment))
+                                     << AlignmentShift |
+                                 Request.Size,
+                             std::memory_order_release);
+    return reinterpret_cast<void *>(
+        llvm::alignToPowerOf2(Base + Index * BlockSize, Request.Alignment));
+  }
 
   const uint32_t NumBlocks;
-  const std::unique_ptr<std::atomic<uint64_t>[]> States;
+  const std::unique_ptr<Slot[]> Slots;
   /// Odd while the three below change.
   std::atomic<uint32_t> Version = 0;
   std::atomic<uintptr_t> Base = 0;
@@ -67,7 +86,7 @@ struct Block {
   }
 
   BlockPool *Pool;
-  Region *Home;
+  Region *Slab;
   uint32_t Index;
   char *Start;
   size_t Size;
@@ -110,11 +129,11 @@ private:
   void link(Region &Linked, Region *Value);
 
   std::atomic<Root *> Top = nullptr;
-  std::mutex Lock;
+  Mutex<Rank::Table> Lock;
   std::vector<std::pair<void *, size_t>> Nodes;
   std::vector<std::unique_ptr<Region>> Regions;
   /// By their number of blocks.
-  llvm::DenseMap<uint32_t, std::vector<Region *>> SpareRegions;
+  llvm::DenseMap<uint32_t, std::vector<Region *>> FreeRegions;
 };
 
 } // namespace offload

@@ -2,9 +2,6 @@
 
 #include "memory/BlockPool.h"
 
-#include "core/Context.h"
-#include "core/Runtime.h"
-
 #include "llvm/Support/MathExtras.h"
 
 namespace offload {
@@ -21,7 +18,7 @@ uint32_t blocksPerRegion(size_t BlockSize) {
 }
 
 size_t cacheLimitOf(const Device &Dev) {
-  return Dev.runtime().Config.PoolLimit.value_or(
+  return Dev.Env.Config.PoolLimit.value_or(
       std::clamp<size_t>(Dev.Info.MemorySize / 8, 64 * MiB, 4096 * MiB));
 }
 
@@ -38,77 +35,76 @@ size_t BlockPool::blockSizeFor(size_t Size, size_t Alignment) const {
   return llvm::alignToPowerOf2(Padded, Step);
 }
 
-BlockPool::BlockPool(Context &Owner, Device &Dev, ol_alloc_type_t Kind)
-    : Owner(Owner), Dev(Dev), Kind(Kind), CacheLimit(cacheLimitOf(Dev)),
-      SharesSlabs(Kind != OL_ALLOC_TYPE_MANAGED ||
-                  !Dev.Info.MovesManagedMemoryWhole) {}
+BlockPool::BlockPool(ContextBase &Ctx, Device &Dev, AddressMap &Addresses,
+                     ol_alloc_type_t Kind)
+    : Ctx(Ctx), Dev(Dev), Kind(Kind), CacheLimit(cacheLimitOf(Dev)),
+      Addresses(Addresses), SharesSlabs(Kind != OL_ALLOC_TYPE_MANAGED ||
+                                        !Dev.Info.MovesManagedMemoryWhole) {}
 
-OFFLOAD_HOT void *BlockPool::takeBlock(Region &Home, size_t Size,
-                                       size_t Alignment) {
-  uint32_t Index = Home.NumUsed++;
-  if (!Home.FreedBlocks.empty()) {
-    Index = Home.FreedBlocks.back();
-    Home.FreedBlocks.pop_back();
+OFFLOAD_HOT void *BlockPool::takeBlock(Region &Slab,
+                                       const BlockRequest &Request) {
+  uint32_t Index = Slab.NumUsed++;
+  if (!Slab.FreedBlocks.empty()) {
+    Index = Slab.FreedBlocks.back();
+    Slab.FreedBlocks.pop_back();
   }
-  if (Home.NumUsed == Home.NumBlocks)
-    Home.Class->Available.remove(Home);
-  Home.States[Index].store(Region::stateOf(Size, Alignment),
-                           std::memory_order_release);
-  return reinterpret_cast<void *>(
-      llvm::alignToPowerOf2(Home.Base + Index * Home.BlockSize, Alignment));
+  if (Slab.NumUsed == Slab.NumBlocks)
+    Slab.Class->Available.remove(Slab);
+  return Slab.handOut(Index, Request);
 }
 
-void *BlockPool::tryAllocate(size_t Size, size_t Alignment) {
-  size_t BlockSize = blockSizeFor(Size, Alignment);
+void *BlockPool::tryAllocate(const BlockRequest &Request) {
+  size_t BlockSize = blockSizeFor(Request.Size, Request.Alignment);
   Locked Guard(Lock);
   auto Class = Classes.find(BlockSize);
   if (Class == Classes.end() || Class->second->Available.empty())
     return nullptr;
-  Region &Home = Class->second->Available.front();
-  if (Home.NumUsed == 0) {
-    Cache.remove(Home);
-    CachedBytes -= Home.size();
+  Region &Slab = Class->second->Available.front();
+  if (Slab.NumUsed == 0) {
+    Cache.remove(Slab);
+    CachedBytes -= Slab.size();
   }
-  return takeBlock(Home, Size, Alignment);
+  return takeBlock(Slab, Request);
 }
 
-Expected<void *> BlockPool::grow(size_t Size, size_t Alignment) {
-  size_t BlockSize = blockSizeFor(Size, Alignment);
+Expected<void *> BlockPool::grow(const BlockRequest &Request) {
+  size_t BlockSize = blockSizeFor(Request.Size, Request.Alignment);
   uint32_t NumBlocks = SharesSlabs ? blocksPerRegion(BlockSize) : 1;
   size_t RegionSize = BlockSize * NumBlocks;
-  Expected<void *> Base =
-      Dev.escalate(Dev.Native->allocate(*Owner.Native, Kind, RegionSize));
+  Expected<void *> Base = Dev.failDeviceIfFatal(
+      Dev.Native->allocate(*Ctx.Native, Kind, RegionSize));
   if (!Base)
     return Base;
-  Region *Home =
-      Dev.runtime().Addresses.add(*this, *Base, BlockSize, NumBlocks);
-  if (!Home) {
-    Owner.Failures.noteUnreturned(Dev.escalate(
-        Dev.Native->release(*Owner.Native, Kind, *Base, RegionSize)));
+  Region *Slab = Addresses.add(*this, *Base, BlockSize, NumBlocks);
+  if (!Slab) {
+    Ctx.Failures.noteUnreturned(Dev.failDeviceIfFatal(
+        Dev.Native->release(*Ctx.Native, Kind, *Base, RegionSize)));
     return makeError(OL_ERRC_OUT_OF_RESOURCES,
                      "the host has no memory left to keep track of it");
   }
-  Owner.Native->noteUse(Kind);
+  Ctx.Native->noteUse(Kind);
 
   Locked Guard(Lock);
   std::unique_ptr<SizeClass> &Class = Classes[BlockSize];
   if (!Class)
     Class = std::make_unique<SizeClass>();
-  Regions.insert(Home);
-  Home->Class = Class.get();
-  Class->Available.push_front(*Home);
-  return takeBlock(*Home, Size, Alignment);
+  Regions.insert(Slab);
+  Slab->Class = Class.get();
+  Class->Available.push_front(*Slab);
+  return takeBlock(*Slab, Request);
 }
 
-void BlockPool::giveBack(Region &Home, uint32_t Index) {
+void BlockPool::giveBack(Region &Slab, uint32_t Index) {
   Locked Guard(Lock);
-  if (Home.NumUsed == Home.NumBlocks)
-    Home.Class->Available.push_front(Home);
-  Home.FreedBlocks.push_back(Index);
-  if (--Home.NumUsed != 0)
+  if (LLVM_UNLIKELY(IsCleared))
     return;
-  Cache.push_back(Home);
-  CachedBytes += Home.size();
+  if (Slab.NumUsed == Slab.NumBlocks)
+    Slab.Class->Available.push_front(Slab);
+  Slab.FreedBlocks.push_back(Index);
+  if (--Slab.NumUsed != 0)
+    return;
+  Cache.push_back(Slab);
+  CachedBytes += Slab.size();
   if (LLVM_LIKELY(CachedBytes <= CacheLimit))
     return;
 
@@ -118,8 +114,8 @@ void BlockPool::giveBack(Region &Home, uint32_t Index) {
   // Drivers wait for the whole device in a free. Without a worker, the regions
   // go back at the next trim.
   if (!WorkerCalled)
-    llvm::consumeError(Dev.runtime().Background.post(
-        [this, Alive = Ref<Context>(&Owner)] { releaseEvicted(); }));
+    llvm::consumeError(Dev.Env.Background.post(
+        [this, Alive = Ref<ContextBase>(&Ctx)] { releaseEvicted(); }));
 }
 
 void BlockPool::evictDownTo(size_t Limit) {
@@ -139,23 +135,24 @@ void BlockPool::releaseEvicted() {
   Locked Guard(Lock);
   std::vector<Region *> Going = std::exchange(Evicted, {});
   Guard.unlock();
-  for (Region *Each : Going) {
-    void *Base = reinterpret_cast<void *>(Each->Base.load());
-    size_t Size = Each->size();
+  for (Region *Slab : Going) {
+    void *Base = reinterpret_cast<void *>(Slab->Base.load());
+    size_t Size = Slab->size();
     // First, since the driver may hand the range to someone else at once.
-    Dev.runtime().Addresses.remove(*Each);
-    Owner.Failures.noteUnreturned(withContext(
-        Dev.escalate(Dev.Native->release(*Owner.Native, Kind, Base, Size)),
-        "giving {0} bytes back to {1}", Size, Dev.Label));
+    Addresses.remove(*Slab);
+    Ctx.Failures.noteUnreturned(
+        withContext(Dev.failDeviceIfFatal(
+                        Dev.Native->release(*Ctx.Native, Kind, Base, Size)),
+                    "giving {0} bytes back to {1}", Size, Dev.Label));
   }
 }
 
 BlockPool::Usage BlockPool::usage() {
   Usage Sum;
   Locked Guard(Lock);
-  for (const Region *Each : Regions) {
-    Sum.Pooled += Each->size();
-    Sum.Used += Each->NumUsed * Each->BlockSize;
+  for (const Region *Slab : Regions) {
+    Sum.Pooled += Slab->size();
+    Sum.Used += Slab->NumUsed * Slab->BlockSize;
   }
   return Sum;
 }
@@ -170,6 +167,7 @@ void BlockPool::trim() {
 void BlockPool::clear() {
   Locked Guard(Lock);
   Evicted.insert(Evicted.end(), Regions.begin(), Regions.end());
+  IsCleared = true;
   Regions.clear();
   Classes.clear();
   Cache.clear();

@@ -5,7 +5,7 @@
 #ifndef OFFLOAD_MEMORY_BLOCKPOOL_H
 #define OFFLOAD_MEMORY_BLOCKPOOL_H
 
-#include "core/Device.h"
+#include "device/Device.h"
 #include "memory/AddressMap.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -30,21 +30,22 @@ public:
     uint64_t Used = 0;
   };
 
-  BlockPool(Context &Owner, Device &Dev, ol_alloc_type_t Kind);
+  BlockPool(ContextBase &Ctx, Device &Dev, AddressMap &Addresses,
+            ol_alloc_type_t Kind);
 
   size_t blockSizeFor(size_t Size, size_t Alignment) const;
 
   /// Gives null if that would take the driver.
-  void *tryAllocate(size_t Size, size_t Alignment);
+  void *tryAllocate(const BlockRequest &Request);
   /// Asks the driver for a new region.
-  Expected<void *> grow(size_t Size, size_t Alignment);
+  Expected<void *> grow(const BlockRequest &Request);
   /// The block's state must be 0 already.
-  void giveBack(Region &Home, uint32_t Index);
+  void giveBack(Region &Slab, uint32_t Index);
 
   Usage usage();
   /// Gives the cache back to the driver and waits for that.
   void trim();
-  /// The same for everything.
+  /// The same for everything. Blocks that come back later are ignored.
   void clear();
 
   bool isReachableFrom(const Device &User) const {
@@ -52,30 +53,32 @@ public:
                                         : User.sharesDriverWith(Dev);
   }
 
-  Context &Owner;
+  ContextBase &Ctx;
   Device &Dev;
   const ol_alloc_type_t Kind;
   const size_t CacheLimit;
 
 private:
-  using Locked = std::unique_lock<SpinLock>;
+  using Locked = std::unique_lock<Mutex<Rank::Table, SpinLock>>;
 
-  void *takeBlock(Region &Home, size_t Size, size_t Alignment);
+  void *takeBlock(Region &Slab, const BlockRequest &Request);
   void evictDownTo(size_t Limit);
   void releaseEvicted();
 
+  AddressMap &Addresses;
   const bool SharesSlabs;
-  SpinLock Lock;
+  Mutex<Rank::Table, SpinLock> Lock;
   /// By block size.
   llvm::DenseMap<size_t, std::unique_ptr<SizeClass>> Classes;
   llvm::DenseSet<Region *> Regions;
   /// The longest unused first.
   llvm::simple_ilist<Region, llvm::ilist_tag<IsUnused>> Cache;
   size_t CachedBytes = 0;
+  bool IsCleared = false;
   std::vector<Region *> Evicted;
 
   /// Held while evicted regions go back, so that trim can wait for that.
-  std::mutex ReleaseLock;
+  Mutex<Rank::PoolRelease> ReleaseLock;
 };
 
 } // namespace offload

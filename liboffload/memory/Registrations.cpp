@@ -2,9 +2,6 @@
 
 #include "memory/Registrations.h"
 
-#include "core/Context.h"
-#include "core/Runtime.h"
-
 namespace offload {
 
 Registrations::RangeMap::iterator
@@ -33,28 +30,30 @@ Registrations::Overlap Registrations::findOverlap(uintptr_t Start,
 Expected<std::optional<Registrations::Range>>
 Registrations::pinNew(Device &Dev, void *Address, size_t Size, bool Pin) {
   Range AlreadyPinned = {Size, uintptr_t(Address), nullptr};
-  if (std::optional<Block> Ours = Dev.runtime().Addresses.find(Address)) {
-    const Device &Home = Ours->Pool->Dev;
+  if (std::optional<Block> Ours = Addresses.find(Address)) {
+    const Device &Holder = Ours->Pool->Dev;
     if (!Ours->holds(Address, Size))
       return makeError(OL_ERRC_INVALID_ARGUMENT,
                        "the range is freed, or overruns its allocation");
-    if (Ours->Pool->Kind == OL_ALLOC_TYPE_DEVICE && !Home.Info.SharesHostMemory)
+    if (Ours->Pool->Kind == OL_ALLOC_TYPE_DEVICE &&
+        !Holder.Info.SharesHostMemory)
       return makeError(OL_ERRC_INVALID_ARGUMENT,
-                       "the range is device memory of {0}", Home.Label);
-    if (Home.sharesDriverWith(Dev))
+                       "the range is device memory of {0}", Holder.Label);
+    if (Holder.sharesDriverWith(Dev))
       return AlreadyPinned;
   }
-  Expected<ForeignMemory> Kind =
-      Dev.escalate(Dev.Native->classify(Address, Size));
-  if (!Kind)
-    return Kind.takeError();
-  if (*Kind == ForeignMemory::Pinned)
+  Expected<ForeignMemoryTy> Known =
+      Dev.failDeviceIfFatal(Dev.Native->locate(Address, Size));
+  if (!Known)
+    return Known.takeError();
+  if (Known->Kind == ForeignMemoryTy::Pinned)
     return AlreadyPinned;
-  if (*Kind == ForeignMemory::Device)
+  if (Known->Kind != ForeignMemoryTy::Pageable)
     return makeError(OL_ERRC_INVALID_ARGUMENT, "the range is device memory");
   if (!Pin)
     return std::nullopt;
-  Expected<void *> Mapped = Dev.escalate(Dev.Native->pin(Address, Size));
+  Expected<void *> Mapped =
+      Dev.failDeviceIfFatal(Dev.Native->pin(Address, Size));
   if (!Mapped)
     return Mapped.takeError();
   return Range{Size, uintptr_t(*Mapped), &Dev};
@@ -92,9 +91,9 @@ Expected<void *> Registrations::add(Device &Dev, void *Address, size_t Size,
     Ranges.emplace(Start, **Added);
     NumRanges = Ranges.size();
   }
-  for (const Ref<Context> &Each : Dev.runtime().contexts())
-    if (&Each->Owner == &Dev.Owner)
-      Each->Native->noteUse(OL_ALLOC_TYPE_HOST);
+  for (const Ref<ContextBase> &Ctx : Dev.Env.contexts())
+    if (&Ctx->Plugin == &Dev.Plugin)
+      Ctx->Native->noteUse(OL_ALLOC_TYPE_HOST);
   return reinterpret_cast<void *>((*Added)->Mapped);
 }
 
@@ -103,8 +102,8 @@ Error Registrations::remove(Device &Dev, void *Address, bool MustExist) {
   std::lock_guard ChangeGuard(ChangeLock);
   auto Found = firstOverlapping(Start, 1);
   if (Found == Ranges.end())
-    Found = llvm::find_if(Ranges, [&](const auto &Each) {
-      return Start - Each.second.Mapped < Each.second.Size;
+    Found = llvm::find_if(Ranges, [&](const auto &Entry) {
+      return Start - Entry.second.Mapped < Entry.second.Size;
     });
   if (Found == Ranges.end() || !Found->second.Counts.contains(&Dev))
     return MustExist ? makeError(OL_ERRC_INVALID_ARGUMENT,
@@ -118,8 +117,7 @@ Error Registrations::remove(Device &Dev, void *Address, bool MustExist) {
   if (!Counts.empty())
     return Error::success();
   if (Found->second.PinnedBy && !Dev.Info.SharesHostMemory)
-    for (const std::unique_ptr<Device> &Each : Dev.Owner.devices())
-      Each->waitForIssuedWork();
+    Dev.waitForIssuedWork(/*OnWholePlatform=*/true);
   return erase(Found);
 }
 
@@ -133,7 +131,7 @@ Error Registrations::erase(RangeMap::iterator Erased) {
   }
   if (!PinnedBy)
     return Error::success();
-  Error Err = PinnedBy->escalate(PinnedBy->Native->unpin(Address));
+  Error Err = PinnedBy->failDeviceIfFatal(PinnedBy->Native->unpin(Address));
   if (!PinnedBy->Fault.get())
     return withContext(std::move(Err), "unpinning {0}", Address);
   // Letting go of things still works after a failure.

@@ -5,7 +5,7 @@
 #ifndef OFFLOAD_MEMORY_REGISTRATIONS_H
 #define OFFLOAD_MEMORY_REGISTRATIONS_H
 
-#include "core/Device.h"
+#include "memory/BlockPool.h"
 
 #include "llvm/ADT/DenseMap.h"
 
@@ -16,6 +16,8 @@ namespace offload {
 /// A range is pinned once for the whole platform, and counted for each device.
 class Registrations {
 public:
+  explicit Registrations(const AddressMap &Addresses) : Addresses(Addresses) {}
+
   struct Overlap {
     /// Some of the range is registered.
     bool Any = false;
@@ -51,10 +53,11 @@ private:
                                         bool Pin);
   Error erase(RangeMap::iterator Erased);
 
+  const AddressMap &Addresses;
   /// Held through a whole change, with its driver calls.
-  std::mutex ChangeLock;
+  Mutex<Rank::Registration> ChangeLock;
   /// Held to change the map's shape, or to read it without ChangeLock.
-  SpinLock MapLock;
+  Mutex<Rank::Table, SpinLock> MapLock;
   RangeMap Ranges;
   std::atomic<size_t> NumRanges = 0;
 };

@@ -2,97 +2,61 @@
 
 #include "memory/Staging.h"
 
-#include "common/Cores.h"
-#include "core/Runtime.h"
+#include "support/Cores.h"
 
 namespace offload {
 namespace {
 
 constexpr size_t BufferSize = size_t(1) << 20;
-constexpr size_t MinChunkSize = size_t(128) << 10;
 /// A thread is worth waking for this much.
 constexpr size_t BytesPerThread = size_t(2) << 20;
 constexpr unsigned DefaultMaxThreads = 12;
+constexpr size_t MostPairsToBorrow = 16;
 
 } // namespace
 
-struct Staging::Lane {
-  struct Buffer {
-    /// Has the device copy to or from the buffer.
-    Error issueCopy(Queue &Line, const StridedEndTy &To,
-                    const StridedEndTy &From, const ExtentTy &Extent) {
-      return Line.issue([&](GenericQueueTy &Native) {
-        if (Error Err = Native.copyExtent(To, From, Extent))
-          return Err;
-        InFlight = true;
-        return Native.mark(*Done->Native);
-      });
-    }
-
-    Error wait(Queue &Line) {
-      // Position 0, since the step that the marker lies in is not over.
-      return std::exchange(InFlight, false) ? Line.waitForMarker(*Done, 0)
-                                            : Error::success();
-    }
-
-    StridedEndTy asEnd(const ExtentTy &Held) const {
-      return {{Memory, nullptr}, Held.tightPitches()};
-    }
-    void gather(const Copy &Upload, const Pieces::Piece &Part) const {
-      copyRows(Memory, Part.Extent.tightPitches(),
-               Upload.OnHost + Part.offset(Upload.HostPitches),
-               Upload.HostPitches, Part.Extent);
-    }
-    void scatter(const Copy &Download, const Pieces::Piece &Part) const {
-      copyRows(Download.OnHost + Part.offset(Download.HostPitches),
-               Download.HostPitches, Memory, Part.Extent.tightPitches(),
-               Part.Extent);
-    }
-
-    char *Memory = nullptr;
-    Ref<Marker> Done;
-    bool InFlight = false;
-  };
-
-  /// Whether \p Line can use the lane without waiting for another queue.
-  bool isFreeFor(const Queue &Line) {
-    if (LastUser == Line.Native.get())
-      return true;
-    for (Buffer &Each : Buffers)
-      if (Each.InFlight)
-        Each.InFlight =
-            !llvm::expectedToStdOptional(Each.Done->Native->isComplete())
-                 .value_or(false);
-    return !Buffers[0].InFlight && !Buffers[1].InFlight;
+struct StagingBuffer {
+  /// Has the device copy to or from the buffer.
+  Error issueCopy(Timeline &Q, CopyTy Copy) {
+    if (!Copy.Extent.isOneRow())
+      simplify(Copy.Extent, Copy.To.Pitches, Copy.From.Pitches);
+    std::lock_guard Guard(Q.Driver.Lock);
+    if (Error Err = Q.Driver.submit(Copy))
+      return Err;
+    InFlight = true;
+    return Q.Driver.submit(MarkTy{Done->Native.get()});
+  }
+  Error wait(Timeline &Q) {
+    // Position 0, since the step that the marker lies in is not over.
+    return std::exchange(InFlight, false) ? Q.waitForMarker(*Done, 0)
+                                          : Error::success();
+  }
+  MemoryEndTy asEnd(const ExtentTy &Held) const {
+    return {Memory, nullptr, Held.tightPitches()};
   }
 
-  Buffer Buffers[2];
-  unsigned NextBuffer = 0;
-  const GenericQueueTy *LastUser = nullptr;
+  char *Memory = nullptr;
+  Ref<Marker> Done;
+  bool InFlight = false;
 };
 
-/// A lane that is taken as spoilt unless it is handed back in good order.
-class Staging::Lease {
-public:
-  Lease(Staging &Home, std::unique_ptr<Lane> Leased)
-      : Home(Home), Leased(std::move(Leased)) {}
-  Lease(Lease &&) = default;
-  ~Lease() { moveTo(Home.Spoilt); }
-
-  void handBack() { moveTo(Home.Spare); }
-  Lane &operator*() const { return *Leased; }
-  Lane *operator->() const { return Leased.get(); }
-
-private:
-  void moveTo(std::vector<std::unique_ptr<Lane>> &List) {
-    if (!Leased)
-      return;
-    std::lock_guard Guard(Home.Lock);
-    List.push_back(std::move(Leased));
+struct Staging::BufferPair {
+  /// Whether \p Q can use it without waiting for another queue.
+  bool isFreeFor(const Timeline &Q) {
+    return LastUser == Q.Driver.Native.get() ||
+           llvm::all_of(Buffers, [](StagingBuffer &Buffer) {
+             if (Buffer.InFlight)
+               Buffer.InFlight = !llvm::expectedToStdOptional(
+                                      Buffer.Done->Native->isComplete())
+                                      .value_or(false);
+             return !Buffer.InFlight;
+           });
   }
+  StagingBuffer &next() { return Buffers[Current ^= 1]; }
 
-  Staging &Home;
-  std::unique_ptr<Lane> Leased;
+  StagingBuffer Buffers[2];
+  unsigned Current = 0;
+  const GenericQueueTy *LastUser = nullptr;
 };
 
 /// Hands the chunks of a copy to its threads.
@@ -117,177 +81,154 @@ private:
 
 Staging::Staging(Device &Dev, GenericContextTy &Context, MarkerPool &Markers)
     : Dev(Dev), Context(Context), Markers(Markers),
-      MaxThreads(Dev.runtime().Config.CopyThreads.value_or(
+      MaxThreads(Dev.Env.Config.CopyThreads.value_or(
           std::clamp(usableCores() * 3 / 4, 1U, DefaultMaxThreads))) {}
 
 Staging::~Staging() = default;
 
-Expected<std::unique_ptr<Staging::Lane>> Staging::makeLane() {
-  auto Made = std::make_unique<Lane>();
-  for (Lane::Buffer &Each : Made->Buffers)
-    if (Error Err = Markers.take(Each.Done))
-      return Err;
-  Expected<void *> Memory =
-      Dev.Native->allocate(Context, OL_ALLOC_TYPE_HOST, 2 * BufferSize);
+Expected<Staging::BufferPair *> Staging::take(Timeline &Q, size_t MostPairs) {
+  std::unique_lock Guard(Lock);
+  auto Free =
+      std::find_if(FreePairs.rbegin(), FreePairs.rend(),
+                   [&](BufferPair *Pair) { return Pair->isFreeFor(Q); });
+  if (Free != FreePairs.rend()) {
+    BufferPair *Reused = *Free;
+    FreePairs.erase(std::next(Free).base());
+    Reused->LastUser = Q.Driver.Native.get();
+    return Reused;
+  }
+  if (AllPairs.size() >= MostPairs)
+    return nullptr;
+  Guard.unlock();
+
+  auto Pair = std::make_unique<BufferPair>();
+  for (StagingBuffer &Buffer : Pair->Buffers)
+    if (Error Err = Markers.take(Buffer.Done))
+      return Dev.failDeviceIfFatal(std::move(Err));
+  Expected<void *> Memory = Dev.failDeviceIfFatal(
+      Dev.Native->allocate(Context, OL_ALLOC_TYPE_HOST, 2 * BufferSize));
   if (!Memory)
     return withContext(Memory.takeError(), "allocating a staging buffer");
-  Made->Buffers[0].Memory = static_cast<char *>(*Memory);
-  Made->Buffers[1].Memory = Made->Buffers[0].Memory + BufferSize;
-  return Made;
+  Pair->Buffers[0].Memory = static_cast<char *>(*Memory);
+  Pair->Buffers[1].Memory = Pair->Buffers[0].Memory + BufferSize;
+  Pair->LastUser = Q.Driver.Native.get();
+  Guard.lock();
+  return AllPairs.emplace_back(std::move(Pair)).get();
 }
 
-Error Staging::release(Lane &Unused) {
-  return Dev.escalate(Dev.Native->release(
-      Context, OL_ALLOC_TYPE_HOST, Unused.Buffers[0].Memory, 2 * BufferSize));
+void Staging::giveBack(BufferPair &Used) {
+  std::lock_guard Guard(Lock);
+  FreePairs.push_back(&Used);
 }
 
-Expected<Staging::Lease> Staging::lease(Queue &Line) {
-  std::unique_ptr<Lane> Found;
-  {
-    std::lock_guard Guard(Lock);
-    auto Free = std::find_if(Spare.rbegin(), Spare.rend(),
-                             [&](auto &Each) { return Each->isFreeFor(Line); });
-    if (Free != Spare.rend()) {
-      Found = std::move(*Free);
-      Spare.erase(std::next(Free).base());
-    }
-  }
-  if (!Found)
-    if (Error Err = makeLane().moveInto(Found))
-      return Err;
-  Found->LastUser = Line.Native.get();
-  return Lease(*this, std::move(Found));
+Expected<std::shared_ptr<char>> Staging::borrow(Timeline &Q) {
+  Expected<BufferPair *> Pair = take(Q, MostPairsToBorrow);
+  if (!Pair)
+    return Pair.takeError();
+  if (!*Pair)
+    return nullptr;
+  return std::shared_ptr<char>((*Pair)->next().Memory,
+                               [this, &Q, Pair = *Pair](char *) {
+                                 if (!Q.Counts.Fault.get())
+                                   giveBack(*Pair);
+                               });
 }
 
-Error Staging::runLanes(Queue &Line, const ExtentTy &Extent,
-                        llvm::function_ref<Error(Lane &, Chunks &)> Pump) {
+Error Staging::runThreads(
+    Timeline &Q, const ExtentTy &Extent,
+    llvm::function_ref<Error(BufferPair &, Chunks &)> Pump) {
   unsigned Threads =
       std::clamp<size_t>(Extent.bytes() / BytesPerThread, 1, MaxThreads);
   Chunks Work(Extent);
-  std::mutex ErrorLock;
-  Error NoLane = Error::success();
+  Mutex<Rank::Table> ErrorLock;
+  Error NoBuffers = Error::success();
   Error Failed = Error::success();
   auto Keep = [&](Error &First, Error Next) {
     std::lock_guard Guard(ErrorLock);
     keepFirst(First, std::move(Next));
   };
-
-  Dev.runtime().Background.share(Threads - 1, [&] {
+  Dev.Env.Background.share(Threads - 1, [&] {
     if (!Work.anyLeft())
       return;
-    Expected<Lease> Leased = lease(Line);
-    if (!Leased)
-      return Keep(NoLane, Dev.escalate(Leased.takeError()));
-    if (Error Err = Pump(**Leased, Work)) {
+    Expected<BufferPair *> Pair = take(Q, SIZE_MAX);
+    if (!Pair)
+      return Keep(NoBuffers, Pair.takeError());
+    if (Error Err = Pump(**Pair, Work)) {
       Work.abandon();
       return Keep(Failed, std::move(Err));
     }
-    Leased->handBack();
+    giveBack(**Pair);
   });
-  // One lane is enough.
+  // One thread's buffers are enough.
   if (Work.anyLeft())
-    return NoLane;
-  llvm::consumeError(std::move(NoLane));
+    return NoBuffers;
+  llvm::consumeError(std::move(NoBuffers));
   return Failed;
 }
 
-Error Staging::upload(Queue &Line, const Copy &Upload) {
-  return runLanes(Line, Upload.Extent, [&](Lane &Own, Chunks &Work) -> Error {
-    while (std::optional<Pieces::Piece> Chunk = Work.take()) {
-      Lane::Buffer &Buffer = Own.Buffers[Own.NextBuffer ^= 1];
-      if (Error Err = Buffer.wait(Line))
-        return Err;
-      Buffer.gather(Upload, *Chunk);
-      if (Error Err =
-              Buffer.issueCopy(Line, Upload.OnDevice.at(*Chunk),
-                               Buffer.asEnd(Chunk->Extent), Chunk->Extent))
-        return Err;
-    }
-    return Error::success();
-  });
+Error Staging::upload(Timeline &Q, const Transfer &Upload) {
+  return runThreads(
+      Q, Upload.Extent, [&](BufferPair &Pair, Chunks &Work) -> Error {
+        while (std::optional<Pieces::Piece> Chunk = Work.take()) {
+          StagingBuffer &Buffer = Pair.next();
+          const ExtentTy &Extent = Chunk->Extent;
+          if (Error Err = Buffer.wait(Q))
+            return Err;
+          copyRows(Buffer.Memory, Extent.tightPitches(),
+                   Upload.OnHost + Chunk->offset(Upload.HostPitches),
+                   Upload.HostPitches, Extent);
+          if (Error Err = Buffer.issueCopy(Q, {Upload.OnDevice.at(*Chunk),
+                                               Buffer.asEnd(Extent), Extent}))
+            return Err;
+        }
+        return Error::success();
+      });
 }
 
-Error Staging::download(Queue &Line, const Copy &Download) {
+Error Staging::download(Timeline &Q, const Transfer &Download) {
   // So that one thread, and not all of them, waits for the work before.
   if (Download.Extent.bytes() >= 2 * BytesPerThread)
-    if (Error Err = Line.drain())
+    if (Error Err = Q.drain())
       return Err;
-  auto Pump = [&](Lane &Own, Chunks &Work) -> Error {
+  auto Pump = [&](BufferPair &Pair, Chunks &Work) -> Error {
     std::optional<Pieces::Piece> Arriving;
     do {
-      Lane::Buffer &Filled = Own.Buffers[Own.NextBuffer];
-      Lane::Buffer &Empty = Own.Buffers[Own.NextBuffer ^= 1];
+      StagingBuffer &Filled = Pair.Buffers[Pair.Current];
+      StagingBuffer &Empty = Pair.next();
       std::optional<Pieces::Piece> Next = Work.take();
-      if (Error Err = Empty.wait(Line))
+      if (Error Err = Empty.wait(Q))
         return Err;
       if (Next)
         if (Error Err =
-                Empty.issueCopy(Line, Empty.asEnd(Next->Extent),
-                                Download.OnDevice.at(*Next), Next->Extent))
+                Empty.issueCopy(Q, {Empty.asEnd(Next->Extent),
+                                    Download.OnDevice.at(*Next), Next->Extent}))
           return Err;
       if (Arriving) {
-        if (Error Err = Filled.wait(Line))
+        if (Error Err = Filled.wait(Q))
           return Err;
-        Filled.scatter(Download, *Arriving);
+        copyRows(Download.OnHost + Arriving->offset(Download.HostPitches),
+                 Download.HostPitches, Filled.Memory,
+                 Arriving->Extent.tightPitches(), Arriving->Extent);
       }
       Arriving = Next;
     } while (Arriving);
     return Error::success();
   };
-  if (Error Err = runLanes(Line, Download.Extent, Pump))
+  if (Error Err = runThreads(Q, Download.Extent, Pump))
     return Err;
-  return Line.advance(Line.issued());
-}
-
-Error Staging::submitDownload(Queue &Line, const Copy &Download) {
-  // A small one starts on this thread, and needs no marker: only emptying the
-  // buffer is left for later. On an exposed queue nothing is, since a held step
-  // would let the caller's native work overtake ours.
-  bool RunNow = Line.isExposed();
-  const ExtentTy &Extent = Download.Extent;
-  if (Extent.bytes() <= MinChunkSize && Line.hasIssued(Line.submitted())) {
-    Expected<Lease> Leased = lease(Line);
-    if (!Leased)
-      return Dev.escalate(Leased.takeError());
-    Lane::Buffer &Buffer = (*Leased)->Buffers[(*Leased)->NextBuffer ^= 1];
-    Expected<bool> Started =
-        Line.submitUnlessHolding([&](GenericQueueTy &Native) {
-          return Native.copyExtent(Buffer.asEnd(Extent), Download.OnDevice,
-                                   Extent);
-        });
-    if (Started && *Started)
-      return Line.submitCopyStep(
-          [&Buffer, Download, Leased = std::move(*Leased)](
-              Queue &Self) mutable -> Expected<StepResult> {
-            if (Error Err = Self.drain())
-              return Err;
-            Buffer.scatter(Download, {.Extent = Download.Extent});
-            Leased.handBack();
-            return StepResult::Complete;
-          },
-          RunNow);
-    Leased->handBack();
-    if (!Started)
-      return Started.takeError();
-  }
-  return Line.submitCopyStep(
-      [this, Download](Queue &Self) -> Expected<StepResult> {
-        if (Error Err = download(Self, Download))
-          return Err;
-        return StepResult::Complete;
-      },
-      RunNow);
+  return Q.advance(Q.Counts.issued());
 }
 
 Error Staging::clear() {
   std::unique_lock Guard(Lock);
-  std::vector<std::unique_ptr<Lane>> Lanes = std::exchange(Spare, {});
-  llvm::move(Spoilt, std::back_inserter(Lanes));
-  Spoilt.clear();
+  const auto Released = std::exchange(AllPairs, {});
+  FreePairs.clear();
   Guard.unlock();
   Error First = Error::success();
-  for (const std::unique_ptr<Lane> &Each : Lanes)
-    keepFirst(First, release(*Each));
+  for (const std::unique_ptr<BufferPair> &Pair : Released)
+    keepFirst(First, Dev.failDeviceIfFatal(Dev.Native->release(
+                         Context, OL_ALLOC_TYPE_HOST, Pair->Buffers[0].Memory,
+                         2 * BufferSize)));
   return First;
 }
 

@@ -10,20 +10,22 @@
 
 namespace offload::amdgpu {
 
-class AMDGPUDeviceTy final : public GenericDeviceTy {
+/// AMDGPUPlugin.cpp adds the making of queues and markers.
+class AMDGPUDeviceTy : public GenericDeviceTy {
 public:
   /// Null where the plugin has no code for the GPU.
-  struct OwnKernels {
-    std::unique_ptr<AMDGPUProgramTy> Program;
+  struct BuiltinKernels {
+    std::unique_ptr<CodeObject> Code;
+    std::unique_ptr<GenericProgramTy> Program;
     std::unique_ptr<GenericKernelTy> Copy, CopyStrided, Fill, Repeat;
   };
 
-  explicit AMDGPUDeviceTy(GPU &Home) : Home(Home), Api(Home.Api) {}
+  AMDGPUDeviceTy(System &Machine, GPU &Hardware)
+      : Machine(Machine), Hardware(Hardware), Api(Machine.Api) {}
 
-  /// Fills in Info and the fields below.
   Error describe(size_t Ordinal);
-  /// Fails if the GPU has.
-  Error check();
+  /// Loads the built-in kernels, for the first queue.
+  Error start();
 
   Expected<void *> allocate(GenericContextTy &Context, ol_alloc_type_t Kind,
                             size_t Size) override;
@@ -31,42 +33,22 @@ public:
                 size_t Size) override;
   Expected<void *> pin(void *Address, size_t Size) override;
   Error unpin(void *Address) override;
-  Expected<ForeignMemory> classify(const void *Address, size_t Size) override;
+  Expected<ForeignMemoryTy> locate(const void *Address, size_t Size) override;
   bool canReach(GenericDeviceTy &Peer) override;
   Expected<std::optional<uint64_t>> freeMemory() override;
-  Expected<std::unique_ptr<GenericQueueTy>>
-  createQueue(GenericContextTy &Context) override;
-  Expected<std::unique_ptr<GenericQueueTy>>
-  createQueueWithPriority(GenericContextTy &Context,
-                          olx_priority_t Priority) override;
-  Expected<std::unique_ptr<GenericQueueTy>>
-  wrapQueue(GenericContextTy &Context, void *NativeHandle) override;
-  Expected<std::unique_ptr<GenericMarkerTy>>
-  createMarker(GenericContextTy &Context, bool Timed) override;
-  Expected<unsigned> rankImage(StringRef Image) override;
-  unsigned rankBitcode(StringRef Processor) override;
   Expected<std::unique_ptr<GenericProgramTy>>
-  loadProgram(GenericContextTy &Context, const ImageTy &Image) override;
+  loadProgram(GenericContextTy &Context, const Image &Code) override;
 
-  GPU &Home;
+  System &Machine;
+  GPU &Hardware;
   const HSA &Api;
-  TargetId Target;
-  uint32_t SimdsPerUnit = 0;
-  uint32_t WavesPerUnit = 0;
-  uint32_t CooperativeUnits = 0;
-  /// Loaded with the first queue.
-  OwnKernels Own;
+  BuiltinKernels Builtins;
 
 private:
   Error findTarget();
-  unsigned rankOf(const TargetId &Code) const;
-  Expected<CodeObject> choose(StringRef Image) const;
-  Error start();
-  Error loadOwnKernels();
+  Error loadBuiltins();
 
-  /// Whether this ROCr loads code for the GPU's family.
-  bool TakesGenericCode = false;
-  std::mutex StartLock;
+  Mutex<Rank::PluginSetup> StartLock;
 };
 
 } // namespace offload::amdgpu

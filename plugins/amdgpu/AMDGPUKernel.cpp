@@ -2,8 +2,6 @@
 
 #include "amdgpu/AMDGPUKernel.h"
 
-#include "amdgpu/AMDGPUDevice.h"
-
 #include <cstring>
 #include <hsa/amd_hsa_queue.h>
 
@@ -30,14 +28,16 @@ template <typename T> void put(char *Place, T Value) {
 } // namespace
 
 Expected<std::unique_ptr<GenericKernelTy>>
-AMDGPUKernelTy::create(AMDGPUDeviceTy &Device, const KernelRecord &Record,
+AMDGPUKernelTy::create(const Agent &GPU, const DeviceInfoTy &Device,
+                       const KernelRecord &Record,
                        hsa_executable_symbol_t Symbol) {
-  const HSA &Api = Device.Api;
-  std::unique_ptr<AMDGPUKernelTy> Made(new AMDGPUKernelTy(Device, Record));
+  const HSA &Api = GPU.Api;
+  std::unique_ptr<AMDGPUKernelTy> Kernel(
+      new AMDGPUKernelTy(GPU, Device, Record));
   uint32_t Size = 0, Alignment = 0, FixedPrivateSize = 0;
   bool HasDynamicStack = false;
   const std::pair<hsa_executable_symbol_info_t, void *> Questions[] = {
-      {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &Made->Object},
+      {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &Kernel->Object},
       {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_SIZE, &Size},
       {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_ALIGNMENT, &Alignment},
       {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_PRIVATE_SEGMENT_SIZE,
@@ -58,34 +58,33 @@ AMDGPUKernelTy::create(AMDGPUDeviceTy &Device, const KernelRecord &Record,
                      "limits are {2} and {3}",
                      Size, Alignment, KernelRecord::MaxArgumentsSize,
                      SlotPool::MaxAlignment);
-  Made->ArgumentsEnd = llvm::alignTo(Size, 16);
-  Made->BlockSize = std::max(Made->ArgumentsEnd, Alignment);
+  Kernel->ArgumentsEnd = llvm::alignTo(Size, 16);
+  Kernel->BlockSize = std::max(Kernel->ArgumentsEnd, Alignment);
   if (const auto &Params = *Record.Info.Params; !Params.empty())
-    Made->ParamsEnd = Params.back().Offset + Params.back().Size;
+    Kernel->ParamsEnd = Params.back().Offset + Params.back().Size;
 
-  uint64_t Stack =
-      Device.Home.Machine.Config.DeviceStackSize.value_or(DefaultStackSize);
+  uint64_t Stack = GPU.Peers.Config.DeviceStackSize.value_or(DefaultStackSize);
   uint64_t PrivateSize = llvm::SaturatingAdd<uint64_t>(
       FixedPrivateSize, HasDynamicStack || Record.HasDynamicStack ? Stack : 0);
   // Beyond this, the launch would stop the ring.
-  if (uint64_t Limit = llvm::alignDown(
-          maxScratchPerWave(Device.Target) / Record.WaveSize, 32);
+  if (uint64_t Limit =
+          llvm::alignDown(maxScratchPerWave(GPU.Target) / Record.WaveSize, 32);
       PrivateSize > Limit)
     return makeError(OL_ERRC_OUT_OF_RESOURCES,
                      "it needs {0} bytes of private memory for each work-item, "
                      "but the GPU has {1}",
                      PrivateSize, Limit);
-  Made->PrivateSize = llvm::alignTo(PrivateSize, 4);
-  Made->Info = Record.Info;
-  Made->Info.MaxGroupSize =
-      std::min(Record.Info.MaxGroupSize, Device.Info.MaxGroupSize);
+  Kernel->PrivateSize = llvm::alignTo(PrivateSize, 4);
+  Kernel->Info = Record.Info;
+  Kernel->Info.MaxGroupSize =
+      std::min(Record.Info.MaxGroupSize, Device.MaxGroupSize);
   // A group that lacks registers would stop the ring. Later generations have
   // more than wavesPerSimd knows of.
-  if (Device.Target.generation() < 10)
-    Made->Info.MaxGroupSize =
-        std::min(Made->Info.MaxGroupSize,
-                 Made->wavesPerSimd() * Device.SimdsPerUnit * Record.WaveSize);
-  return Made;
+  if (GPU.Target.generation() < 10)
+    Kernel->Info.MaxGroupSize =
+        std::min(Kernel->Info.MaxGroupSize,
+                 Kernel->wavesPerSimd() * GPU.SimdsPerUnit * Record.WaveSize);
+  return Kernel;
 }
 
 Error AMDGPUKernelTy::prepare(const LaunchTy &Launch, char *Block,
@@ -106,11 +105,11 @@ Error AMDGPUKernelTy::prepare(const LaunchTy &Launch, char *Block,
     }
     ++Index;
   }
-  if (LLVM_UNLIKELY(GroupMemory > Device.Info.GroupMemorySize))
+  if (LLVM_UNLIKELY(GroupMemory > Device.GroupMemorySize))
     return makeError(OL_ERRC_INVALID_ARGUMENT,
                      "once aligned, its {0} bytes of group-local memory exceed "
                      "the device's {1}",
-                     GroupMemory, Device.Info.GroupMemorySize);
+                     GroupMemory, Device.GroupMemorySize);
 
   const ol_dimensions_t &Counts = Launch.GroupCounts,
                         &Shape = Launch.GroupShape;
@@ -158,8 +157,8 @@ Error AMDGPUKernelTy::prepare(const LaunchTy &Launch, char *Block,
 /// The sizes of the register files are from AMD's manuals. Where the members of
 /// a generation differ, the least counts.
 uint32_t AMDGPUKernelTy::wavesPerSimd() const {
-  const TargetId &Target = Device.Target;
-  uint32_t Waves = Device.WavesPerUnit / Device.SimdsPerUnit;
+  const TargetId &Target = GPU.Target;
+  uint32_t Waves = GPU.WavesPerUnit / GPU.SimdsPerUnit;
   uint64_t Registers = 256, Granule = 4;
   if (Target.generation() >= 10) {
     Registers = 1024 * 32 / Record.WaveSize;
@@ -178,13 +177,12 @@ uint32_t AMDGPUKernelTy::wavesPerSimd() const {
 
 uint32_t AMDGPUKernelTy::residentGroups(uint32_t Units, uint32_t GroupSize,
                                         uint32_t DynamicGroupMemory) const {
-  uint32_t Span =
-      Record.SpansTwoUnits && Device.Target.generation() >= 10 ? 2 : 1;
+  uint32_t Span = Record.SpansTwoUnits && GPU.Target.generation() >= 10 ? 2 : 1;
   uint32_t Waves = llvm::divideCeil(GroupSize, Record.WaveSize);
-  uint64_t Groups = Span * Device.SimdsPerUnit * wavesPerSimd() / Waves;
+  uint64_t Groups = Span * GPU.SimdsPerUnit * wavesPerSimd() / Waves;
   if (Waves > 1)
     Groups = std::min<uint64_t>(Groups, Span * MaxGroupsOfSeveralWaves);
-  uint64_t Available = Device.Info.GroupMemorySize;
+  uint64_t Available = Device.GroupMemorySize;
   if (uint64_t Bytes = uint64_t(Info.StaticGroupMemory) + DynamicGroupMemory)
     Groups =
         std::min(Groups, Span * Available /
@@ -204,7 +202,7 @@ AMDGPUKernelTy::suggestGroupSize(uint32_t DynamicGroupMemory) {
        Size > 0; Size -= Record.WaveSize)
     if (uint64_t Items =
             uint64_t(Size) *
-            residentGroups(Device.Info.ComputeUnits, Size, DynamicGroupMemory);
+            residentGroups(Device.ComputeUnits, Size, DynamicGroupMemory);
         Items > MostItems)
       std::tie(Best, MostItems) = std::pair(Size, Items);
   return Best;
@@ -213,7 +211,7 @@ AMDGPUKernelTy::suggestGroupSize(uint32_t DynamicGroupMemory) {
 Expected<uint32_t>
 AMDGPUKernelTy::maxCooperativeGroups(uint32_t GroupSize,
                                      uint32_t DynamicGroupMemory) {
-  return residentGroups(Device.CooperativeUnits, GroupSize, DynamicGroupMemory);
+  return residentGroups(GPU.CooperativeUnits, GroupSize, DynamicGroupMemory);
 }
 
 } // namespace offload::amdgpu

@@ -5,20 +5,17 @@
 #ifndef OFFLOAD_PLUGINS_AMDGPU_AMDGPUKERNEL_H
 #define OFFLOAD_PLUGINS_AMDGPU_AMDGPUKERNEL_H
 
-#include "amdgpu/CodeObject.h"
 #include "amdgpu/Ring.h"
-#include "common/PluginInterface.h"
+#include "image/CodeObject.h"
 
 namespace offload::amdgpu {
-
-class AMDGPUDeviceTy;
 
 class AMDGPUKernelTy final : public GenericKernelTy {
 public:
   /// \p Record outlives the kernel.
   static Expected<std::unique_ptr<GenericKernelTy>>
-  create(AMDGPUDeviceTy &Device, const KernelRecord &Record,
-         hsa_executable_symbol_t Symbol);
+  create(const Agent &GPU, const DeviceInfoTy &Device,
+         const KernelRecord &Record, hsa_executable_symbol_t Symbol);
 
   /// Writes the arguments to \p Block, for a launch on the ring \p On.
   Error prepare(const LaunchTy &Launch, char *Block, const hsa_queue_t &On,
@@ -33,14 +30,16 @@ public:
   uint32_t BlockSize = 0;
 
 private:
-  AMDGPUKernelTy(AMDGPUDeviceTy &Device, const KernelRecord &Record)
-      : Record(Record), Device(Device) {}
+  AMDGPUKernelTy(const Agent &GPU, const DeviceInfoTy &Device,
+                 const KernelRecord &Record)
+      : Record(Record), GPU(GPU), Device(Device) {}
 
   uint32_t wavesPerSimd() const;
   uint32_t residentGroups(uint32_t Units, uint32_t GroupSize,
                           uint32_t DynamicGroupMemory) const;
 
-  AMDGPUDeviceTy &Device;
+  const Agent &GPU;
+  const DeviceInfoTy &Device;
   uint64_t Object = 0;
   uint32_t PrivateSize = 0;
   /// Where the parameters end, and the hidden arguments after them.

@@ -14,8 +14,8 @@ Error strandedBy(const Fault &Cause) {
 Expected<bool> AMDGPUMarkerTy::isComplete() {
   bool IsDone = !Work || Work->isDone();
   if (!IsDone)
-    Device.Home.Machine.poll();
-  if (Error Err = Device.check())
+    Machine.poll();
+  if (Error Err = Machine.check(GPU))
     return Err;
   if (const Fault *Cause = IsDone ? nullptr : Work->Stranded.load())
     return strandedBy(*Cause);
@@ -27,8 +27,8 @@ Expected<uint64_t> AMDGPUMarkerTy::time() {
   if (Known != 0)
     return Known;
   hsa_amd_profiling_dispatch_time_t Span = {};
-  if (Error Err = ROCR_CALL(hsa_amd_profiling_get_dispatch_time,
-                            Device.Home.Agent, Work->Signal, &Span))
+  if (Error Err = ROCR_CALL(hsa_amd_profiling_get_dispatch_time, GPU.Handle,
+                            Work->Signal, &Span))
     return Err;
   return Time.compare_exchange_strong(Known, Span.end) ? Span.end : Known;
 }
@@ -41,7 +41,7 @@ Expected<float> AMDGPUMarkerTy::millisecondsSince(GenericMarkerTy &Start) {
   if (!First)
     return First.takeError();
   return float(double(int64_t(*Last - *First)) * 1000 /
-               double(Device.Home.Machine.TimerHz));
+               double(Machine.TimerHz));
 }
 
 } // namespace offload::amdgpu

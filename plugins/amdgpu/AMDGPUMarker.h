@@ -6,7 +6,7 @@
 #ifndef OFFLOAD_PLUGINS_AMDGPU_AMDGPUMARKER_H
 #define OFFLOAD_PLUGINS_AMDGPU_AMDGPUMARKER_H
 
-#include "amdgpu/AMDGPUDevice.h"
+#include "amdgpu/System.h"
 
 namespace offload::amdgpu {
 
@@ -15,8 +15,8 @@ Error strandedBy(const Fault &Cause);
 
 class AMDGPUMarkerTy final : public GenericMarkerTy {
 public:
-  AMDGPUMarkerTy(AMDGPUDeviceTy &Device, bool IsTimed)
-      : IsTimed(IsTimed), Device(Device), Api(Device.Api) {}
+  AMDGPUMarkerTy(System &Machine, const Agent &GPU, bool IsTimed)
+      : IsTimed(IsTimed), Machine(Machine), GPU(GPU), Api(GPU.Api) {}
 
   Expected<bool> isComplete() override;
   Expected<float> millisecondsSince(GenericMarkerTy &Start) override;
@@ -33,7 +33,8 @@ public:
 private:
   Expected<uint64_t> time();
 
-  AMDGPUDeviceTy &Device;
+  System &Machine;
+  const Agent &GPU;
   const HSA &Api;
   SlotRef Work;
   /// Kept, since ROCr converts the GPU's clock a little differently each time.

@@ -1,63 +1,44 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The backend for AMD GPUs, on the HSA runtime of ROCm (ROCr).
 
-#include "amdgpu/AMDGPUPlugin.h"
-
-#include "amdgpu/AMDGPUDevice.h"
-#include "common/CompilerABI.h"
+#include "amdgpu/AMDGPUMarker.h"
+#include "amdgpu/AMDGPUQueue.h"
+#include "common/PluginHelpers.h"
 
 namespace offload {
 namespace amdgpu {
 namespace {
 
-/// HSA has no contexts. An agent takes their place in its calls.
-class AMDGPUContextTy final : public GenericContextTy {
+class WholeDevice final : public AMDGPUDeviceTy {
 public:
-  explicit AMDGPUContextTy(GenericDeviceTy *OnlyDevice)
-      : OnlyDevice(OnlyDevice) {}
+  using AMDGPUDeviceTy::AMDGPUDeviceTy;
 
-  Expected<void *> nativeHandle() override {
-    if (!OnlyDevice)
-      return makeError(OL_ERRC_UNSUPPORTED,
-                       "a context of several GPUs has no single hsa_agent_t");
-    return *OnlyDevice->Info.NativeHandle;
+  Expected<std::unique_ptr<GenericQueueTy>>
+  createQueue(GenericContextTy &, const QueueOptionsTy &Options) override {
+    return createAMDGPUQueue(*this, Options);
   }
-
-private:
-  GenericDeviceTy *const OnlyDevice;
+  Expected<std::unique_ptr<GenericMarkerTy>> createMarker(GenericContextTy &,
+                                                          bool Timed) override {
+    return std::make_unique<AMDGPUMarkerTy>(Machine, Hardware, Timed);
+  }
 };
 
 class AMDGPUPluginTy final : public GenericPluginTy {
 public:
-  explicit AMDGPUPluginTy(const Settings &Config) : Config(Config) {}
-
-  ol_platform_backend_t backend() const override {
-    return OL_PLATFORM_BACKEND_AMDGPU;
-  }
-  StringRef name() const override { return "AMDGPU"; }
-  StringRef vendor() const override { return "AMD"; }
-  bool recognizes(StringRef Image) const override {
-    return CodeObject::recognizes(Image);
-  }
-  std::optional<BitcodeUseTy> bitcodeUse() const override {
-    return BitcodeUseTy{"amdgcn", compiler_abi::CodeObject};
-  }
-
-  Expected<std::vector<ImageInfoTy>> describeImage(StringRef Image) override {
-    Expected<std::vector<CodeObject>> All = CodeObject::readAll(Image);
-    if (!All)
-      return All.takeError();
-    std::vector<ImageInfoTy> Descriptions;
-    for (const CodeObject &Each : *All)
-      Descriptions.push_back(Each.describe());
-    return Descriptions;
-  }
+  explicit AMDGPUPluginTy(const Settings &Config)
+      : GenericPluginTy(
+            {OL_PLATFORM_BACKEND_AMDGPU, "AMDGPU", "AMD", ImageFamily::AMD}),
+        Config(Config) {}
 
   Expected<DeviceList> findDevices() override {
-    if (Error Err = System::open(Config).moveInto(Machine))
+    if (Error Err = Machine.emplace(Config).start()) {
+      Machine.reset();
       return Err;
+    }
     DeviceList Devices;
-    for (const std::unique_ptr<GPU> &Each : Machine->GPUs) {
-      auto Found = std::make_unique<AMDGPUDeviceTy>(*Each);
+    for (const std::unique_ptr<GPU> &Hardware : Machine->GPUs) {
+      auto Found = std::make_unique<WholeDevice>(*Machine, *Hardware);
       if (Error Err = Found->describe(Devices.size()))
         return withContext(std::move(Err), "asking about GPU {0}",
                            Devices.size());
@@ -66,15 +47,18 @@ public:
     return Devices;
   }
 
+  /// HSA has no contexts. An agent takes their place in its calls.
   Expected<std::unique_ptr<GenericContextTy>>
   createContext(ArrayRef<GenericDeviceTy *> Devices) override {
-    return std::make_unique<AMDGPUContextTy>(
-        Devices.size() == 1 ? Devices.front() : nullptr);
+    return createDeviceContext(Devices, "hsa_agent_t",
+                               [](GenericDeviceTy &Device) -> Expected<void *> {
+                                 return *Device.Info.NativeHandle;
+                               });
   }
 
 private:
   const Settings &Config;
-  std::unique_ptr<System> Machine;
+  std::optional<System> Machine;
 };
 
 } // namespace

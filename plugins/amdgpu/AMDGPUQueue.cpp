@@ -2,325 +2,257 @@
 
 #include "amdgpu/AMDGPUQueue.h"
 
-#include "amdgpu/AMDGPUMarker.h"
-#include "common/Waiting.h"
+#include "amdgpu/WorkList.h"
+#include "common/PluginHelpers.h"
+#include "common/TransferPlans.h"
+
+#include <cstring>
 
 namespace offload::amdgpu {
 namespace {
 
-/// More go back to the GPU's pool.
-constexpr size_t MaxSpareSlots = 64;
+/// Up to this size, a copy takes less time than handing over to an engine.
+constexpr size_t MaxSmallCopy = size_t(16) << 10;
+constexpr size_t BounceSize = size_t(4) << 20;
 
-} // namespace
+class AMDGPUQueueTy final : public GenericQueueTy {
+public:
+  AMDGPUQueueTy(AMDGPUDeviceTy &Device, olx_priority_t Priority,
+                std::unique_ptr<Ring> Wrapped)
+      : Device(Device), Hardware(Device.Hardware),
+        List(Device.Machine, Hardware, Priority, std::move(Wrapped)) {}
 
-AMDGPUQueueTy::AMDGPUQueueTy(AMDGPUDeviceTy &Device, olx_priority_t Priority,
-                             std::unique_ptr<Ring> Wrapped)
-    : Device(Device), Home(Device.Home), Api(Device.Api), Priority(Priority),
-      Exposed(std::move(Wrapped)), IsExposed(Exposed != nullptr) {
-  Home.Machine.add(*this);
-}
+  Error submit(ArrayRef<DeviceCommand> Commands) override {
+    return issueEach(*this, Commands);
+  }
+  Expected<bool> hasPendingWork() override { return List.hasPendingWork(); }
 
-AMDGPUQueueTy::~AMDGPUQueueTy() {
-  Home.Machine.remove(*this);
-  std::lock_guard Guard(Lock);
-  retire();
-  // Whatever is left has failed, and its rings go before its signals do.
-  Home.Rings.forget(*this, LastBorrowed != nullptr);
-  Home.Overflow.forget(this);
-  Exposed.reset();
-  while (First)
-    retireFirst();
-  while (Spare)
-    std::exchange(Spare, Spare->Next)->Release();
-  if (Bounce)
-    Api.hsa_amd_memory_pool_free(Bounce);
-}
-
-void AMDGPUQueueTy::recycle(Slot &Ended) {
-  Ended.Previous = nullptr;
-  Ended.Awaited = nullptr;
-  if (LLVM_UNLIKELY(!Ended.LargeBlock.empty()))
-    Home.Slots.giveBack(std::exchange(Ended.LargeBlock, {}));
-  if (Ended.References.load(std::memory_order_acquire) != 1 ||
-      NumSpare == MaxSpareSlots || Ended.doom())
-    return Ended.Release();
-  Ended.Next = std::exchange(Spare, &Ended);
-  ++NumSpare;
-}
-
-void AMDGPUQueueTy::retireFirst() {
-  Slot &Ended = *std::exchange(First, First->Next);
-  --NumPending;
-  for (Slot **Mention : {&Last, &LastPacket, &LastBorrowed})
-    if (*Mention == &Ended)
-      *Mention = nullptr;
-  recycle(Ended);
-}
-
-void AMDGPUQueueTy::retire() {
-  while (First && First->isDone())
-    retireFirst();
-}
-
-bool AMDGPUQueueTy::tryGiveUpRing() {
-  std::unique_lock Guard(Lock, std::try_to_lock);
-  if (!Guard || (LastBorrowed && !LastBorrowed->isDone()))
-    return false;
-  Borrowed = nullptr;
-  LastBorrowed = nullptr;
-  return true;
-}
-
-Expected<Ring *> AMDGPUQueueTy::findRing() {
-  if (LLVM_UNLIKELY(Exposed))
-    return Exposed.get();
-  if (LLVM_UNLIKELY(!Borrowed))
-    if (Error Err = Home.Rings.borrow(*this, Priority).moveInto(Borrowed))
+  Expected<void *> nativeHandle() override {
+    Error Err = List.expose();
+    if (Err && !List.exposedRing())
       return Err;
-  return LLVM_LIKELY(Borrowed) ? Borrowed : Home.Overflow.open();
-}
-
-bool AMDGPUQueueTy::send(Slot &Own, Ring &To, Packet &Main,
-                         bool ReadsItsPacket) {
-  Main.Kernel.completion_signal = Own.Signal;
-  if (LLVM_UNLIKELY(Last && Last->On != &To) && !Last->isDone())
-    Own.Previous = Last;
-  if (LLVM_UNLIKELY(&To != Borrowed && &To != Exposed.get())) {
-    Home.Overflow.add(
-        this, {Main, &Own, {Own.Previous, Own.Awaited}, ReadsItsPacket});
-    LastPacket = &Own;
-    return true;
+    // A failure of the queue stays with it, for the next call to return.
+    llvm::consumeError(std::move(Err));
+    return List.exposedRing();
   }
 
-  bool IsSent = false;
-  if (LLVM_LIKELY(!Own.Previous && !Own.Awaited)) {
-    IsSent = To.tryPush(Main);
-  } else {
-    auto SignalOf = [](const SlotRef &Work) {
-      return Work ? Work->Signal : hsa_signal_t();
+  Error runNative(llvm::function_ref<void(void *)> Enqueue) override {
+    if (Error Err = List.expose())
+      return Err;
+    Enqueue(List.exposedRing());
+    return List.coverForeignPackets();
+  }
+
+  Error issue(const LaunchTy &Launch) {
+    return List.submit(
+        [&](Slot &Work) { return List.sendKernel(Work, Launch); });
+  }
+
+  Error issue(const MarkTy &Mark) {
+    return List.mark(*static_cast<AMDGPUMarkerTy *>(Mark.Marker));
+  }
+
+  Error issue(const WaitTy &Wait) {
+    Slot *Awaited = static_cast<AMDGPUMarkerTy *>(Wait.Marker)->work();
+    if (!Awaited || Awaited->isDone())
+      return Device.Machine.check(Hardware);
+    return List.submitBarrier(Awaited);
+  }
+
+  Error issue(const CopyTy &Copy);
+  Error issue(const FillTy &Fill);
+
+private:
+  auto launcherOf(const std::unique_ptr<GenericKernelTy> &Builtin) {
+    return [&](LaunchTy &Launch) {
+      Launch.Kernel = Builtin.get();
+      return issue(Launch);
     };
-    Packet Both[] = {
-        Packet::barrier(SignalOf(Own.Previous), SignalOf(Own.Awaited)), Main};
-    if (Main.isBarrier())
-      Both[0].Barrier.completion_signal = Own.Signal;
-    IsSent = To.tryPush({Both, Main.isBarrier() ? 1U : 2U});
   }
-  if (LLVM_UNLIKELY(!IsSent))
-    return false;
-  Own.On = &To;
-  LastPacket = &Own;
-  if (&To == Borrowed)
-    LastBorrowed = &Own;
-  return true;
+  Expected<bool> sendCopy(Slot &Work, const CopyTy &Copy,
+                          bool HasOtherWay = false);
+  Error copyRow(const CopyTy &Copy);
+  Error copyPageable(const CopyTy &Copy);
+  Error copyByEngine(const CopyTy &Copy);
+  Error fillFirstRow(const FillTy &Fill);
+
+  AMDGPUDeviceTy &Device;
+  GPU &Hardware;
+  /// For pageable memory, which only an exposed queue is given. It outlives the
+  /// list's work.
+  std::unique_ptr<void, hsa_status_t (*)(void *)> Bounce{
+      nullptr, Device.Api.hsa_amd_memory_pool_free};
+  WorkList List;
+};
+
+Expected<bool> AMDGPUQueueTy::sendCopy(Slot &Work, const CopyTy &Copy,
+                                       bool HasOtherWay) {
+  // The source's agent does the copy if it is a GPU, and else the target's.
+  // Both reach both ends, so they are named such that this GPU always does.
+  GenericDeviceTy *To = Copy.To.Device, *From = Copy.From.Device;
+  hsa_agent_t ToAgent = Hardware.Handle, FromAgent = Hardware.Handle;
+  if (!From)
+    FromAgent = Hardware.Host;
+  else if (!To)
+    ToAgent = Hardware.Host;
+  else
+    ToAgent = static_cast<AMDGPUDeviceTy *>(To != &Device ? To : From)
+                  ->Hardware.Handle;
+  return List.sendCopy(
+      Work, {Copy, ToAgent, FromAgent, nullptr, nullptr, HasOtherWay});
 }
 
-Expected<bool> AMDGPUQueueTy::trySubmit(SendFn Send) {
-  // A failed GPU's rings are about to go. The caller finds out why.
-  if (LLVM_UNLIKELY(Home.fault() || Spoilt))
-    return false;
-  if (!Spare || NumPending >= Home.RingSize)
-    retire();
-  if (LLVM_UNLIKELY(NumPending >= Home.RingSize))
-    return false;
-  Slot *Own = Spare;
-  if (LLVM_LIKELY(Own)) {
-    Spare = Own->Next;
-    --NumSpare;
-  } else if (Error Err = Home.Slots.take().moveInto(Own)) {
-    return Err;
-  }
-  Own->Next = nullptr;
-  Own->On = nullptr;
-  Api.hsa_signal_silent_store_relaxed(Own->Signal, 1);
-
-  Expected<bool> IsSent = Send(*Own);
-  if (LLVM_UNLIKELY(!IsSent || !*IsSent)) {
-    Api.hsa_signal_silent_store_relaxed(Own->Signal, 0);
-    recycle(*Own);
-    return IsSent;
-  }
-  (Last ? Last->Next : First) = Own;
-  Last = Own;
-  ++NumPending;
-  return true;
-}
-
-Error AMDGPUQueueTy::checkHealth() {
-  Home.Machine.poll();
-  if (Error Err = Device.check())
-    return Err;
-  std::lock_guard Guard(Lock);
-  return Spoilt ? strandedBy(*Spoilt) : Error::success();
-}
-
-Error AMDGPUQueueTy::submit(SendFn Send) {
-  for (PollingPace Pace;; Pace.pause()) {
-    std::unique_lock Guard(Lock);
-    Expected<bool> IsSent = trySubmit(Send);
-    Guard.unlock();
-    if (LLVM_LIKELY(!IsSent || *IsSent))
-      return IsSent.takeError();
-    if (Error Err = checkHealth())
-      return Err;
-  }
-}
-
-Expected<bool> AMDGPUQueueTy::sendKernel(Slot &Own,
-                                         const AMDGPUKernelTy &Kernel,
-                                         const LaunchTy &Launch) {
-  Expected<Ring *> To = findRing();
-  if (!To)
-    return To.takeError();
-  char *Block = Own.Block;
-  if (LLVM_UNLIKELY(Kernel.BlockSize > Slot::BlockSize)) {
-    if (Error Err =
-            Home.Slots.takeBlock(Kernel.BlockSize).moveInto(Own.LargeBlock))
-      return Err;
-    Block = Own.LargeBlock.data();
-  }
-  Packet Main;
-  if (Error Err = Kernel.prepare(Launch, Block, *(*To)->Native, Main))
-    return Err;
-  if (LLVM_LIKELY(!Launch.Cooperative))
-    return send(Own, **To, Main, Kernel.Record.ReadsItsPacket);
-
-  std::lock_guard Guard(Home.CooperativeLock);
-  if (SlotRef &Rival = Home.LastCooperative;
-      Rival && Rival != Last && !Rival->isDone() && !Rival->doom())
-    Own.Awaited = Rival;
-  if (!send(Own, **To, Main, Kernel.Record.ReadsItsPacket))
-    return false;
-  Home.LastCooperative = &Own;
-  return true;
-}
-
-Error AMDGPUQueueTy::launch(GenericKernelTy &Kernel, const LaunchTy &Launch) {
-  return submit([&](Slot &Own) {
-    return sendKernel(Own, static_cast<AMDGPUKernelTy &>(Kernel), Launch);
+Error AMDGPUQueueTy::copyRow(const CopyTy &Copy) {
+  GenericKernelTy *Kernel = Device.Builtins.Copy.get();
+  return planCopy(Device.Info, Copy, [&](LaunchTy &Launch) {
+    Launch.Kernel = Kernel;
+    // Within one GPU, ROCr would use a kernel too, but in a ring that all
+    // share.
+    if (Kernel && (Copy.Extent.Width <= MaxSmallCopy ||
+                   (Copy.To.Device == &Device && Copy.From.Device == &Device)))
+      return issue(Launch);
+    return List.submitCopy([&](Slot &Work) -> Expected<bool> {
+      Expected<bool> IsTaken = sendCopy(Work, Copy, Kernel != nullptr);
+      if (!IsTaken || *IsTaken || !Kernel)
+        return IsTaken;
+      Work.Previous = nullptr;
+      return List.sendKernel(Work, Launch);
+    });
   });
 }
 
-Expected<bool> AMDGPUQueueTy::sendBarrier(Slot &Own, Slot *Awaited) {
-  // Under the lock, so that a failure is seen here or spreads to this wait.
-  if (const Fault *Cause = Awaited ? Awaited->doom() : nullptr)
-    return strandedBy(*Cause);
-  Expected<Ring *> To = findRing();
-  if (!To)
-    return To.takeError();
-  Own.Awaited = Awaited;
-  Packet Main = Packet::barrier();
-  return send(Own, **To, Main, false);
-}
-
-Error AMDGPUQueueTy::submitBarrier(Slot *Awaited) {
-  return submit([&](Slot &Own) { return sendBarrier(Own, Awaited); });
-}
-
-Error AMDGPUQueueTy::waitFor(GenericMarkerTy &Marker) {
-  Slot *Awaited = static_cast<AMDGPUMarkerTy &>(Marker).work();
-  if (!Awaited || Awaited->isDone())
-    return Device.check();
-  return submitBarrier(Awaited);
-}
-
-Error AMDGPUQueueTy::coverForeignPackets() {
-  if (LLVM_LIKELY(!IsExposed.load(std::memory_order_relaxed)))
-    return Error::success();
-  std::unique_lock Guard(Lock);
-  bool IsNeeded = Exposed->hasForeignPackets();
-  Guard.unlock();
-  return IsNeeded ? submitBarrier(nullptr) : Error::success();
-}
-
-Error AMDGPUQueueTy::mark(GenericMarkerTy &Generic) {
-  auto &Marker = static_cast<AMDGPUMarkerTy &>(Generic);
-  if (Marker.IsTimed)
-    return submit([&](Slot &Own) {
-      Expected<bool> IsSent = sendBarrier(Own, nullptr);
-      if (IsSent && *IsSent)
-        Marker.record(&Own);
-      return IsSent;
-    });
-  if (Error Err = coverForeignPackets())
-    return Err;
-  std::lock_guard Guard(Lock);
-  Marker.record(Last);
+/// It blocks, as CUDA's do: the caller's native work must not overtake it.
+Error AMDGPUQueueTy::copyPageable(const CopyTy &Copy) {
+  if (!Bounce) {
+    Expected<void *> Memory = Hardware.allocate(Hardware.HostPool, BounceSize);
+    if (!Memory)
+      return Memory.takeError();
+    Bounce.reset(*Memory);
+  }
+  for (size_t Done = 0; Done < Copy.Extent.Width; Done += BounceSize) {
+    const size_t Size = std::min(BounceSize, Copy.Extent.Width - Done);
+    CopyTy Part = {Copy.To.at({.X = Done}), Copy.From.at({.X = Done}), {Size}};
+    void *Pageable = std::exchange(
+        (Part.To.Device ? Part.From : Part.To).Address, Bounce.get());
+    if (Part.To.Device) {
+      if (Error Err = finish())
+        return Err;
+      std::memcpy(Bounce.get(), Pageable, Size);
+    }
+    if (Error Err = copyRow(Part))
+      return Err;
+    if (!Part.To.Device) {
+      if (Error Err = finish())
+        return Err;
+      std::memcpy(Pageable, Bounce.get(), Size);
+    }
+  }
   return Error::success();
 }
 
-Expected<bool> AMDGPUQueueTy::hasPendingWork() {
-  std::unique_lock Guard(Lock);
-  bool IsUncovered =
-      LLVM_UNLIKELY(Exposed) && !Home.fault() && Exposed->hasForeignPackets();
-  if (IsUncovered)
-    if (Error Err = trySubmit([&](Slot &Own) {
-                      return sendBarrier(Own, nullptr);
-                    }).takeError())
-      return Err;
-  retire();
-  bool IsPending = First || IsUncovered;
-  // Only once the work before it has ended, since its memory may then be freed.
-  const Fault *Cause = First ? First->Stranded.load() : nullptr;
-  Guard.unlock();
-  if (IsPending)
-    Home.Machine.poll();
-  if (Error Err = Device.check())
-    return Err;
-  if (LLVM_UNLIKELY(Cause))
-    return strandedBy(*Cause);
-  return IsPending;
-}
-
-bool AMDGPUQueueTy::strandDependentWork() {
-  std::lock_guard Guard(Lock);
-  bool IsNew = false;
-  const Fault *Cause = nullptr;
-  for (Slot *Each = First; Each && !Home.fault(); Each = Each->Next) {
-    if (!Cause && Each->Awaited && !Each->Awaited->isDone())
-      Cause = Each->Awaited->doom();
-    if (Cause && !Each->Stranded) {
-      Each->Stranded = Spoilt = Cause;
-      IsNew = true;
-    }
+Error AMDGPUQueueTy::copyByEngine(const CopyTy &Copy) {
+  const auto &[To, From, Extent, IsInline] = Copy;
+  if (Extent.isOneRow())
+    return copyRow(Copy);
+  auto Axis = CopyEngines::axisToSplit(Copy, Hardware.Target.generation());
+  if (!Axis) {
+    if (!llvm::errorToBool(
+            List.submitCopy([&](Slot &Work) { return sendCopy(Work, Copy); })))
+      return Error::success();
+    // ROCr has no boxes on gfx8, or where it uses no DMA engine. Any other
+    // cause fails the first row too.
+    Pieces Rows(Extent, Extent.Width);
+    for (size_t I = 0; I < Rows.size(); ++I)
+      if (Error Err =
+              copyRow({To.at(Rows[I]), From.at(Rows[I]), {Extent.Width}}))
+        return Err;
+    return Error::success();
   }
-  return IsNew;
+
+  // The even steps along it and then the odd ones, which have twice the pitch.
+  // So any pitch is a multiple of 4 after two rounds.
+  auto Pitch = Axis == &ExtentTy::Height ? &PitchesTy::Row : &PitchesTy::Slice;
+  for (size_t Odd : {0, 1}) {
+    CopyTy Half = Copy;
+    for (MemoryEndTy *End : {&Half.To, &Half.From}) {
+      *End = End->at({.X = Odd * End->Pitches.*Pitch});
+      End->Pitches.*Pitch *= 2;
+    }
+    Half.Extent.*Axis = (Extent.*Axis + 1 - Odd) / 2;
+    if (Error Err = copyByEngine(simplified(Half)))
+      return Err;
+  }
+  return Error::success();
 }
 
-void AMDGPUQueueTy::haltIfFailed() {
-  std::lock_guard Guard(Lock);
-  if (Exposed && Home.fault())
-    Exposed->halt();
+Error AMDGPUQueueTy::issue(const CopyTy &Copy) {
+  const auto &[To, From, Extent, IsInline] = Copy;
+  // Our own allocations are open to every peer, but variables of programs and
+  // others' allocations are not.
+  for (const MemoryEndTy *End : {&To, &From})
+    if (LLVM_UNLIKELY(End->Device && End->Device != &Device))
+      if (Error Err = Hardware.locate(End->Address, Extent.span(End->Pitches))
+                          .takeError())
+        return Err;
+  // By a kernel, since the engines take only pitches that are multiples of 4.
+  if (!Extent.isOneRow())
+    return Device.Builtins.CopyStrided
+               ? planStridedCopy(Copy, launcherOf(Device.Builtins.CopyStrided))
+               : copyByEngine(Copy);
+  if (LLVM_UNLIKELY(List.exposedRing()) && !To.Device != !From.Device) {
+    Expected<ForeignMemoryTy> OnHost =
+        Hardware.locate((To.Device ? From : To).Address, Extent.Width);
+    if (!OnHost)
+      return OnHost.takeError();
+    if (OnHost->Kind == ForeignMemoryTy::Pageable)
+      return copyPageable(Copy);
+  }
+  return copyRow(Copy);
 }
 
-Error AMDGPUQueueTy::expose() {
-  std::unique_lock Guard(Lock);
-  if (Exposed)
-    return Error::success();
-  if (Error Err = Ring::create(Home, Home.RingSize, Priority).moveInto(Exposed))
+Error AMDGPUQueueTy::fillFirstRow(const FillTy &Fill) {
+  if (const auto &Kernel =
+          Fill.Pattern ? Device.Builtins.Fill : Device.Builtins.Repeat)
+    return planFill(Device.Info, Fill, launcherOf(Kernel));
+  // hsa_amd_memory_fill blocks, and keeps no order with anything.
+  size_t Seed = Fill.PatternSize;
+  if (Fill.Pattern) {
+    Seed = std::min(Fill.Extent.Width, Slot::BlockSize / Seed * Seed);
+    if (Error Err = List.submitCopy([&](Slot &Work) {
+          for (size_t I = 0; I < Seed; ++I)
+            Work.Block[I] = Fill.Pattern[I % Fill.PatternSize];
+          return sendCopy(Work, {Fill.To, {Work.Block, nullptr}, {Seed}});
+        }))
+      return Err;
+  }
+  return repeatByDoubling(Fill, Seed,
+                          [&](const CopyTy &Copy) { return issue(Copy); });
+}
+
+Error AMDGPUQueueTy::issue(const FillTy &Fill) {
+  if (Error Err = fillFirstRow(Fill))
     return Err;
-  IsExposed = true;
-  retire();
-  if (!First)
-    return Error::success();
-  // What the caller writes to the ring must follow the work that is elsewhere.
-  Guard.unlock();
-  return submitBarrier(nullptr);
+  return repeatFirstRow(Fill, Device.Builtins.CopyStrided != nullptr,
+                        [&](const CopyTy &Copy) { return issue(Copy); });
 }
 
-Expected<void *> AMDGPUQueueTy::nativeHandle() {
-  Error Err = expose();
-  if (Err && !IsExposed)
-    return Err;
-  // A failure of the queue stays with it, for the next call to return.
-  llvm::consumeError(std::move(Err));
-  return Exposed->Native;
-}
+} // namespace
 
-Error AMDGPUQueueTy::runNative(llvm::function_ref<void(void *)> Enqueue) {
-  if (Error Err = expose())
+Expected<std::unique_ptr<GenericQueueTy>>
+createAMDGPUQueue(AMDGPUDeviceTy &Device, const QueueOptionsTy &Options) {
+  if (Options.Borrowed == nullptr)
+    return makeError(OL_ERRC_INVALID_NULL_POINTER,
+                     "HSA has no default queue; give an hsa_queue_t *");
+  if (Error Err = Device.start())
     return Err;
-  Enqueue(Exposed->Native);
-  return coverForeignPackets();
+  std::unique_ptr<Ring> Wrapped;
+  if (Options.Borrowed)
+    if (Error Err = Ring::wrap(Device.Api,
+                               static_cast<hsa_queue_t *>(*Options.Borrowed))
+                        .moveInto(Wrapped))
+      return Err;
+  return std::make_unique<AMDGPUQueueTy>(Device, Options.Priority,
+                                         std::move(Wrapped));
 }
 
 } // namespace offload::amdgpu

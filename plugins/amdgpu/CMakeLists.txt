@@ -1,10 +1,9 @@
-find_library(OFFLOAD_ZSTD_LIBRARY libzstd.a DOC "For compressed images")
 find_program(OFFLOAD_LLD ld.lld HINTS "${OFFLOAD_LLVM_BINDIR}" NO_DEFAULT_PATH DOC "The lld that links code objects")
 if(NOT OFFLOAD_HSA_INCLUDE_DIR)
   offload_leave_out("the AMDGPU plugin" "hsa/hsa.h was not found; set OFFLOAD_HSA_INCLUDE_DIR")
   return()
-elseif(NOT OFFLOAD_ZSTD_LIBRARY OR NOT OFFLOAD_LLD)
-  offload_leave_out("the AMDGPU plugin" "libzstd.a or ld.lld was not found; install libzstd-dev and lld-22")
+elseif(NOT OFFLOAD_LLD)
+  offload_leave_out("the AMDGPU plugin" "ld.lld was not found; install lld-22")
   return()
 endif()
 
@@ -22,9 +21,9 @@ foreach(target gfx9-generic gfx906 gfx908 gfx90a gfx942 gfx950 gfx10-1-generic g
   add_custom_command(OUTPUT ${target}.inc
     COMMAND "${OFFLOAD_CLANG}" --target=amdgcn-amd-amdhsa -mcpu=${target} -mcode-object-version=${version} -std=gnu23 -O2
       -nogpulib -nostdlibinc -Wall -Wextra -Werror "-I${device_code}" -flto
-      "${CMAKE_CURRENT_SOURCE_DIR}/OwnKernels.c" -o ${target}.hsaco
+      "${CMAKE_CURRENT_SOURCE_DIR}/Builtins.c" -o ${target}.hsaco
     COMMAND "${CMAKE_COMMAND}" -DINPUT=${target}.hsaco -DOUTPUT=${target}.inc -P "${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake"
-    DEPENDS OwnKernels.c "${device_code}/Copy.c" "${device_code}/Fill.c" "${device_code}/StridedCopy.c"
+    DEPENDS Builtins.c "${device_code}/Copy.c" "${device_code}/Fill.c" "${device_code}/StridedCopy.c"
     BYPRODUCTS ${target}.hsaco
     VERBATIM)
   string(MAKE_C_IDENTIFIER "For_${target}" array)
@@ -32,7 +31,7 @@ foreach(target gfx9-generic gfx906 gfx908 gfx90a gfx942 gfx950 gfx10-1-generic g
   string(APPEND table "{\"${target}\", ${array}},\n")
   list(APPEND images ${target}.inc)
 endforeach()
-file(CONFIGURE OUTPUT OwnKernels.inc CONTENT "// NOLINTBEGIN\n${arrays}constexpr OwnImage OwnImages[] = {\n${table}};\n// NOLINTEND\n")
+file(CONFIGURE OUTPUT Builtins.inc CONTENT "// NOLINTBEGIN\n${arrays}constexpr BuiltinImage BuiltinImages[] = {\n${table}};\n// NOLINTEND\n")
 
 offload_add_component(offload_plugin_amdgpu
   AMDGPUDevice.cpp
@@ -42,22 +41,18 @@ offload_add_component(offload_plugin_amdgpu
   AMDGPUPlugin.cpp
   AMDGPUProgram.cpp
   AMDGPUQueue.cpp
-  Backlog.cpp
-  Bundle.cpp
-  CodeObject.cpp
+  Agent.cpp
   CopyEngines.cpp
-  GPU.cpp
+  Faults.cpp
   HSA.cpp
-  Memory.cpp
-  Metadata.cpp
   Ring.cpp
   RingPool.cpp
+  SharedRing.cpp
   Slot.cpp
   System.cpp
-  TargetId.cpp
-  Transfers.cpp
+  WorkList.cpp
   ${images})
 set_target_properties(offload_plugin_amdgpu PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(offload_plugin_amdgpu PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(offload_plugin_amdgpu SYSTEM PRIVATE "${OFFLOAD_HSA_INCLUDE_DIR}")
-target_link_libraries(offload_plugin_amdgpu PUBLIC offload_plugin_common PRIVATE "${OFFLOAD_ZSTD_LIBRARY}")
+target_link_libraries(offload_plugin_amdgpu PUBLIC offload_plugin_common)

@@ -2,8 +2,8 @@
 
 #include "amdgpu/CopyEngines.h"
 
-#include "amdgpu/System.h"
-#include "common/Waiting.h"
+#include "amdgpu/Faults.h"
+#include "support/Waiting.h"
 
 namespace offload::amdgpu {
 namespace {
@@ -25,28 +25,25 @@ size_t commandsFor(const ExtentTy &Extent) {
 }
 
 /// A box starts at an offset from an address that is a multiple of 4.
-uint32_t offsetOf(const StridedEndTy &End) {
-  return uintptr_t(End.Address) % 4;
-}
+uint32_t offsetOf(const MemoryEndTy &End) { return uintptr_t(End.Address) % 4; }
 
 } // namespace
 
-size_t ExtentTy::*CopyEngines::axisToSplit(const StridedEndTy &To,
-                                           const StridedEndTy &From,
-                                           const ExtentTy &Extent,
+size_t ExtentTy::*CopyEngines::axisToSplit(const CopyTy &Copy,
                                            unsigned Generation) {
+  const auto &[To, From, Extent, IsInline] = Copy;
   // An engine counts in the widest elements that all of these allow.
   size_t Bits = 16 | Extent.Width;
-  for (const StridedEndTy &End : {To, From})
+  for (const MemoryEndTy &End : {To, From})
     Bits |= offsetOf(End) | End.Pitches.Row |
             (Extent.Depth > 1 ? End.Pitches.Slice : 0);
   size_t Element = Bits & -Bits;
-  auto RowsFit = [&](const StridedEndTy &End) {
+  auto RowsFit = [&](const MemoryEndTy &End) {
     size_t Pitch = End.Pitches.Row;
     return Pitch % 4 == 0 && offsetOf(End) + Extent.Width <= Pitch &&
            Pitch <= Element << (Generation >= 12 ? 16 : 19);
   };
-  auto SlicesFit = [&](const StridedEndTy &End) {
+  auto SlicesFit = [&](const MemoryEndTy &End) {
     size_t Pitch = End.Pitches.Slice;
     return Pitch % 4 == 0 && Extent.Height <= Pitch / End.Pitches.Row &&
            Pitch <= Element << 28;
@@ -60,15 +57,16 @@ size_t ExtentTy::*CopyEngines::axisToSplit(const StridedEndTy &To,
   return nullptr;
 }
 
-Error CopyEngines::start(const Request &Copy, Slot &Own) {
-  uint32_t NumAwaited = Own.Previous ? 1 : 0;
-  const hsa_signal_t *Awaited = Own.Previous ? &Own.Previous->Signal : nullptr;
+Error CopyEngines::start(const Request &Copy, Slot &Work) {
+  uint32_t NumAwaited = Work.Previous ? 1 : 0;
+  const hsa_signal_t *Awaited =
+      Work.Previous ? &Work.Previous->Signal : nullptr;
   auto [Width, Height, Depth] = Copy.Extent;
   if (Copy.Extent.isOneRow())
     return ROCR_CALL(hsa_amd_memory_async_copy, Copy.To.Address, Copy.ToAgent,
                      Copy.From.Address, Copy.FromAgent, Width, NumAwaited,
-                     Awaited, Own.Signal);
-  auto BaseOf = [&](const StridedEndTy &End) -> hsa_pitched_ptr_t {
+                     Awaited, Work.Signal);
+  auto BaseOf = [&](const MemoryEndTy &End) -> hsa_pitched_ptr_t {
     return {static_cast<char *>(End.Address) - offsetOf(End), End.Pitches.Row,
             Copy.Extent.Depth > 1 ? End.Pitches.Slice : 0};
   };
@@ -79,20 +77,20 @@ Error CopyEngines::start(const Request &Copy, Slot &Own) {
                                        : !Copy.To.Device ? hsaDeviceToHost
                                                          : hsaDeviceToDevice;
   return ROCR_CALL(hsa_amd_memory_async_copy_rect, &To, &ToOffset, &From,
-                   &FromOffset, &Range, Home.Agent, Direction, NumAwaited,
-                   Awaited, Own.Signal);
+                   &FromOffset, &Range, GPU.Handle, Direction, NumAwaited,
+                   Awaited, Work.Signal);
 }
 
-Expected<bool> CopyEngines::submit(const Request &Copy, Slot &Own) {
-  Engine &Chosen = Engines[Copy.FromAgent.handle == Home.Agent.handle];
+Expected<bool> CopyEngines::submit(const Request &Copy, Slot &Work) {
+  Engine &Chosen = Engines[Copy.FromAgent.handle == GPU.Handle.handle];
   // Also keeps the order of Pending that of the engine.
   std::lock_guard Guard(Lock);
   retireLocked();
   if (Chosen.Gate && Chosen.Gate->isDone())
     Chosen.Gate = nullptr;
   bool IsStuck =
-      System::hasStuckEngine() || (Chosen.Gate && Chosen.Gate->doom()) ||
-      (Home.Machine.hasFailures() &&
+      HasStuckEngine || (Chosen.Gate && Chosen.Gate->doom()) ||
+      (GPU.Peers.NumFailures != 0 &&
        llvm::any_of(Chosen.Pending, std::mem_fn(&Started::isDoomed)));
   if (Copy.HasOtherWay &&
       (IsStuck || (Chosen.Gate && Chosen.GatedQueue != Copy.Queue)))
@@ -103,9 +101,9 @@ Expected<bool> CopyEngines::submit(const Request &Copy, Slot &Own) {
   size_t Bytes = BytesPerCopy + BytesPerCommand * commandsFor(Copy.Extent);
   if (!Chosen.Pending.empty() && Chosen.CommandBytes + Bytes > MaxCommandBytes)
     return false;
-  if (Error Err = start(Copy, Own))
+  if (Error Err = start(Copy, Work))
     return Err;
-  Chosen.Pending.push_back({&Own, Own.Previous, Bytes});
+  Chosen.Pending.push_back({&Work, Work.Previous, Bytes});
   Chosen.CommandBytes += Bytes;
   ++NumPending;
   if (Copy.Gate && !Copy.Gate->isDone()) {
@@ -116,15 +114,15 @@ Expected<bool> CopyEngines::submit(const Request &Copy, Slot &Own) {
 }
 
 void CopyEngines::retireLocked() {
-  for (Engine &Each : Engines)
-    while (!Each.Pending.empty()) {
-      hsa_signal_value_t State = Each.Pending.front().Own->state();
+  for (Engine &Unit : Engines)
+    while (!Unit.Pending.empty()) {
+      hsa_signal_value_t State = Unit.Pending.front().Work->state();
       if (State > 0)
         break;
       if (State < 0)
-        Home.fail(OL_ERRC_UNKNOWN, "a copy by the DMA engine failed");
-      Each.CommandBytes -= Each.Pending.front().CommandBytes;
-      Each.Pending.pop_front();
+        GPU.fail(OL_ERRC_UNKNOWN, "a copy by the DMA engine failed");
+      Unit.CommandBytes -= Unit.Pending.front().CommandBytes;
+      Unit.Pending.pop_front();
       --NumPending;
     }
 }
@@ -137,16 +135,16 @@ void CopyEngines::retire() {
 
 void CopyEngines::failIfBlocked() {
   std::lock_guard Guard(Lock);
-  for (const Engine &Each : Engines)
-    if (!std::ranges::is_sorted(Each.Pending, {}, &Started::isDoomed))
-      Home.fail(OL_ERRC_UNKNOWN,
-                "its DMA engine waits for a GPU that has failed");
+  for (const Engine &Unit : Engines)
+    if (!std::ranges::is_sorted(Unit.Pending, {}, &Started::isDoomed))
+      GPU.fail(OL_ERRC_UNKNOWN,
+               "its DMA engine waits for a GPU that has failed");
 }
 
 void CopyEngines::letFinish() {
-  auto IsRunning = [](const Engine &Each) {
-    return !Each.Pending.empty() && (!Each.Pending.front().Previous ||
-                                     Each.Pending.front().Previous->isDone());
+  auto IsRunning = [](const Engine &Unit) {
+    return !Unit.Pending.empty() && (!Unit.Pending.front().Previous ||
+                                     Unit.Pending.front().Previous->isDone());
   };
   std::lock_guard Guard(Lock);
   Clock::time_point End = Clock::now() + std::chrono::seconds(1);

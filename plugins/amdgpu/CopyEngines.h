@@ -8,19 +8,14 @@
 #define OFFLOAD_PLUGINS_AMDGPU_COPYENGINES_H
 
 #include "amdgpu/Slot.h"
-#include "common/PluginInterface.h"
 
 namespace offload::amdgpu {
 
 class CopyEngines {
 public:
-  struct Request {
-    StridedEndTy To;
-    hsa_agent_t ToAgent;
-    StridedEndTy From;
-    hsa_agent_t FromAgent;
-    /// One row, or a box for which axisToSplit gives null.
-    ExtentTy Extent;
+  /// One row, or a box for which axisToSplit gives null.
+  struct Request : CopyTy {
+    hsa_agent_t ToAgent, FromAgent;
     /// Only tells whose it is.
     const void *Queue;
     /// The last packet before it in its queue, which may take any time; or
@@ -30,18 +25,15 @@ public:
     bool HasOtherWay;
   };
 
-  CopyEngines(GPU &Home, const HSA &Api) : Home(Home), Api(Api) {}
+  explicit CopyEngines(Agent &GPU) : GPU(GPU), Api(GPU.Api) {}
 
   /// The axis along which a box of several rows is more than an engine of that
   /// generation takes in one call; null if there is none.
-  static size_t ExtentTy::*axisToSplit(const StridedEndTy &To,
-                                       const StridedEndTy &From,
-                                       const ExtentTy &Extent,
-                                       unsigned Generation);
+  static size_t ExtentTy::*axisToSplit(const CopyTy &Copy, unsigned Generation);
 
-  /// Starts the copy after Own.Previous. Gives false if the engine is full, or
+  /// Starts the copy after Work.Previous. Gives false if the engine is full, or
   /// is held up and there is another way.
-  Expected<bool> submit(const Request &Copy, Slot &Own);
+  Expected<bool> submit(const Request &Copy, Slot &Work);
   /// Fails the GPU if a copy has failed. Only its own signal shows that, and
   /// what waits for that signal waits for ever.
   void poll() {
@@ -57,9 +49,9 @@ public:
 
 private:
   struct Started {
-    bool isDoomed() const { return Own->doom() != nullptr; }
+    bool isDoomed() const { return Work->doom() != nullptr; }
 
-    SlotRef Own, Previous;
+    SlotRef Work, Previous;
     size_t CommandBytes;
   };
   struct Engine {
@@ -70,13 +62,13 @@ private:
     const void *GatedQueue = nullptr;
   };
 
-  Error start(const Request &Copy, Slot &Own);
+  Error start(const Request &Copy, Slot &Work);
   void retire();
   void retireLocked();
 
-  GPU &Home;
+  Agent &GPU;
   const HSA &Api;
-  std::mutex Lock;
+  Mutex<Rank::SharedEngine> Lock;
   Engine Engines[2];
   std::atomic<size_t> NumPending = 0;
 };

@@ -2,7 +2,7 @@
 
 #include "amdgpu/HSA.h"
 
-#include "common/VendorLibrary.h"
+#include "support/VendorLibrary.h"
 
 namespace offload::amdgpu {
 namespace {

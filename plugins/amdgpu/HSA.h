@@ -5,7 +5,7 @@
 #ifndef OFFLOAD_PLUGINS_AMDGPU_HSA_H
 #define OFFLOAD_PLUGINS_AMDGPU_HSA_H
 
-#include "common/Error.h"
+#include "support/Error.h"
 
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>
@@ -42,8 +42,8 @@ namespace offload::amdgpu {
 
 /// Attributes that are newer than the oldest headers that the plugin builds
 /// with, those of ROCm 5.2. A runtime that lacks one refuses it.
-constexpr auto AgentFreeMemory = 0xA015, AgentNearestCPU = 0xA113,
-               SystemMinorVersion = 0x208;
+constexpr auto AgentFreeMemory = 0xA015, AgentTimerRate = 0xA016,
+               AgentNearestCPU = 0xA113, SystemMinorVersion = 0x208;
 
 struct HSA {
   Error load();

@@ -2,7 +2,7 @@
 
 #include "amdgpu/Ring.h"
 
-#include "amdgpu/System.h"
+#include "amdgpu/Faults.h"
 
 #include <cstring>
 
@@ -13,18 +13,17 @@ Packet Packet::barrier(hsa_signal_t First, hsa_signal_t Second) {
                       .dep_signal = {First, Second}}};
 }
 
-Expected<std::unique_ptr<Ring>> Ring::create(GPU &Home, uint32_t Size,
+Expected<std::unique_ptr<Ring>> Ring::create(Agent &GPU,
                                              olx_priority_t Priority) {
-  const HSA &Api = Home.Api;
+  const HSA &Api = GPU.Api;
   hsa_queue_t *Native = nullptr;
-  std::unique_lock Guard(Home.RingCreationLock);
-  if (Error Err =
-          ROCR_CALL(hsa_queue_create, Home.Agent, Size, HSA_QUEUE_TYPE_MULTI,
-                    System::onRingError, Home.nativeHandle(), UINT32_MAX,
-                    UINT32_MAX, &Native))
+  std::unique_lock Guard(GPU.RingCreationLock);
+  if (Error Err = ROCR_CALL(
+          hsa_queue_create, GPU.Handle, GPU.RingSize, HSA_QUEUE_TYPE_MULTI,
+          onRingError, GPU.nativeHandle(), UINT32_MAX, UINT32_MAX, &Native))
     return Err;
   Guard.unlock();
-  std::unique_ptr<Ring> Made(new Ring(Api, Native, &Home));
+  std::unique_ptr<Ring> Created(new Ring(Api, Native, &GPU));
   // For timed events. The hardware reads this when it first takes up the ring.
   if (Error Err = ROCR_CALL(hsa_amd_profiling_set_profiler_enabled, Native, 1))
     return Err;
@@ -34,7 +33,7 @@ Expected<std::unique_ptr<Ring>> Ring::create(GPU &Home, uint32_t Size,
                                   ? HSA_AMD_QUEUE_PRIORITY_HIGH
                                   : HSA_AMD_QUEUE_PRIORITY_LOW))
       return Err;
-  return Made;
+  return Created;
 }
 
 Expected<std::unique_ptr<Ring>> Ring::wrap(const HSA &Api,
@@ -44,19 +43,31 @@ Expected<std::unique_ptr<Ring>> Ring::wrap(const HSA &Api,
   return std::unique_ptr<Ring>(new Ring(Api, Native, nullptr));
 }
 
+/// ROCr tells of a trap only to the callback that the ring was made with. But
+/// it suspends the ring, and then refuses to set its priority. ROCr 7 also
+/// suspends rings briefly, hence the second look.
+bool Ring::looksStopped() {
+  const uint64_t Now = Api.hsa_queue_load_read_index_scacquire(Native);
+  const bool IsSuspended =
+      std::exchange(StalledAt, Now) == Now &&
+      Api.hsa_amd_queue_set_priority(Native, HSA_AMD_QUEUE_PRIORITY_NORMAL) ==
+          HSA_STATUS_ERROR_INVALID_QUEUE;
+  return std::exchange(WasSuspended, IsSuspended) && IsSuspended;
+}
+
 void Ring::halt() {
   // ROCr may still be handling the fault of an evicted one.
-  if (Owner && !Owner->IsEvicted)
+  if (MadeOn && !MadeOn->IsEvicted)
     Api.hsa_queue_inactivate(Native);
 }
 
 void Ring::close() {
   // After a memory fault, ROCr 6 may wait for ever to destroy the faulty ring.
-  if (System::isLost())
+  if (IsROCrLost)
     halt();
-  else if (Owner)
+  else if (MadeOn)
     Api.hsa_queue_destroy(Native);
-  Owner = nullptr;
+  MadeOn = nullptr;
 }
 
 bool Ring::tryPush(ArrayRef<Packet> Packets) {
@@ -77,13 +88,13 @@ bool Ring::tryPush(ArrayRef<Packet> Packets) {
   }
 
   EndOfOurs = First;
-  for (const Packet &Each : Packets) {
+  for (const Packet &Next : Packets) {
     auto *Place = static_cast<uint32_t *>(Native->base_address) +
                   (EndOfOurs++ & (Native->size - 1)) * (sizeof(Packet) / 4);
     // The processor may take the packet as soon as its first word is there.
     uint32_t FirstWord = 0;
-    std::memcpy(&FirstWord, &Each, 4);
-    std::memcpy(Place + 1, reinterpret_cast<const char *>(&Each) + 4,
+    std::memcpy(&FirstWord, &Next, 4);
+    std::memcpy(Place + 1, reinterpret_cast<const char *>(&Next) + 4,
                 sizeof(Packet) - 4);
 #ifdef __x86_64__
     // ROCr can be set to put rings in device memory. That is write-combined,

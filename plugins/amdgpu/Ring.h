@@ -5,13 +5,9 @@
 #ifndef OFFLOAD_PLUGINS_AMDGPU_RING_H
 #define OFFLOAD_PLUGINS_AMDGPU_RING_H
 
-#include "amdgpu/HSA.h"
-
-#include "OffloadExt.h"
+#include "amdgpu/Agent.h"
 
 namespace offload::amdgpu {
-
-class GPU;
 
 union Packet {
   /// Ends when \p First and \p Second, which may be null handles, are at 0.
@@ -39,7 +35,7 @@ union Packet {
 /// One of our threads uses it at a time, though others' code may write to it.
 class Ring {
 public:
-  static Expected<std::unique_ptr<Ring>> create(GPU &Home, uint32_t Size,
+  static Expected<std::unique_ptr<Ring>> create(Agent &GPU,
                                                 olx_priority_t Priority);
   /// Leaves the handle its caller's.
   static Expected<std::unique_ptr<Ring>> wrap(const HSA &Api,
@@ -55,6 +51,10 @@ public:
   }
   /// Whether others have written to it since our last packet.
   bool hasForeignPackets() const { return writeIndex() != EndOfOurs; }
+  /// Whether ROCr has stopped a wrapped ring that has work, as after a trap. It
+  /// goes by earlier calls, which must be far apart.
+  bool looksStopped();
+  bool isWrapped() const { return !MadeOn; }
   /// Stops what runs on it, and leaves the handle valid. Neither this nor close
   /// touches a wrapped ring.
   void halt();
@@ -64,15 +64,18 @@ public:
   hsa_queue_t *const Native;
 
 private:
-  Ring(const HSA &Api, hsa_queue_t *Native, const GPU *Owner)
-      : Native(Native), Api(Api), Owner(Owner) {}
+  Ring(const HSA &Api, hsa_queue_t *Native, const Agent *MadeOn)
+      : Native(Native), Api(Api), MadeOn(MadeOn) {}
 
   const HSA &Api;
   /// Null if it is wrapped or closed.
-  const GPU *Owner;
+  const Agent *MadeOn;
   /// A past value, since the GPU keeps writing to the line that holds it.
   uint64_t ReadIndex = 0;
   uint64_t EndOfOurs = 0;
+  /// What looksStopped last saw.
+  std::optional<uint64_t> StalledAt;
+  bool WasSuspended = false;
 };
 
 } // namespace offload::amdgpu

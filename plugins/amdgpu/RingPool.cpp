@@ -2,38 +2,39 @@
 
 #include "amdgpu/RingPool.h"
 
-#include "amdgpu/System.h"
-
 namespace offload::amdgpu {
+
+/// Of each priority. A GPU has about 24 hardware queues for all processes, and
+/// ROCr takes some.
+constexpr uint64_t DefaultRings = 8;
 
 Expected<Ring *> RingPool::borrow(Borrower &Who, olx_priority_t Priority) {
   std::lock_guard Guard(Lock);
   size_t NumBusy = 0;
-  for (auto Each = Entries.begin(); Each != Entries.end(); ++Each) {
-    if (Each->Priority != Priority)
+  for (auto Loan = Entries.begin(); Loan != Entries.end(); ++Loan) {
+    if (Loan->Priority != Priority)
       continue;
-    if (Each->To && !Each->To->tryGiveUpRing()) {
+    if (Loan->To && !Loan->To->tryGiveUpRing()) {
       ++NumBusy;
       continue;
     }
-    Each->To = &Who;
-    Entries.splice(Entries.end(), Entries, Each);
-    return Each->Lent.get();
+    Loan->To = &Who;
+    Entries.splice(Entries.end(), Entries, Loan);
+    return Loan->Lent.get();
   }
-  if (NumBusy >= MaxRings)
+  if (NumBusy >= GPU.Peers.Config.AMDGPURings.value_or(DefaultRings))
     return nullptr;
-  Expected<std::unique_ptr<Ring>> Made =
-      Ring::create(Home, Home.RingSize, Priority);
-  if (!Made)
-    return Made.takeError();
-  Entries.push_back({std::move(*Made), Priority, &Who});
+  Expected<std::unique_ptr<Ring>> Created = Ring::create(GPU, Priority);
+  if (!Created)
+    return Created.takeError();
+  Entries.push_back({std::move(*Created), Priority, &Who});
   return Entries.back().Lent.get();
 }
 
 void RingPool::forget(Borrower &Who, bool IsStuck) {
   std::lock_guard Guard(Lock);
   auto Found = llvm::find_if(
-      Entries, [&](const Entry &Each) { return Each.To == &Who; });
+      Entries, [&](const Entry &Loan) { return Loan.To == &Who; });
   if (Found == Entries.end())
     return;
   Found->To = nullptr;
@@ -45,8 +46,8 @@ void RingPool::forget(Borrower &Who, bool IsStuck) {
 
 void RingPool::closeAll() {
   std::lock_guard Guard(Lock);
-  for (Entry &Each : Entries)
-    Each.Lent->close();
+  for (Entry &Loan : Entries)
+    Loan.Lent->close();
 }
 
 } // namespace offload::amdgpu

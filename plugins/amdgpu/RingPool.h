@@ -9,7 +9,6 @@
 #include "amdgpu/Ring.h"
 
 #include <list>
-#include <mutex>
 
 namespace offload::amdgpu {
 
@@ -24,7 +23,7 @@ public:
     ~Borrower() = default;
   };
 
-  RingPool(GPU &Home, size_t MaxRings) : Home(Home), MaxRings(MaxRings) {}
+  explicit RingPool(Agent &GPU) : GPU(GPU) {}
 
   /// Gives null if every ring of that priority is busy.
   Expected<Ring *> borrow(Borrower &Who, olx_priority_t Priority);
@@ -39,10 +38,8 @@ private:
     Borrower *To;
   };
 
-  GPU &Home;
-  /// Of each priority.
-  const size_t MaxRings;
-  std::mutex Lock;
+  Agent &GPU;
+  Mutex<Rank::SharedEngine> Lock;
   /// The one lent longest ago first.
   std::list<Entry> Entries;
 };

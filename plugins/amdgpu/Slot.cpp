@@ -2,7 +2,7 @@
 
 #include "amdgpu/Slot.h"
 
-#include "amdgpu/System.h"
+#include "amdgpu/Faults.h"
 
 #include <bit>
 
@@ -14,33 +14,33 @@ constexpr size_t ArgumentSlabSize = size_t(256) << 10;
 } // namespace
 
 const Fault *Slot::doom() const {
-  const Fault *Cause = Home.fault();
+  const Fault *Cause = GPU.fault();
   return Cause ? Cause : Stranded.load(std::memory_order_acquire);
 }
 
 void Slot::Release() {
   if (References.fetch_sub(1, std::memory_order_acq_rel) == 1)
-    Home.Slots.giveBack(*this);
+    Pool.giveBack(*this);
 }
 
 SlotPool::~SlotPool() {
   // Rings that were left running may still use all of it.
-  if (System::isLost())
+  if (IsROCrLost)
     return;
   // A copy cannot be cancelled. If the signal that it waits for were reused, it
   // would start, long after its memory was freed.
-  for (Slot &Each : All)
-    if (Each.isDone())
-      Api.hsa_signal_destroy(Each.Signal);
+  for (Slot &Pooled : All)
+    if (Pooled.isDone())
+      Api.hsa_signal_destroy(Pooled.Signal);
   for (void *Slab : Slabs)
     Api.hsa_amd_memory_pool_free(Slab);
 }
 
 Expected<Slot *> SlotPool::take() {
   std::unique_lock Guard(Lock);
-  Slot *Taken = Spare;
+  Slot *Taken = FreeSlots;
   if (Taken) {
-    Spare = Taken->Next;
+    FreeSlots = Taken->Next;
   } else {
     Guard.unlock();
     Expected<llvm::MutableArrayRef<char>> Block = takeBlock(Slot::BlockSize);
@@ -55,7 +55,7 @@ Expected<Slot *> SlotPool::take() {
       return Err;
     }
     Guard.lock();
-    Taken = &All.emplace_back(Home, Api, Signal, Block->data());
+    Taken = &All.emplace_back(*this, GPU, Signal, Block->data());
   }
   Taken->References.store(1, std::memory_order_relaxed);
   return Taken;
@@ -65,17 +65,17 @@ void SlotPool::giveBack(Slot &Unused) {
   if (!Unused.isDone() || Unused.doom())
     return;
   std::lock_guard Guard(Lock);
-  Unused.Next = std::exchange(Spare, &Unused);
+  Unused.Next = std::exchange(FreeSlots, &Unused);
 }
 
 Expected<llvm::MutableArrayRef<char>> SlotPool::takeBlock(size_t Size) {
   Size = std::bit_ceil(Size);
-  std::vector<char *> &Blocks = SpareBlocks[std::countr_zero(Size)];
+  std::vector<char *> &Blocks = FreeBlocks[std::countr_zero(Size)];
   std::unique_lock Guard(Lock);
   if (Blocks.empty()) {
     Guard.unlock();
     size_t SlabSize = std::max(Size, ArgumentSlabSize);
-    Expected<void *> Slab = Home.allocate(Home.ArgumentPool, SlabSize);
+    Expected<void *> Slab = GPU.allocate(GPU.ArgumentPool, SlabSize);
     if (!Slab)
       return withContext(Slab.takeError(), "making room for arguments");
     Guard.lock();
@@ -90,7 +90,7 @@ Expected<llvm::MutableArrayRef<char>> SlotPool::takeBlock(size_t Size) {
 
 void SlotPool::giveBack(llvm::MutableArrayRef<char> Block) {
   std::lock_guard Guard(Lock);
-  SpareBlocks[std::countr_zero(Block.size())].push_back(Block.data());
+  FreeBlocks[std::countr_zero(Block.size())].push_back(Block.data());
 }
 
 } // namespace offload::amdgpu

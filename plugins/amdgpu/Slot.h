@@ -5,19 +5,16 @@
 #ifndef OFFLOAD_PLUGINS_AMDGPU_SLOT_H
 #define OFFLOAD_PLUGINS_AMDGPU_SLOT_H
 
-#include "amdgpu/HSA.h"
+#include "amdgpu/Agent.h"
 
 #include "llvm/ADT/IntrusiveRefCntPtr.h"
 
-#include <atomic>
 #include <deque>
-#include <mutex>
 
 namespace offload::amdgpu {
 
-class GPU;
 class Ring;
-struct Fault;
+class SlotPool;
 struct Slot;
 
 using SlotRef = llvm::IntrusiveRefCntPtr<Slot>;
@@ -27,8 +24,8 @@ using SlotRef = llvm::IntrusiveRefCntPtr<Slot>;
 struct Slot {
   static constexpr size_t BlockSize = 512;
 
-  Slot(GPU &Home, const HSA &Api, hsa_signal_t Signal, char *Block)
-      : Home(Home), Api(Api), Signal(Signal), Block(Block) {}
+  Slot(SlotPool &Pool, const Agent &GPU, hsa_signal_t Signal, char *Block)
+      : Pool(Pool), GPU(GPU), Api(GPU.Api), Signal(Signal), Block(Block) {}
 
   /// 1 while the work is pending, then 0; negative if a copy failed.
   hsa_signal_value_t state() const {
@@ -43,17 +40,18 @@ struct Slot {
   void Release();
   // NOLINTEND(readability-identifier-naming)
 
-  GPU &Home;
+  SlotPool &Pool;
+  const Agent &GPU;
   const HSA &Api;
   const hsa_signal_t Signal;
   char *const Block;
   std::atomic<unsigned> References = 0;
-  /// Set if the work waits for a GPU other than Home that has failed.
+  /// Set if the work waits for another GPU, which has failed.
   std::atomic<const Fault *> Stranded = nullptr;
 
   // The rest is its queue's, while the work is on that queue's list.
   Slot *Next = nullptr;
-  /// Null for a copy, and for a packet that went to the backlog.
+  /// Null for a copy, and for a packet that went to the shared ring.
   Ring *On = nullptr;
   /// The queue's previous work, unless the ring orders the two.
   SlotRef Previous;
@@ -65,7 +63,7 @@ struct Slot {
 /// Grows to the most work that was ever pending at once.
 class SlotPool {
 public:
-  SlotPool(GPU &Home, const HSA &Api) : Home(Home), Api(Api) {}
+  explicit SlotPool(Agent &GPU) : GPU(GPU), Api(GPU.Api) {}
   ~SlotPool();
 
   /// Gives it with one reference, and its signal at 0.
@@ -78,14 +76,14 @@ public:
   static constexpr size_t MaxAlignment = 4096;
 
 private:
-  GPU &Home;
+  Agent &GPU;
   const HSA &Api;
-  std::mutex Lock;
+  Mutex<Rank::PluginPool> Lock;
   std::deque<Slot> All;
-  Slot *Spare = nullptr;
+  Slot *FreeSlots = nullptr;
   std::vector<void *> Slabs;
   /// By the logarithm of their size.
-  std::vector<char *> SpareBlocks[33];
+  std::vector<char *> FreeBlocks[33];
 };
 
 } // namespace offload::amdgpu

@@ -1,68 +1,97 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// One use of ROCr, from hsa_init to hsa_shut_down: the agents, and their
-// faults.
+// One use of ROCr, from hsa_init to hsa_shut_down: the GPUs, and the spreading
+// of their failures.
 
 #ifndef OFFLOAD_PLUGINS_AMDGPU_SYSTEM_H
 #define OFFLOAD_PLUGINS_AMDGPU_SYSTEM_H
 
-#include "amdgpu/GPU.h"
+#include "amdgpu/CopyEngines.h"
+#include "amdgpu/RingPool.h"
+#include "amdgpu/SharedRing.h"
+#include "common/PluginHelpers.h"
 
 #include "llvm/ADT/SmallPtrSet.h"
 
 namespace offload::amdgpu {
 
-class AMDGPUQueueTy;
+/// An agent with what its queues share.
+struct GPU : Agent {
+  GPU(Topology &Peers, hsa_agent_t Handle) : Agent(Peers, Handle) {}
+
+  /// Stops the work of a failed GPU, whose memory is about to be freed.
+  void stop();
+
+  SlotPool Slots{*this};
+  RingPool Rings{*this};
+  SharedRing Overflow{*this};
+  CopyEngines Engines{*this};
+  /// Two cooperative kernels that each got a part of the GPU would both wait
+  /// for ever, so each waits for the one before.
+  Mutex<Rank::NativeLaunch> CooperativeLock;
+  SlotRef LastCooperative;
+  bool IsStopped = false;
+};
+
+class FailureListener {
+public:
+  /// Marks what waits for doomed work; says whether it found any that is new.
+  virtual bool strandDependentWork() = 0;
+  /// Stops its own ring if its GPU has failed.
+  virtual void haltIfFailed() = 0;
+  /// Fails its GPU if its wrapped ring has stopped.
+  virtual void watchWrappedRing() = 0;
+
+protected:
+  ~FailureListener() = default;
+};
 
 class System {
 public:
-  static Expected<std::unique_ptr<System>> open(const Settings &Config);
+  explicit System(const Settings &Config) : Agents{Config} {}
   ~System();
 
-  /// Null if the agent is none of the GPUs.
-  GPU *find(hsa_agent_t Agent) const;
-
-  /// Whether a memory fault or a reset has ended the process's use of ROCr.
-  static bool isLost();
-  /// Whether a failure before the last shutdown still holds a DMA engine.
-  static bool hasStuckEngine();
-  /// For hsa_queue_create. \p Agent is the GPU's native handle.
-  static void onRingError(hsa_status_t Status, hsa_queue_t *Source,
-                          void *Agent);
-
-  void noteFailure(std::atomic<const Fault *> &Published, const Fault &Cause);
-  bool hasFailures() const { return NumFailures != 0; }
-  /// Whoever waits calls this, with no lock held. It looks for failed copies,
-  /// stops the GPUs that have failed, and strands the work that depends on
-  /// them.
+  Error start();
+  /// Whoever waits calls this, with no lock held. It looks for failed copies
+  /// and rings, stops the GPUs that have failed, and strands the work that
+  /// depends on them.
   void poll() {
-    for (const std::unique_ptr<GPU> &Each : GPUs)
-      Each->Engines.poll();
-    if (LLVM_UNLIKELY(NumFailures != NumSpread))
+    for (const std::unique_ptr<GPU> &Polled : GPUs)
+      Polled->Engines.poll();
+    if (LLVM_UNLIKELY(HasWrappedRings.load(std::memory_order_relaxed)))
+      watchWrappedRings();
+    if (LLVM_UNLIKELY(Agents.NumFailures != NumSpread))
       spreadFailures();
   }
-  void add(AMDGPUQueueTy &Queue);
-  void remove(AMDGPUQueueTy &Queue);
+  /// Fails if the GPU has, once that has been stopped.
+  Error check(const Agent &Asked) {
+    const Fault *Cause = Asked.fault();
+    if (LLVM_LIKELY(!Cause))
+      return Error::success();
+    poll();
+    return llvm::make_error<OffloadError>(Cause->Code, Cause->Text,
+                                          ErrorScope::Device);
+  }
+  void add(FailureListener &Queue);
+  void remove(FailureListener &Queue);
 
-  const Settings &Config;
-  HSA Api;
-  std::vector<hsa_agent_t> CPUs;
+  Topology Agents;
+  const HSA &Api = Agents.Api;
   std::vector<std::unique_ptr<GPU>> GPUs;
+  /// Of the timestamps that ROCr converts each GPU's to.
   uint64_t TimerHz = 0;
+  std::atomic<bool> HasWrappedRings = false;
 
 private:
-  explicit System(const Settings &Config) : Config(Config) {}
-
-  Error start();
   Error findAgents();
-  static hsa_status_t onEvent(const hsa_amd_event_t *Event, void *);
   [[gnu::cold]] void spreadFailures();
+  void watchWrappedRings();
 
   bool IsStarted = false;
-  std::mutex FailureLock;
-  std::atomic<unsigned> NumFailures = 0, NumSpread = 0;
-  std::mutex QueuesLock;
-  llvm::SmallPtrSet<AMDGPUQueueTy *, 8> Queues;
+  std::atomic<unsigned> NumSpread = 0;
+  Ticker WatchIsDue{std::chrono::milliseconds(500)};
+  Mutex<Rank::NativeQueues> QueuesLock;
+  llvm::SmallPtrSet<FailureListener *, 8> Queues;
 };
 
 } // namespace offload::amdgpu

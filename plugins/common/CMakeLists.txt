@@ -1,16 +1,3 @@
-offload_add_component(offload_plugin_common
-  Bitcode.cpp
-  Cores.cpp
-  ELFImage.cpp
-  Error.cpp
-  FillPlan.cpp
-  ImageContainer.cpp
-  ParamRecords.cpp
-  PluginInterface.cpp
-  Settings.cpp
-  StridedCopyPlan.cpp
-  Strides.cpp
-  VendorLibrary.cpp
-  Waiting.cpp
-  WorkerPool.cpp)
+offload_add_component(offload_plugin_common PluginHelpers.cpp PluginInterface.cpp TransferPlans.cpp)
 target_include_directories(offload_plugin_common PUBLIC "${PROJECT_SOURCE_DIR}/plugins")
+target_link_libraries(offload_plugin_common PUBLIC offload_image)

@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// What a plugin says about a device and a kernel, as plain data.
+// What a plugin says about a device, as plain data.
 
 #ifndef OFFLOAD_PLUGINS_COMMON_DEVICEINFO_H
 #define OFFLOAD_PLUGINS_COMMON_DEVICEINFO_H
 
-#include "OffloadExt.h"
-
-#include <optional>
-#include <string>
-#include <vector>
+#include "image/Image.h"
 
 namespace offload {
 
@@ -56,8 +52,7 @@ struct DeviceInfoTy {
   uint64_t MaxAlignment = 0;
   /// Its memory is the host's, and its queues can use any host address.
   bool SharesHostMemory = false;
-  /// GenericQueueTy::copy takes a pageable source of up to this size, reads it
-  /// before it returns, and does not wait for the queue.
+  /// The most bytes of a CopyTy that IsInline.
   uint64_t MaxInlineUpload = 0;
   /// hasPendingWork costs less than recording a marker.
   bool CheapIdleQuery = false;
@@ -69,45 +64,7 @@ struct DeviceInfoTy {
   /// The host may not touch any of a managed allocation while a kernel uses a
   /// part of it, so the caller's blocks must not share one.
   bool MovesManagedMemoryWhole = false;
-  /// What to compile bitcode for, as in compiler_abi::Request.
-  std::string BitcodeProcessor;
-};
-
-struct KernelParamTy {
-  uint32_t Offset = 0; ///< Within the packed argument block.
-  uint32_t Size = 0;   ///< For group-local memory, that of its pointer.
-  olx_param_kind_t Kind = OLX_PARAM_KIND_UNKNOWN;
-};
-
-/// What an image records of a parameter's source. Nothing is guessed.
-struct ParamDetailsTy {
-  std::string Name;
-  /// As in OpenCL's kernel_arg_type: `float*`, without qualifiers.
-  std::string TypeName;
-  olx_address_space_t AddressSpace = OLX_ADDRESS_SPACE_UNKNOWN;
-  olx_access_t Access = OLX_ACCESS_UNKNOWN;
-  /// Of olx_qualifier_t.
-  std::optional<uint32_t> Qualifiers;
-};
-
-struct KernelInfoTy {
-  /// Absent if the image does not record them: any arguments are then taken.
-  std::optional<std::vector<KernelParamTy>> Params;
-  std::optional<ol_dimensions_t> RequiredGroupShape;
-  /// 0 only in an ImageInfoTy whose image does not record it.
-  uint32_t MaxGroupSize = 0;
-  uint32_t StaticGroupMemory = 0;
-  bool KnowsStaticGroupMemory = true;
-  /// For each work-item.
-  std::optional<uint32_t> Registers;
-  /// Empty, or one for each of Params.
-  std::vector<ParamDetailsTy> ParamDetails;
-};
-
-struct ImageInfoTy {
-  /// As offload-compile names it: host, sm_90, compute_90, gfx90a or spirv64.
-  std::string Target;
-  std::vector<std::pair<std::string, KernelInfoTy>> Kernels;
+  ImageTarget Target;
 };
 
 } // namespace offload

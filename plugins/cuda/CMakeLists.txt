@@ -1,10 +1,5 @@
-find_library(OFFLOAD_ZSTD_LIBRARY libzstd.a DOC "For compressed fatbins")
-find_library(OFFLOAD_LZ4_LIBRARY liblz4.a DOC "For compressed fatbins")
 if(NOT OFFLOAD_CUDA_INCLUDE_DIR)
   offload_leave_out("the CUDA plugin" "cuda.h was not found; set OFFLOAD_CUDA_INCLUDE_DIR")
-  return()
-elseif(NOT OFFLOAD_ZSTD_LIBRARY OR NOT OFFLOAD_LZ4_LIBRARY)
-  offload_leave_out("the CUDA plugin" "libzstd.a or liblz4.a was not found; install libzstd-dev and liblz4-dev")
   return()
 endif()
 
@@ -25,18 +20,13 @@ offload_add_component(offload_plugin_cuda
   CUDADeviceInfo.cpp
   CUDADriver.cpp
   CUDAGraph.cpp
-  CUDAImage.cpp
   CUDAPlugin.cpp
   CUDAProgram.cpp
   CUDAQueue.cpp
-  CUDAWork.cpp
-  Cubin.cpp
-  Fatbin.cpp
-  PTX.cpp
+  CUDATransfers.cpp
   Fill.ptx.inc
   StridedCopy.ptx.inc)
 set_target_properties(offload_plugin_cuda PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(offload_plugin_cuda PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(offload_plugin_cuda SYSTEM PRIVATE "${OFFLOAD_CUDA_INCLUDE_DIR}")
-target_link_libraries(offload_plugin_cuda PUBLIC offload_plugin_common
-  PRIVATE "${OFFLOAD_ZSTD_LIBRARY}" "${OFFLOAD_LZ4_LIBRARY}")
+target_link_libraries(offload_plugin_cuda PUBLIC offload_plugin_common)

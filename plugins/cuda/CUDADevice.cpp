@@ -2,9 +2,7 @@
 
 #include "cuda/CUDADevice.h"
 
-#include "cuda/CUDAGraph.h"
-#include "cuda/CUDAProgram.h"
-#include "cuda/CUDAQueue.h"
+#include "common/PluginHelpers.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -23,8 +21,11 @@ constexpr char StridedCopyPTX[] = {
 CUDADeviceTy::~CUDADeviceTy() {
   if (!Primary)
     return;
-  for (CUmodule Each : OwnModules)
-    releaseInContext([&] { Driver.cuModuleUnload(Each); });
+  const RelaxedCapture Relaxed(Driver);
+  for (CUmodule Module : Builtins)
+    releaseInContext([&] { Driver.cuModuleUnload(Module); });
+  if (IdleStream)
+    releaseInContext([&] { Driver.cuStreamDestroy(IdleStream); });
   Driver.cuDevicePrimaryCtxRelease(Native);
 }
 
@@ -44,17 +45,18 @@ CUresult CUDADeviceTy::callIn(CUcontext Wanted,
 
 Expected<CUcontext> CUDADeviceTy::start() {
   std::lock_guard Guard(Lock);
-  CUcontext Made = Primary;
-  if (Made)
-    return Made;
-  if (Error Err = CUDA_CALL(cuDevicePrimaryCtxRetain, &Made, Native))
+  CUcontext Context = Primary;
+  if (Context)
+    return Context;
+  const RelaxedCapture Relaxed(Driver);
+  if (Error Err = CUDA_CALL(cuDevicePrimaryCtxRetain, &Context, Native))
     return Err;
-  if (Error Err = inContext(Made, [&] { return prepareContext(); })) {
+  if (Error Err = inContext(Context, [&] { return prepareContext(); })) {
     Driver.cuDevicePrimaryCtxRelease(Native);
     return Err;
   }
-  Primary = Made;
-  return Made;
+  Primary = Context;
+  return Context;
 }
 
 Error CUDADeviceTy::prepareContext() {
@@ -74,16 +76,16 @@ Error CUDADeviceTy::prepareContext() {
                ? Found
                : nullptr;
   };
-  CUmodule Fills = loadOwnModule(FillPTX);
+  CUmodule Fills = loadBuiltins(FillPTX);
   FillKernel = Find(Fills, "fill");
   RepeatKernel = Find(Fills, "repeat");
-  StridedCopyKernel = Find(loadOwnModule(StridedCopyPTX), "copyStrided");
+  StridedCopyKernel = Find(loadBuiltins(StridedCopyPTX), "copyStrided");
   return Error::success();
 }
 
-CUmodule CUDADeviceTy::loadOwnModule(const char *PTX) {
+CUmodule CUDADeviceTy::loadBuiltins(const char *PTX) {
   std::optional<CUmodule> Module = llvm::expectedToStdOptional(loadModule(PTX));
-  return Module ? OwnModules.emplace_back(*Module) : nullptr;
+  return Module ? Builtins.emplace_back(*Module) : nullptr;
 }
 
 Expected<CUmodule> CUDADeviceTy::loadModule(const char *Image) {
@@ -92,30 +94,43 @@ Expected<CUmodule> CUDADeviceTy::loadModule(const char *Image) {
                             CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   void *Values[] = {Log.data(), reinterpret_cast<void *>(Log.size())};
   CUmodule Module = nullptr;
-  Error Err = CUDA_CALL(cuModuleLoadDataEx, &Module, Image, std::size(Options),
-                        Options, Values);
-  if (!Err)
-    return Module;
-  OffloadError Details = takeDetails(std::move(Err));
-  if (StringRef Said = StringRef(Log.c_str()).trim(); !Said.empty())
-    Details.Text += "; the compiler says: " + Said.str();
-  return llvm::make_error<OffloadError>(std::move(Details));
+  if (Error Err = CUDA_CALL(cuModuleLoadDataEx, &Module, Image,
+                            std::size(Options), Options, Values))
+    return withCompilerLog(std::move(Err), StringRef(Log.c_str()).trim());
+  return Module;
 }
 
-Error CUDADeviceTy::connectTo(CUDADeviceTy &Peer) {
-  CUcontext Theirs = Peer.Primary;
+Error CUDADeviceTy::prepareToPrint() {
   std::lock_guard Guard(Lock);
-  if (!Theirs || llvm::is_contained(Peers, &Peer))
-    return Error::success();
-  Peers.push_back(&Peer);
-  return inContext([&]() -> Error {
-    // If this fails, the driver copies through the host.
-    int Possible = 0;
-    Driver.cuDeviceCanAccessPeer(&Possible, Native, Peer.Native);
-    if (Possible != 0)
-      Driver.cuCtxEnablePeerAccess(Theirs, 0);
-    return Error::success();
-  });
+  CUstream Stream = IdleStream;
+  Error Err = Stream
+                  ? Error::success()
+                  : CUDA_CALL(cuStreamCreate, &Stream, CU_STREAM_NON_BLOCKING);
+  if (!Err)
+    IdleStream = Stream;
+  return Err;
+}
+
+Error CUDADeviceTy::connectTo(const CopyTy &Copy) {
+  for (GenericDeviceTy *End : {Copy.To.Device, Copy.From.Device}) {
+    auto *Peer = static_cast<CUDADeviceTy *>(End);
+    if (!Peer || Peer == this || !Peer->Primary)
+      continue;
+    std::lock_guard Guard(Lock);
+    if (llvm::is_contained(Peers, Peer))
+      continue;
+    Peers.push_back(Peer);
+    if (Error Err = inContext(Primary, [&]() -> Error {
+          // If this fails, the driver copies through the host.
+          int Possible = 0;
+          Driver.cuDeviceCanAccessPeer(&Possible, Native, Peer->Native);
+          if (Possible != 0)
+            Driver.cuCtxEnablePeerAccess(Peer->Primary, 0);
+          return Error::success();
+        }))
+      return Err;
+  }
+  return Error::success();
 }
 
 Expected<void *> CUDADeviceTy::allocate(GenericContextTy &,
@@ -164,28 +179,33 @@ Error CUDADeviceTy::unpin(void *Address) {
   return inContext([&] { return CUDA_CALL(cuMemHostUnregister, Address); });
 }
 
-Expected<ForeignMemory> CUDADeviceTy::classify(const void *Address,
+Expected<ForeignMemoryTy> CUDADeviceTy::locate(const void *Address,
                                                size_t Size) {
   unsigned Type = 0;
   unsigned Managed = 0;
   CUdeviceptr Start = 0;
   size_t Length = 0;
+  int Ordinal = 0;
   CUpointer_attribute Questions[] = {
       CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
-      CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-  void *Answers[] = {&Type, &Managed, &Start, &Length};
+      CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+      CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  void *Answers[] = {&Type, &Managed, &Start, &Length, &Ordinal};
   if (Error Err = inContext([&] {
         return CUDA_CALL(cuPointerGetAttributes, std::size(Questions),
                          Questions, Answers, toDevicePointer(Address));
       }))
     return Err;
-  if (Type == CU_MEMORYTYPE_DEVICE || Managed != 0)
-    return ForeignMemory::Device;
-  size_t Offset = toDevicePointer(Address) - Start;
-  return Type == CU_MEMORYTYPE_HOST && Offset < Length &&
-                 Size <= Length - Offset
-             ? ForeignMemory::Pinned
-             : ForeignMemory::Pageable;
+  const size_t Offset = toDevicePointer(Address) - Start;
+  const bool IsWhole = Offset < Length && Size <= Length - Offset;
+  if (Managed != 0)
+    return ForeignMemoryTy{ForeignMemoryTy::Managed, nullptr, IsWhole};
+  if (Type == CU_MEMORYTYPE_DEVICE)
+    return ForeignMemoryTy{ForeignMemoryTy::Device, nullptr,
+                           IsWhole && Ordinal == Native};
+  return ForeignMemoryTy{Type == CU_MEMORYTYPE_HOST && IsWhole
+                             ? ForeignMemoryTy::Pinned
+                             : ForeignMemoryTy::Pageable};
 }
 
 Expected<std::optional<uint64_t>> CUDADeviceTy::freeMemory() {
@@ -195,95 +215,6 @@ Expected<std::optional<uint64_t>> CUDADeviceTy::freeMemory() {
           inContext([&] { return CUDA_CALL(cuMemGetInfo, &Free, &Total); }))
     return Err;
   return Free;
-}
-
-Expected<std::unique_ptr<GenericQueueTy>>
-CUDADeviceTy::createQueue(GenericContextTy &) {
-  CUstream Stream = nullptr;
-  if (Error Err = inContext([&] {
-        return CUDA_CALL(cuStreamCreate, &Stream, CU_STREAM_NON_BLOCKING);
-      }))
-    return Err;
-  return std::make_unique<CUDAQueueTy>(*this, Stream, true);
-}
-
-Expected<std::unique_ptr<GenericQueueTy>>
-CUDADeviceTy::createQueueWithPriority(GenericContextTy &,
-                                      olx_priority_t Priority) {
-  CUstream Stream = nullptr;
-  if (Error Err = inContext([&] {
-        int Least = 0;
-        int Greatest = 0;
-        if (Error Err =
-                CUDA_CALL(cuCtxGetStreamPriorityRange, &Least, &Greatest))
-          return Err;
-        return CUDA_CALL(cuStreamCreateWithPriority, &Stream,
-                         CU_STREAM_NON_BLOCKING,
-                         Priority == OLX_PRIORITY_HIGH ? Greatest : Least);
-      }))
-    return Err;
-  return std::make_unique<CUDAQueueTy>(*this, Stream, true);
-}
-
-Expected<std::unique_ptr<GenericQueueTy>>
-CUDADeviceTy::wrapQueue(GenericContextTy &, void *NativeHandle) {
-  auto *Stream = static_cast<CUstream>(NativeHandle);
-  if (Stream == CU_STREAM_PER_THREAD)
-    return makeError(OL_ERRC_INVALID_ARGUMENT,
-                     "CU_STREAM_PER_THREAD is another stream on each thread, "
-                     "and so cannot be a queue");
-  CUcontext Theirs = nullptr;
-  if (Error Err =
-          inContext([&] { return CUDA_CALL(cuStreamGetCtx, Stream, &Theirs); }))
-    return Err;
-  if (Theirs != Primary)
-    return makeError(OL_ERRC_INVALID_ARGUMENT,
-                     "the stream is not of the GPU's primary context");
-  return std::make_unique<CUDAQueueTy>(*this, Stream, false);
-}
-
-Expected<std::unique_ptr<GenericGraphTy>>
-CUDADeviceTy::createGraph(GenericContextTy &) {
-  return createCUDAGraph(*this);
-}
-
-Expected<std::unique_ptr<GenericMarkerTy>>
-CUDADeviceTy::createMarker(GenericContextTy &, bool Timed) {
-  CUevent Event = nullptr;
-  if (Error Err = inContext([&] {
-        return CUDA_CALL(cuEventCreate, &Event,
-                         Timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
-      }))
-    return Err;
-  return std::make_unique<CUDAMarkerTy>(*this, Event);
-}
-
-Expected<unsigned> CUDADeviceTy::rankImage(StringRef Image) {
-  Expected<CUDAImage> Read = CUDAImage::read(Image, Capability);
-  if (!Read)
-    return Read.takeError();
-  return Read->Rank;
-}
-
-unsigned CUDADeviceTy::rankBitcode(StringRef Processor) {
-  unsigned Target = 0;
-  if (!Processor.consume_front("sm_") || Processor.consumeInteger(10, Target))
-    return 1;
-  // A suffix, as in sm_90a, ties it to that very GPU.
-  return Target == Capability || (Target < Capability && Processor.empty())
-             ? Target
-             : 0;
-}
-
-Expected<std::unique_ptr<GenericProgramTy>>
-CUDADeviceTy::loadProgram(GenericContextTy &, const ImageTy &Image) {
-  Expected<CUDAImage> Read = CUDAImage::read(Image.Bytes, Capability);
-  if (!Read)
-    return Read.takeError();
-  Expected<CUmodule> Module = inContext([&] { return loadModule(Read->Code); });
-  if (!Module)
-    return Module.takeError();
-  return std::make_unique<CUDAProgramTy>(*this, std::move(*Read), *Module);
 }
 
 } // namespace offload

@@ -7,12 +7,12 @@
 
 #include "common/PluginInterface.h"
 #include "cuda/CUDADriver.h"
-
-#include <mutex>
+#include "support/Mutex.h"
 
 namespace offload {
 
-class CUDADeviceTy final : public GenericDeviceTy {
+/// CUDAPlugin.cpp adds the making of queues, markers, batches and programs.
+class CUDADeviceTy : public GenericDeviceTy {
 public:
   CUDADeviceTy(const CUDADriver &Driver, const Settings &Config)
       : Driver(Driver), Config(Config) {}
@@ -23,33 +23,23 @@ public:
 
   /// Makes the context on first use.
   Expected<CUcontext> primaryContext() {
-    if (CUcontext Made = Primary.load(std::memory_order_acquire);
-        LLVM_LIKELY(Made))
-      return Made;
+    if (CUcontext Context = Primary.load(std::memory_order_acquire);
+        LLVM_LIKELY(Context))
+      return Context;
     return start();
   }
 
-  /// Calls \p Body with the primary context current, and leaves the thread's
-  /// context as it was.
+  /// Calls \p Body with the primary context current and in the relaxed capture
+  /// mode, and leaves the thread as it was.
   template <typename BodyFn> auto inContext(BodyFn Body) -> decltype(Body()) {
     Expected<CUcontext> Wanted = primaryContext();
     if (!Wanted)
       return Wanted.takeError();
     return inContext(*Wanted, Body);
   }
-  /// Makes a call that names a stream or an event. Recent drivers take the
-  /// context from that, whichever is current; asking for the current one would
-  /// cost 1% of a launch, and switching it makes threads contend. A driver that
-  /// refuses such a call gets the context from then on.
-  /// The default stream always needs it, and so has a flag of its own.
-  template <typename CallFn>
-  CUresult onStream(const std::atomic<bool> &Needed, CallFn Call) {
-    CUresult Result = LLVM_UNLIKELY(Needed.load(std::memory_order_relaxed))
-                          ? CUDA_ERROR_INVALID_CONTEXT
-                          : Call();
-    return LLVM_LIKELY(Result == CUDA_SUCCESS)
-               ? Result
-               : retryInContext(Needed, Result, Call);
+  /// The same in the thread's own mode, once the context has been made.
+  CUresult callInContext(llvm::function_ref<CUresult()> Call) {
+    return callIn(Primary, Call);
   }
   /// For destructors: a failure here is the device's, which others report.
   template <typename BodyFn> void releaseInContext(BodyFn Body) {
@@ -59,10 +49,11 @@ public:
     }));
   }
 
-  /// Lets this GPU reach the other's memory directly, where the hardware can.
-  Error connectTo(CUDADeviceTy &Peer);
-  /// The context must be current.
+  /// Lets this GPU reach the ends of a copy directly, where the hardware can.
+  Error connectTo(const CopyTy &Copy);
+  // For these two, the context must be current.
   Expected<CUmodule> loadModule(const char *Image);
+  Error prepareToPrint();
 
   Expected<void *> allocate(GenericContextTy &Context, ol_alloc_type_t Kind,
                             size_t Size) override;
@@ -70,41 +61,27 @@ public:
                 size_t Size) override;
   Expected<void *> pin(void *Address, size_t Size) override;
   Error unpin(void *Address) override;
-  Expected<ForeignMemory> classify(const void *Address, size_t Size) override;
+  Expected<ForeignMemoryTy> locate(const void *Address, size_t Size) override;
   Expected<std::optional<uint64_t>> freeMemory() override;
-  Expected<std::unique_ptr<GenericQueueTy>>
-  createQueue(GenericContextTy &Context) override;
-  Expected<std::unique_ptr<GenericQueueTy>>
-  createQueueWithPriority(GenericContextTy &Context,
-                          olx_priority_t Priority) override;
-  Expected<std::unique_ptr<GenericQueueTy>>
-  wrapQueue(GenericContextTy &Context, void *NativeHandle) override;
-  Expected<std::unique_ptr<GenericGraphTy>>
-  createGraph(GenericContextTy &Context) override;
-  Expected<std::unique_ptr<GenericMarkerTy>>
-  createMarker(GenericContextTy &Context, bool Timed) override;
-  Expected<unsigned> rankImage(StringRef Image) override;
-  unsigned rankBitcode(StringRef Processor) override;
-  Expected<std::unique_ptr<GenericProgramTy>>
-  loadProgram(GenericContextTy &Context, const ImageTy &Image) override;
 
   const CUDADriver &Driver;
   CUdevice Native = 0;
-  /// As in sm_90.
-  unsigned Capability = 0;
   bool CanPrefetch = false;
   /// Null if the driver may not compile PTX.
   CUfunction FillKernel = nullptr;
   CUfunction RepeatKernel = nullptr;
   CUfunction StridedCopyKernel = nullptr;
-  /// See onStream.
+  /// Whether calls on streams and events have turned out to need the context.
   std::atomic<bool> NeedsContext = false;
   /// The loaded programs that call printf or assert.
   std::atomic<unsigned> NumPrinters = 0;
+  /// Context for the first of those, and always empty.
+  std::atomic<CUstream> IdleStream = nullptr;
 
 private:
   template <typename BodyFn>
   auto inContext(CUcontext Wanted, BodyFn Body) -> decltype(Body()) {
+    const RelaxedCapture Relaxed(Driver);
     std::optional<decltype(Body())> Outcome;
     CUresult Result = callIn(Wanted, [&] {
       Outcome.emplace(Body());
@@ -115,26 +92,15 @@ private:
     return std::move(*Outcome);
   }
 
-  template <typename CallFn>
-  [[gnu::noinline]] CUresult retryInContext(const std::atomic<bool> &Needed,
-                                            CUresult Result, CallFn Call) {
-    if (Result != CUDA_ERROR_INVALID_CONTEXT &&
-        Result != CUDA_ERROR_INVALID_HANDLE &&
-        Result != CUDA_ERROR_CONTEXT_IS_DESTROYED)
-      return Result;
-    if (!Needed)
-      NeedsContext = true;
-    return callIn(Primary, Call);
-  }
   CUresult callIn(CUcontext Wanted, llvm::function_ref<CUresult()> Call);
   Expected<CUcontext> start();
   Error prepareContext();
-  CUmodule loadOwnModule(const char *PTX);
+  CUmodule loadBuiltins(const char *PTX);
 
   const Settings &Config;
-  std::mutex Lock;
+  Mutex<Rank::PluginSetup> Lock;
   std::atomic<CUcontext> Primary = nullptr;
-  std::vector<CUmodule> OwnModules;
+  std::vector<CUmodule> Builtins;
   std::vector<CUDADeviceTy *> Peers;
 };
 

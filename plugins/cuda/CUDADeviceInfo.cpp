@@ -31,8 +31,9 @@ Error CUDADeviceTy::describe(int Ordinal) {
       FirstFailure = Driver.cuDeviceGetAttribute(&Value, Attribute, Native);
     return Value;
   };
-  Capability = 10 * Ask(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-               Ask(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  const unsigned Capability =
+      10 * Ask(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+      Ask(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   CanPrefetch = Ask(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) != 0;
   Info.ComputeUnits = Ask(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   Info.Lanes = Ask(CU_DEVICE_ATTRIBUTE_WARP_SIZE);
@@ -59,8 +60,8 @@ Error CUDADeviceTy::describe(int Ordinal) {
   Info.Vendor = "NVIDIA";
   Info.VendorId = 0x10DE;
   Info.DriverVersion = std::to_string(Version);
-  Info.Architecture = Info.BitcodeProcessor =
-      "sm_" + std::to_string(Capability);
+  Info.Architecture = "sm_" + std::to_string(Capability);
+  Info.Target = {ImageFamily::NVIDIA, Info.Architecture};
   Info.ResidentWarps = ResidentThreads / Info.Lanes;
   Info.MemorySize = Info.MaxAllocationSize = MemorySize;
   Info.DefaultGroupSize = 128;

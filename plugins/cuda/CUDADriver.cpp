@@ -2,7 +2,7 @@
 
 #include "cuda/CUDADriver.h"
 
-#include "common/VendorLibrary.h"
+#include "support/VendorLibrary.h"
 
 namespace offload {
 namespace {
@@ -85,6 +85,7 @@ Error CUDADriver::load() {
   if (Error Err = Library->bind(Name, OFFLOAD_QUOTE(Name)))                    \
     return Err;
   OFFLOAD_CUDA_FUNCTIONS(OFFLOAD_BIND)
+  OFFLOAD_CUDA_CAPTURE_FUNCTIONS(OFFLOAD_BIND)
 #undef OFFLOAD_BIND
 #undef OFFLOAD_QUOTE
   if (Error Err = Library->bind(eventElapsedTime, "cuEventElapsedTime"))

@@ -5,7 +5,7 @@
 #ifndef OFFLOAD_CUDA_CUDADRIVER_H
 #define OFFLOAD_CUDA_CUDADRIVER_H
 
-#include "common/Error.h"
+#include "support/Error.h"
 
 #include <cuda.h>
 
@@ -34,6 +34,9 @@
   X(cuGraphLaunch) X(cuGraphExecDestroy)                                       \
   X(cuOccupancyMaxPotentialBlockSize)                                          \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
+/// Their results only steer the calls around them.
+#define OFFLOAD_CUDA_CAPTURE_FUNCTIONS(X)                                      \
+  X(cuThreadExchangeStreamCaptureMode) X(cuStreamIsCapturing)
 // clang-format on
 
 namespace offload {
@@ -41,20 +44,16 @@ namespace offload {
 struct CUDADriver {
   Error load();
 
-  Error check(CUresult Result, const char *Function) const {
+  [[gnu::always_inline]] Error check(CUresult Result,
+                                     const char *Function) const {
     return LLVM_LIKELY(Result == CUDA_SUCCESS) ? Error::success()
                                                : describe(Result, Function);
-  }
-  /// For cuStreamQuery and cuEventQuery.
-  Expected<bool> isReady(CUresult Result, const char *Function) const {
-    if (Result == CUDA_SUCCESS || Result == CUDA_ERROR_NOT_READY)
-      return Result == CUDA_SUCCESS;
-    return describe(Result, Function);
   }
 
   // NOLINTBEGIN(readability-identifier-naming, bugprone-macro-parentheses)
 #define OFFLOAD_DECLARE(Name) decltype(&::Name) Name = nullptr;
   OFFLOAD_CUDA_FUNCTIONS(OFFLOAD_DECLARE)
+  OFFLOAD_CUDA_CAPTURE_FUNCTIONS(OFFLOAD_DECLARE)
 #undef OFFLOAD_DECLARE
   // The first versions of these, which drivers older than cuda.h have too.
   CUresult (*eventElapsedTime)(float *, CUevent, CUevent) = nullptr;
@@ -70,6 +69,27 @@ struct CUDADriver {
 private:
   [[gnu::cold, gnu::noinline]] Error describe(CUresult Result,
                                               const char *Function) const;
+};
+
+/// While the application captures a stream, the driver refuses allocations,
+/// queries and the like, and spoils the capture, unless their thread is in this
+/// mode.
+class RelaxedCapture {
+public:
+  explicit RelaxedCapture(const CUDADriver &Driver)
+      : Driver(Driver),
+        IsSet(Driver.cuThreadExchangeStreamCaptureMode(&Mode) == CUDA_SUCCESS) {
+  }
+  RelaxedCapture(const RelaxedCapture &) = delete;
+  ~RelaxedCapture() {
+    if (IsSet)
+      Driver.cuThreadExchangeStreamCaptureMode(&Mode);
+  }
+
+private:
+  const CUDADriver &Driver;
+  CUstreamCaptureMode Mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  const bool IsSet;
 };
 
 /// Calls a function of the CUDADriver named Driver, and gives an Error.

@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-//
-// Nodes are added one by one. Capturing a stream would be shorter, but would
-// make a cuCtxSynchronize on another of the application's threads fail.
 
 #include "cuda/CUDAGraph.h"
 
 #include "cuda/CUDAProgram.h"
-#include "cuda/CUDAQueue.h"
 
 namespace offload {
 namespace {
@@ -26,143 +22,88 @@ CUDA_KERNEL_NODE_PARAMS_v1 kernelNodeOf(CUfunction Function,
           const_cast<void **>(Launch.Args)};
 }
 
-/// Turns what it is given into a chain of nodes. The context is current.
-class NodeChain final : public CUDAWorkTy {
-public:
-  NodeChain(CUDADeviceTy &Device, CUgraph Graph, CUcontext Context)
-      : CUDAWorkTy(Device), Graph(Graph), Context(Context) {}
-
-  Error launch(GenericKernelTy &Kernel, const LaunchTy &Launch) override {
-    return launchOwn(static_cast<CUDAKernelTy &>(Kernel).Function, Launch);
-  }
-  Error copy(CopyEndTy To, CopyEndTy From, size_t Size) override {
-    if (Error Err = connectTo(To, From))
-      return Err;
-    PitchesTy Tight = {Size, Size};
-    return copyBox(boxOf({To, Tight}, {From, Tight}, {Size}));
-  }
-
-  Error mark(GenericMarkerTy &) override { return notInGraph(); }
-  Error waitFor(GenericMarkerTy &) override { return notInGraph(); }
-  Expected<bool> hasPendingWork() override { return notInGraph(); }
-
-  /// What the next node follows.
-  llvm::SmallVector<CUgraphNode, 2> Last;
-
-private:
-  static Error notInGraph() {
-    return makeError(OL_ERRC_UNSUPPORTED,
-                     "a graph's node is a launch, a copy or a fill");
-  }
-
-  template <typename AddFn, typename... Ts>
-  Error addNode(AddFn Add, const char *Name, const Ts &...Details) {
-    CUgraphNode Added = nullptr;
-    if (Error Err = Driver.check(
-            Add(&Added, Graph, Last.data(), Last.size(), Details...), Name))
-      return Err;
-    Last = {Added};
-    return Error::success();
-  }
-
-  Error launchOwn(CUfunction Function, const LaunchTy &Launch) override {
-    CUDA_KERNEL_NODE_PARAMS_v1 Params = kernelNodeOf(Function, Launch);
-    if (Error Err =
-            addNode(Driver.graphAddKernelNode, "cuGraphAddKernelNode", &Params);
-        Err || !Launch.Cooperative)
-      return Err;
-    CUkernelNodeAttrValue Value = {};
-    Value.cooperative = 1;
-    return CUDA_CALL(cuGraphKernelNodeSetAttribute, Last.front(),
-                     CU_KERNEL_NODE_ATTRIBUTE_COOPERATIVE, &Value);
-  }
-
-  Error setElements(CUdeviceptr To, uint32_t Value, size_t ElementSize,
-                    size_t Count) override {
-    CUDA_MEMSET_NODE_PARAMS Params = {To,    0, Value, unsigned(ElementSize),
-                                      Count, 1};
-    return addNode(Driver.cuGraphAddMemsetNode, "cuGraphAddMemsetNode", &Params,
-                   Context);
-  }
-
-  Error copyBox(const CUDA_MEMCPY3D &Box) override {
-    return addNode(Driver.cuGraphAddMemcpyNode, "cuGraphAddMemcpyNode", &Box,
-                   Context);
-  }
-
-  CUgraph const Graph;
-  CUcontext const Context;
-};
-
-class CUDAGraphTy final : public GenericGraphTy {
-public:
-  CUDAGraphTy(CUDADeviceTy &Device, CUgraph Graph, CUcontext Context)
-      : Device(Device), Driver(Device.Driver), Graph(Graph), Context(Context) {}
-
-  ~CUDAGraphTy() override {
-    Device.releaseInContext([&] {
-      if (Ready)
-        Driver.cuGraphExecDestroy(Ready);
-      Driver.cuGraphDestroy(Graph);
-    });
-  }
-
-  Error add(ArrayRef<size_t> After,
-            llvm::function_ref<Error(GenericQueueTy &)> Submit) override {
-    NodeChain Chain(Device, Graph, Context);
-    for (size_t Earlier : After)
-      Chain.Last.push_back(Nodes[Earlier]);
-    if (Error Err = Device.inContext([&] { return Submit(Chain); }))
-      return Err;
-    Nodes.push_back(Chain.Last.front());
-    return Error::success();
-  }
-
-  Error finish() override {
-    return Device.inContext([&] {
-      return CUDA_CALL(cuGraphInstantiateWithFlags, &Ready, Graph, 0);
-    });
-  }
-
-  Error update(size_t Node, GenericKernelTy &Kernel,
-               const LaunchTy &Launch) override {
-    CUDA_KERNEL_NODE_PARAMS_v1 Params =
-        kernelNodeOf(static_cast<CUDAKernelTy &>(Kernel).Function, Launch);
-    return Device.inContext([&] {
-      return Driver.check(
-          Driver.graphExecKernelNodeSetParams(Ready, Nodes[Node], &Params),
-          "cuGraphExecKernelNodeSetParams");
-    });
-  }
-
-  Error launch(GenericQueueTy &Queue) override {
-    return static_cast<CUDAQueueTy &>(Queue).launchGraph(Ready);
-  }
-
-private:
-  CUDADeviceTy &Device;
-  const CUDADriver &Driver;
-  /// Kept, since updates name its nodes.
-  CUgraph const Graph;
-  CUcontext const Context;
-  CUgraphExec Ready = nullptr;
-  /// The last of each chain.
-  std::vector<CUgraphNode> Nodes;
-};
-
 } // namespace
 
-Expected<std::unique_ptr<GenericGraphTy>>
-createCUDAGraph(CUDADeviceTy &Device) {
-  const CUDADriver &Driver = Device.Driver;
-  Expected<CUcontext> Context = Device.primaryContext();
-  if (!Context)
-    return Context.takeError();
-  CUgraph Graph = nullptr;
-  if (Error Err =
-          Device.inContext([&] { return CUDA_CALL(cuGraphCreate, &Graph, 0); }))
+Expected<std::unique_ptr<GenericBatchTy>>
+CUDAGraphTy::create(CUDADeviceTy &Device, ArrayRef<BatchNodeTy> Nodes) {
+  std::unique_ptr<CUDAGraphTy> Batch(new CUDAGraphTy(Device));
+  if (Error Err = Device.inContext([&] { return Batch->build(Nodes); }))
     return Err;
-  return std::make_unique<CUDAGraphTy>(Device, Graph, *Context);
+  return Batch;
+}
+
+CUDAGraphTy::~CUDAGraphTy() {
+  Device.releaseInContext([&] {
+    if (Ready)
+      Driver.cuGraphExecDestroy(Ready);
+    if (Graph)
+      Driver.cuGraphDestroy(Graph);
+  });
+}
+
+Error CUDAGraphTy::addNode(const DriverWork &Work,
+                           llvm::SmallVectorImpl<CUgraphNode> &Last) {
+  auto Add = [&](auto Function, const char *Name, const auto &...Details) {
+    CUgraphNode Added = nullptr;
+    const CUresult Result =
+        Function(&Added, Graph, Last.data(), Last.size(), Details...);
+    Last.assign(1, Added);
+    return Driver.check(Result, Name);
+  };
+  CUcontext Context = llvm::cantFail(Device.primaryContext());
+  if (const auto *Copy = std::get_if<CopyTy>(&Work)) {
+    const CUDA_MEMCPY3D Box = boxOf(*Copy);
+    return Add(Driver.cuGraphAddMemcpyNode, "cuGraphAddMemcpyNode", &Box,
+               Context);
+  }
+  if (const auto *Fill = std::get_if<Memset>(&Work)) {
+    const CUDA_MEMSET_NODE_PARAMS Params = {
+        Fill->To, 0, Fill->Value, Fill->ElementSize, Fill->Count, 1};
+    return Add(Driver.cuGraphAddMemsetNode, "cuGraphAddMemsetNode", &Params,
+               Context);
+  }
+  const auto &[Function, Launch] = *std::get_if<FunctionLaunch>(&Work);
+  const CUDA_KERNEL_NODE_PARAMS_v1 Params = kernelNodeOf(Function, Launch);
+  if (Error Err =
+          Add(Driver.graphAddKernelNode, "cuGraphAddKernelNode", &Params);
+      Err || !Launch.Cooperative)
+    return Err;
+  CUkernelNodeAttrValue Value = {};
+  Value.cooperative = 1;
+  return CUDA_CALL(cuGraphKernelNodeSetAttribute, Last.front(),
+                   CU_KERNEL_NODE_ATTRIBUTE_COOPERATIVE, &Value);
+}
+
+Error CUDAGraphTy::build(ArrayRef<BatchNodeTy> Nodes) {
+  if (Error Err = CUDA_CALL(cuGraphCreate, &Graph, 0))
+    return Err;
+  for (const BatchNodeTy &Node : Nodes) {
+    llvm::SmallVector<CUgraphNode, 2> Last;
+    for (size_t Earlier : Node.After)
+      Last.push_back(Ends[Earlier]);
+    auto Add = [&](const DriverWork &Work) { return addNode(Work, Last); };
+    const auto *Launch = std::get_if<LaunchTy>(&Node.Work);
+    const auto *Copy = std::get_if<CopyTy>(&Node.Work);
+    if (Error Err = Launch ? Add(FunctionLaunch{functionOf(*Launch), *Launch})
+                    : Copy
+                        ? lower(Device, *Copy, Add)
+                        : lower(Device, *std::get_if<FillTy>(&Node.Work), Add))
+      return Err;
+    if (Last.size() != 1)
+      return makeError(OL_ERRC_UNSUPPORTED, "a graph's node has no work");
+    Ends.push_back(Last.front());
+  }
+  return CUDA_CALL(cuGraphInstantiateWithFlags, &Ready, Graph, 0);
+}
+
+Error CUDAGraphTy::update(size_t Node, const LaunchTy &Launch) {
+  const CUDA_KERNEL_NODE_PARAMS_v1 Params =
+      kernelNodeOf(functionOf(Launch), Launch);
+  return Device.inContext([&] {
+    return Driver.check(
+        Driver.graphExecKernelNodeSetParams(Ready, Ends[Node], &Params),
+        "cuGraphExecKernelNodeSetParams");
+  });
 }
 
 } // namespace offload

@@ -1,50 +1,43 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The backend for NVIDIA GPUs, on the CUDA driver API.
 
-#include "cuda/CUDAPlugin.h"
-
-#include "common/CompilerABI.h"
-#include "cuda/CUDADevice.h"
-#include "cuda/CUDAImage.h"
+#include "common/PluginHelpers.h"
+#include "cuda/CUDAGraph.h"
+#include "cuda/CUDAProgram.h"
+#include "cuda/CUDAQueue.h"
 
 namespace offload {
 namespace {
 
-/// Devices use their primary contexts, so that memory and streams are shared
-/// with the CUDA runtime and the libraries on it.
-class CUDAContextTy final : public GenericContextTy {
+class WholeCUDADevice final : public CUDADeviceTy {
 public:
-  explicit CUDAContextTy(CUDADeviceTy *OnlyDevice) : OnlyDevice(OnlyDevice) {}
+  using CUDADeviceTy::CUDADeviceTy;
 
-  Expected<void *> nativeHandle() override {
-    if (!OnlyDevice)
-      return makeError(OL_ERRC_UNSUPPORTED,
-                       "a context of several GPUs has no single CUcontext");
-    return OnlyDevice->primaryContext();
+  Expected<std::unique_ptr<GenericQueueTy>>
+  createQueue(GenericContextTy &, const QueueOptionsTy &Options) override {
+    return createCUDAQueue(*this, Options);
   }
-
-private:
-  CUDADeviceTy *const OnlyDevice;
+  Expected<std::unique_ptr<GenericMarkerTy>> createMarker(GenericContextTy &,
+                                                          bool Timed) override {
+    return createCUDAMarker(*this, Timed);
+  }
+  Expected<std::unique_ptr<GenericBatchTy>>
+  createBatch(GenericContextTy &, ArrayRef<BatchNodeTy> Nodes) override {
+    return CUDAGraphTy::create(*this, Nodes);
+  }
+  Expected<std::unique_ptr<GenericProgramTy>>
+  loadProgram(GenericContextTy &, const Image &Code) override {
+    return loadCUDAProgram(*this, Code);
+  }
 };
 
 class CUDAPluginTy final : public GenericPluginTy {
 public:
-  explicit CUDAPluginTy(const Settings &Config) : Config(Config) {}
-
-  ol_platform_backend_t backend() const override {
-    return OL_PLATFORM_BACKEND_CUDA;
-  }
-  StringRef name() const override { return "CUDA"; }
-  StringRef vendor() const override { return "NVIDIA"; }
-  bool recognizes(StringRef Image) const override {
-    return CUDAImage::recognizes(Image);
-  }
-  std::optional<BitcodeUseTy> bitcodeUse() const override {
-    return BitcodeUseTy{"nvptx64", compiler_abi::PTX};
-  }
-
-  Expected<std::vector<ImageInfoTy>> describeImage(StringRef Image) override {
-    return CUDAImage::describe(Image);
-  }
+  explicit CUDAPluginTy(const Settings &Config)
+      : GenericPluginTy(
+            {OL_PLATFORM_BACKEND_CUDA, "CUDA", "NVIDIA", ImageFamily::NVIDIA}),
+        Config(Config) {}
 
   Expected<DeviceList> findDevices() override {
     if (Error Err = Driver.load())
@@ -56,7 +49,7 @@ public:
       return Err;
     DeviceList Devices;
     for (int Ordinal = 0; Ordinal < Count; ++Ordinal) {
-      auto Found = std::make_unique<CUDADeviceTy>(Driver, Config);
+      auto Found = std::make_unique<WholeCUDADevice>(Driver, Config);
       if (Error Err = Found->describe(Ordinal))
         return withContext(std::move(Err), "asking about GPU {0}", Ordinal);
       Devices.push_back(std::move(Found));
@@ -64,11 +57,14 @@ public:
     return Devices;
   }
 
+  /// Devices use their primary contexts, so that memory and streams are shared
+  /// with the CUDA runtime and the libraries on it.
   Expected<std::unique_ptr<GenericContextTy>>
   createContext(ArrayRef<GenericDeviceTy *> Devices) override {
-    return std::make_unique<CUDAContextTy>(
-        Devices.size() == 1 ? static_cast<CUDADeviceTy *>(Devices.front())
-                            : nullptr);
+    return createDeviceContext(
+        Devices, "CUcontext", [](GenericDeviceTy &Device) -> Expected<void *> {
+          return static_cast<CUDADeviceTy &>(Device).primaryContext();
+        });
   }
 
 private:

@@ -2,19 +2,38 @@
 
 #include "cuda/CUDAProgram.h"
 
-#include "llvm/ADT/STLExtras.h"
+#include "common/PluginHelpers.h"
+#include "image/CUDAImage.h"
 
 namespace offload {
 namespace {
 
-template <typename Symbols>
-std::vector<std::string> exportedNames(const Symbols &All) {
-  std::vector<std::string> Names;
-  for (const auto &[Name, Symbol] : All)
-    if (Symbol.IsExported && !isCompilersOwn(Name))
-      Names.push_back(Name);
-  return Names;
-}
+class CUDAProgramTy final : public GenericProgramTy {
+public:
+  CUDAProgramTy(CUDADeviceTy &Device, const CUDAImage &Code, CUmodule Module)
+      : Device(Device), Driver(Device.Driver), Code(Code), Module(Module) {
+    Device.NumPrinters += Code.Prints;
+  }
+  ~CUDAProgramTy() override {
+    Device.NumPrinters -= Code.Prints;
+    Device.releaseInContext([&] { Driver.cuModuleUnload(Module); });
+  }
+
+  Expected<std::unique_ptr<GenericKernelTy>>
+  findKernel(StringRef Name) override;
+  Expected<GlobalTy> findGlobal(StringRef Name) override;
+  Error run(LifeStage Stage, GenericQueueTy &Queue) override;
+
+private:
+  Expected<std::vector<void *>> findEntriesByPriority(StringRef Prefix);
+  Error writeArray(GenericQueueTy &Queue, StringRef Prefix, char *Array,
+                   ArrayRef<void *> Entries);
+
+  CUDADeviceTy &Device;
+  const CUDADriver &Driver;
+  const CUDAImage &Code;
+  CUmodule const Module;
+};
 
 } // namespace
 
@@ -41,25 +60,14 @@ CUDAKernelTy::maxCooperativeGroups(uint32_t GroupSize,
   return PerUnit * Device.Info.ComputeUnits;
 }
 
-CUDAProgramTy::~CUDAProgramTy() {
-  Device.NumPrinters -= Image.Prints;
-  Device.releaseInContext([&] { Driver.cuModuleUnload(Module); });
-}
-
-std::vector<std::string> CUDAProgramTy::listSymbols(ol_symbol_kind_t Kind) {
-  return Kind == OL_SYMBOL_KIND_KERNEL ? exportedNames(Image.Kernels)
-                                       : exportedNames(Image.Variables);
-}
-
 Expected<std::unique_ptr<GenericKernelTy>>
 CUDAProgramTy::findKernel(StringRef Name) {
-  auto Described = Image.Kernels.find(Name.str());
-  if (Described == Image.Kernels.end())
-    return makeError(OL_ERRC_NOT_FOUND, "the program has no kernel '{0}'",
-                     Name);
+  auto Described = findSymbol(Code.KernelsByName, "kernel", Name);
+  if (!Described)
+    return Described.takeError();
 
   // The driver would read as many arguments as it knows of, given or not.
-  if (!Described->second.Info.Params)
+  if (!Described->Info.Params)
     return makeError(OL_ERRC_UNSUPPORTED,
                      "kernel '{0}' has a parameter of a PTX type whose size is "
                      "unknown; load its cubin instead",
@@ -72,7 +80,7 @@ CUDAProgramTy::findKernel(StringRef Name) {
   // With lazy loading, getting the function is what loads it.
   if (Error Err = Device.inContext([&] {
         if (Error Err = CUDA_CALL(cuModuleGetFunction, &Function, Module,
-                                  Described->first.c_str()))
+                                  Name.str().c_str()))
           return Err;
         if (Error Err =
                 CUDA_CALL(cuFuncGetAttribute, &MaxThreads,
@@ -93,7 +101,7 @@ CUDAProgramTy::findKernel(StringRef Name) {
     return withContext(std::move(Err), "loading kernel '{0}'", Name);
 
   auto Kernel = std::make_unique<CUDAKernelTy>(Device, Function);
-  Kernel->Info = Described->second.Info;
+  Kernel->Info = Described->Info;
   Kernel->Info.MaxGroupSize = MaxThreads;
   Kernel->Info.StaticGroupMemory = StaticBytes;
   Kernel->Info.KnowsStaticGroupMemory = true;
@@ -102,36 +110,31 @@ CUDAProgramTy::findKernel(StringRef Name) {
 }
 
 Expected<GlobalTy> CUDAProgramTy::findGlobal(StringRef Name) {
-  auto Described = Image.Variables.find(Name.str());
-  if (Described == Image.Variables.end())
-    return makeError(OL_ERRC_NOT_FOUND, "the program has no variable '{0}'",
-                     Name);
+  auto Variable = findSymbol(Code.VariablesByName, "variable", Name);
+  if (!Variable)
+    return Variable.takeError();
   CUdeviceptr Address = 0;
   size_t Size = 0;
   if (Error Err = Device.inContext([&] {
         return CUDA_CALL(cuModuleGetGlobal, &Address, &Size, Module,
-                         Described->first.c_str());
+                         Name.str().c_str());
       }))
     return withContext(std::move(Err), "finding variable '{0}'", Name);
 
-  const CUDAImage::Variable &Variable = Described->second;
-  if (Variable.Size && *Variable.Size != Size)
-    return makeError(
-        OL_ERRC_INVALID_BINARY,
-        "variable '{0}' has {1} bytes in the image, but {2} on the "
-        "device",
-        Name, *Variable.Size, Size);
+  if (Variable->Size && *Variable->Size != Size)
+    return badImage("variable '{0}' has {1} bytes in the image, but {2} on the "
+                    "device",
+                    Name, *Variable->Size, Size);
   return GlobalTy{reinterpret_cast<void *>(Address), Size,
-                  Variable.InitialValue};
+                  Variable->InitialValue};
 }
 
 /// Each entry is a variable that holds a function's address, and has the
 /// function's priority at the end of its name.
 Expected<std::vector<void *>>
-CUDAProgramTy::findEntriesByPriority(StringRef Stage) {
-  std::string Prefix = ("__" + Stage + "_array_object_").str();
+CUDAProgramTy::findEntriesByPriority(StringRef Prefix) {
   std::multimap<unsigned, void *> Entries;
-  for (StringRef Name : llvm::make_first_range(Image.Variables)) {
+  for (StringRef Name : llvm::make_first_range(Code.VariablesByName)) {
     if (!Name.starts_with(Prefix))
       continue;
     Expected<GlobalTy> Entry = findGlobal(Name);
@@ -140,67 +143,75 @@ CUDAProgramTy::findEntriesByPriority(StringRef Stage) {
     unsigned Priority = 0;
     if (Name.rsplit('_').second.getAsInteger(10, Priority) ||
         Entry->Size != sizeof(void *))
-      return makeError(OL_ERRC_INVALID_BINARY,
-                       "'{0}' is not a function's address with a priority",
-                       Name);
+      return badImage("'{0}' is not a function's address with a priority",
+                      Name);
     Entries.emplace(Priority, Entry->Address);
   }
   auto Addresses = llvm::make_second_range(Entries);
   return std::vector<void *>(Addresses.begin(), Addresses.end());
 }
 
+Error CUDAProgramTy::writeArray(GenericQueueTy &Queue, StringRef Prefix,
+                                char *Array, ArrayRef<void *> Entries) {
+  for (auto [Name, Count] :
+       {std::pair("start", size_t(0)), {"end", Entries.size()}}) {
+    Expected<GlobalTy> Bound = findGlobal((Prefix + Name).str());
+    if (!Bound)
+      return Bound.takeError();
+    char *Value = Array + Count * sizeof(void *);
+    if (Error Err = Queue.submit({CopyTy{{Bound->Address, &Device},
+                                         {static_cast<void *>(&Value), nullptr},
+                                         {sizeof(Value)},
+                                         true}}))
+      return Err;
+  }
+  for (auto [Index, Entry] : llvm::enumerate(Entries))
+    if (Error Err =
+            Queue.submit({CopyTy{{Array + Index * sizeof(void *), &Device},
+                                 {Entry, &Device},
+                                 {sizeof(void *)}}}))
+      return Err;
+  return Error::success();
+}
+
 /// clang's kernel walks an array that the runtime has to build.
-Error CUDAProgramTy::runStage(GenericQueueTy &Queue, StringRef Stage) {
-  std::string KernelName = ("nvptx$device$" + Stage).str();
-  if (!Image.Kernels.contains(KernelName))
+Error CUDAProgramTy::run(LifeStage Stage, GenericQueueTy &Queue) {
+  const std::string Word = Stage == LifeStage::Constructors ? "init" : "fini";
+  const std::string Name = "nvptx$device$" + Word,
+                    Prefix = "__" + Word + "_array_";
+  if (!Code.KernelsByName.contains(Name))
     return Error::success();
-  auto Kernel = findKernel(KernelName);
-  if (!Kernel)
-    return Kernel.takeError();
-  Expected<std::vector<void *>> Entries = findEntriesByPriority(Stage);
+  Expected<std::vector<void *>> Entries =
+      findEntriesByPriority(Prefix + "object_");
   if (!Entries || Entries->empty())
     return Entries.takeError();
 
   GenericContextTy Unused;
-  size_t ArraySize = Entries->size() * sizeof(void *);
-  Expected<void *> Array =
-      Device.allocate(Unused, OL_ALLOC_TYPE_DEVICE, ArraySize);
+  const size_t Size = Entries->size() * sizeof(void *);
+  Expected<void *> Array = Device.allocate(Unused, OL_ALLOC_TYPE_DEVICE, Size);
   if (!Array)
     return Array.takeError();
-  auto Run = [&]() -> Error {
-    auto *Next = static_cast<char *>(*Array);
-    auto StoreBound = [&](StringRef Bound) -> Error {
-      auto Variable = findGlobal(("__" + Stage + "_array_" + Bound).str());
-      if (!Variable)
-        return Variable.takeError();
-      return Queue.copy({Variable->Address, &Device}, {&Next, nullptr},
-                        sizeof(Next));
-    };
-    if (Error Err = StoreBound("start"))
-      return Err;
-    for (void *Entry : *Entries) {
-      if (Error Err =
-              Queue.copy({Next, &Device}, {Entry, &Device}, sizeof(Next)))
+  Error Err = writeArray(Queue, Prefix, static_cast<char *>(*Array), *Entries);
+  if (!Err)
+    Err = runAlone(Queue, Name, findKernel(Name));
+  if (Err)
+    keepFirst(Err, Queue.finish());
+  keepFirst(Err, Device.release(Unused, OL_ALLOC_TYPE_DEVICE, *Array, Size));
+  return Err;
+}
+
+Expected<std::unique_ptr<GenericProgramTy>>
+loadCUDAProgram(CUDADeviceTy &Device, const Image &Code) {
+  const auto &Read = static_cast<const CUDAImage &>(Code);
+  Expected<CUmodule> Module = Device.inContext([&]() -> Expected<CUmodule> {
+    if (Read.Prints)
+      if (Error Err = Device.prepareToPrint())
         return Err;
-      Next += sizeof(Next);
-    }
-    if (Error Err = StoreBound("end"))
-      return Err;
-    return Queue.launch(**Kernel, {{1, 1, 1}, {1, 1, 1}});
-  };
-  Error Err = Run();
-  keepFirst(Err, Queue.finish());
-  keepFirst(Err,
-            Device.release(Unused, OL_ALLOC_TYPE_DEVICE, *Array, ArraySize));
-  return withContext(std::move(Err), "kernel '{0}'", KernelName);
-}
-
-Error CUDAProgramTy::runConstructors(GenericQueueTy &Queue) {
-  return runStage(Queue, "init");
-}
-
-Error CUDAProgramTy::runDestructors(GenericQueueTy &Queue) {
-  return runStage(Queue, "fini");
+    return Device.loadModule(Read.Code.begin());
+  });
+  if (!Module)
+    return Module.takeError();
+  return std::make_unique<CUDAProgramTy>(Device, Read, *Module);
 }
 
 } // namespace offload

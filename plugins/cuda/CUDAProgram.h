@@ -6,7 +6,6 @@
 #define OFFLOAD_CUDA_CUDAPROGRAM_H
 
 #include "cuda/CUDADevice.h"
-#include "cuda/CUDAImage.h"
 
 namespace offload {
 
@@ -26,31 +25,12 @@ private:
   const CUDADriver &Driver;
 };
 
-class CUDAProgramTy final : public GenericProgramTy {
-public:
-  CUDAProgramTy(CUDADeviceTy &Device, CUDAImage Image, CUmodule Module)
-      : Device(Device), Driver(Device.Driver), Image(std::move(Image)),
-        Module(Module) {
-    Device.NumPrinters += this->Image.Prints;
-  }
-  ~CUDAProgramTy() override;
+inline CUfunction functionOf(const LaunchTy &Launch) {
+  return static_cast<CUDAKernelTy *>(Launch.Kernel)->Function;
+}
 
-  std::vector<std::string> listSymbols(ol_symbol_kind_t Kind) override;
-  Expected<std::unique_ptr<GenericKernelTy>>
-  findKernel(StringRef Name) override;
-  Expected<GlobalTy> findGlobal(StringRef Name) override;
-  Error runConstructors(GenericQueueTy &Queue) override;
-  Error runDestructors(GenericQueueTy &Queue) override;
-
-private:
-  Expected<std::vector<void *>> findEntriesByPriority(StringRef Stage);
-  Error runStage(GenericQueueTy &Queue, StringRef Stage);
-
-  CUDADeviceTy &Device;
-  const CUDADriver &Driver;
-  const CUDAImage Image;
-  CUmodule const Module;
-};
+Expected<std::unique_ptr<GenericProgramTy>>
+loadCUDAProgram(CUDADeviceTy &Device, const Image &Code);
 
 } // namespace offload
 

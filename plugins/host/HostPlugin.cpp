@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The backend whose device is the CPU.
 
-#include "host/HostPlugin.h"
-
-#include "common/CompilerABI.h"
-#include "common/Cores.h"
 #include "host/HostProgram.h"
 #include "host/HostQueue.h"
 #include "host/Machine.h"
 #include "host/Pages.h"
+#include "image/CompilerABI.h"
+#include "support/Cores.h"
 
 namespace offload {
 namespace host {
@@ -19,7 +19,7 @@ public:
     Info = describeMachine(Threads);
     // Otherwise bitcode becomes an image with code for each level.
     if (ISA == widestISA())
-      Info.BitcodeProcessor = compiler_abi::ThisProcessor;
+      Info.Target.Processor = compiler_abi::ThisProcessor;
   }
 
   Expected<void *> allocate(GenericContextTy &, ol_alloc_type_t,
@@ -38,28 +38,18 @@ public:
   }
 
   Expected<std::unique_ptr<GenericQueueTy>>
-  createQueue(GenericContextTy &) override {
-    return createHostQueue(Workers, OLX_PRIORITY_NORMAL);
-  }
-  Expected<std::unique_ptr<GenericQueueTy>>
-  createQueueWithPriority(GenericContextTy &,
-                          olx_priority_t Priority) override {
-    return createHostQueue(Workers, Priority);
+  createQueue(GenericContextTy &, const QueueOptionsTy &Options) override {
+    if (Options.Borrowed)
+      return makeError(OL_ERRC_UNSUPPORTED, "the backend has no native queues");
+    return createHostQueue(Workers, Options.Priority);
   }
   Expected<std::unique_ptr<GenericMarkerTy>> createMarker(GenericContextTy &,
                                                           bool Timed) override {
     return createHostMarker(Timed);
   }
-
-  Expected<unsigned> rankImage(StringRef Bytes) override {
-    Expected<HostImage> Image = HostImage::read(Bytes);
-    if (!Image)
-      return Image.takeError();
-    return Image->HasDescriptor ? 2 : 1;
-  }
   Expected<std::unique_ptr<GenericProgramTy>>
-  loadProgram(GenericContextTy &, const ImageTy &Image) override {
-    return loadHostProgram(Image.Bytes, Info, ISA);
+  loadProgram(GenericContextTy &, const Image &Code) override {
+    return loadHostProgram(static_cast<const HostImage &>(Code), Info, ISA);
   }
 
 private:
@@ -69,30 +59,10 @@ private:
 
 class HostPluginTy final : public GenericPluginTy {
 public:
-  explicit HostPluginTy(const Settings &Config) : Config(Config) {}
-
-  ol_platform_backend_t backend() const override {
-    return OL_PLATFORM_BACKEND_HOST;
-  }
-  StringRef name() const override { return Architecture; }
-  StringRef vendor() const override { return "liboffload"; }
-  bool recognizes(StringRef Image) const override {
-    return ELFImage::machineOf(Image) == ELFMachine;
-  }
-  std::optional<BitcodeUseTy> bitcodeUse() const override {
-    return BitcodeUseTy{"nvptx64", compiler_abi::HostImage};
-  }
-
-  Expected<std::vector<ImageInfoTy>> describeImage(StringRef Bytes) override {
-    Expected<HostImage> Image = HostImage::read(Bytes);
-    if (!Image)
-      return Image.takeError();
-    ImageInfoTy Described = {"host"};
-    for (const HostImage::Kernel &Each : Image->Kernels)
-      if (Each.Role == host_abi::KernelRole::Ordinary)
-        Described.Kernels.emplace_back(Each.Name, Each.Info);
-    return std::vector{std::move(Described)};
-  }
+  explicit HostPluginTy(const Settings &Config)
+      : GenericPluginTy({OL_PLATFORM_BACKEND_HOST, HostImage::Architecture,
+                         "liboffload", ImageFamily::Host}),
+        Config(Config) {}
 
   Expected<DeviceList> findDevices() override {
     DeviceList Devices;

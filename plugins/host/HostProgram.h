@@ -6,8 +6,7 @@
 #define OFFLOAD_PLUGINS_HOST_HOSTPROGRAM_H
 
 #include "common/PluginInterface.h"
-#include "common/Settings.h"
-#include "host/HostImage.h"
+#include "image/HostImage.h"
 
 namespace offload::host {
 
@@ -17,6 +16,8 @@ public:
                const DeviceInfoTy &Device)
       : Description(Description), Code(Code), Device(Device) {
     Info = Description.Info;
+    IsHostCode =
+        !Info.Params && Description.Name.starts_with("__omp_offloading_");
   }
 
   Expected<uint32_t> suggestGroupSize(uint32_t DynamicGroupMemory) override;
@@ -32,7 +33,7 @@ private:
 };
 
 Expected<std::unique_ptr<GenericProgramTy>>
-loadHostProgram(StringRef Bytes, const DeviceInfoTy &Device, HostISA ISA);
+loadHostProgram(const HostImage &Code, const DeviceInfoTy &Device, HostISA ISA);
 
 } // namespace offload::host
 

@@ -2,10 +2,9 @@
 
 #include "host/HostQueue.h"
 
-#include "common/StridedCopyPlan.h"
-#include "host/HostProgram.h"
-#include "host/OpenMPRegion.h"
-#include "host/Timeline.h"
+#include "common/PluginHelpers.h"
+#include "common/TransferPlans.h"
+#include "host/JobQueue.h"
 
 #include <cstring>
 
@@ -39,70 +38,66 @@ public:
 class HostQueueTy final : public GenericQueueTy {
 public:
   HostQueueTy(Scheduler &Workers, olx_priority_t Priority)
-      : Line(std::make_shared<Timeline>(Workers, Priority)) {}
+      : Jobs(std::make_shared<JobQueue>(Workers, Priority)) {}
 
-  Error launch(GenericKernelTy &Kernel, const LaunchTy &Launch) override {
-    auto &Own = static_cast<HostKernelTy &>(Kernel);
-    if (isOpenMPRegion(Own))
-      return runOpenMPRegion(*this, Own, Launch);
-    return Line->add(makeLaunch(Own, Launch));
+  Error submit(ArrayRef<DeviceCommand> Commands) override {
+    return issueEach(*this, Commands);
   }
 
-  Error copy(CopyEndTy To, CopyEndTy From, size_t Size) override {
-    if (Size > MaxImmediateSize || !Line->isIdle())
-      return Line->add(makeCopy(To.Address, From.Address, Size));
-    std::memmove(To.Address, From.Address, Size);
+  Error issue(const LaunchTy &Launch) {
+    if (LLVM_UNLIKELY(Launch.Kernel->IsHostCode))
+      return runOpenMPRegion(Launch);
+    return Jobs->add(makeLaunch(Launch));
+  }
+
+  Error issue(const CopyTy &Copy) {
+    const bool IsSmall =
+        Copy.Extent.isOneRow() && Copy.Extent.Width <= MaxImmediateSize;
+    if (!(IsSmall || Copy.IsInline) || !Jobs->isIdle())
+      return Jobs->add(makeCopy(Copy));
+    std::memcpy(Copy.To.Address, Copy.From.Address, Copy.Extent.Width);
     return Error::success();
   }
 
-  Error fill(CopyEndTy To, ArrayRef<uint8_t> Pattern, size_t Size) override {
-    if (Size > MaxImmediateSize || !Line->isIdle())
-      return Line->add(makeFill(To.Address, Pattern, Size));
-    fillMemory(To.Address, Pattern, Size);
-    return Error::success();
+  Error issue(const FillTy &Fill) {
+    auto Copy = [&](const CopyTy &Part) { return issue(Part); };
+    if (Fill.Pattern && Fill.Extent.Width <= MaxImmediateSize && Jobs->isIdle())
+      fillMemory(Fill.To.Address, {Fill.Pattern, Fill.PatternSize},
+                 Fill.Extent.Width);
+    else if (Error Err = Fill.Pattern
+                             ? Jobs->add(makeFill(Fill))
+                             : repeatByDoubling(Fill, Fill.PatternSize, Copy))
+      return Err;
+    return repeatFirstRow(Fill, /*TakesZeroPitches=*/true, Copy);
   }
 
-  Error copyStrided(const StridedEndTy &To, const StridedEndTy &From,
-                    const ExtentTy &Extent) override {
-    return Line->add(makeStridedCopy(To, From, Extent));
-  }
-
-  Error repeatRow(const StridedEndTy &To, const ExtentTy &Extent) override {
-    return repeatRowFromOneSource(*this, To, Extent);
-  }
-
-  Error mark(GenericMarkerTy &Generic) override {
-    auto &Marker = static_cast<HostMarkerTy &>(Generic);
+  Error issue(const MarkTy &Mark) {
+    auto &Marker = *static_cast<HostMarkerTy *>(Mark.Marker);
     if (Marker.Timed) {
-      bool Idle = Line->isIdle();
+      bool Idle = Jobs->isIdle();
       Marker.Stamp = std::make_shared<Timestamp>();
       if (!Idle)
-        if (Error Err = Line->add(Marker.Stamp))
+        if (Error Err = Jobs->add(Marker.Stamp))
           return Err;
     }
-    Marker.Recorded = Line->end();
+    Marker.Recorded = Jobs->end();
     return Error::success();
   }
 
-  Error waitFor(GenericMarkerTy &Marker) override {
-    return Line->addWait(static_cast<HostMarkerTy &>(Marker).Recorded);
+  Error issue(const WaitTy &Wait) {
+    return Jobs->addWait(static_cast<HostMarkerTy *>(Wait.Marker)->Recorded);
   }
 
   Expected<bool> hasPendingWork() override {
-    if (Line->isIdle())
-      return false;
-    Expected<bool> Reached = Line->end().isReached();
-    if (!Reached)
-      return Reached;
-    return !*Reached;
+    return Jobs->isIdle() ? false : negated(Jobs->end().isReached());
   }
 
   Expected<bool> drain(KeepWaitingFn KeepWaiting) override {
-    return Line->end().wait(KeepWaiting);
+    return Jobs->end().wait(KeepWaiting);
   }
 
 private:
-  const std::shared_ptr<Timeline> Line;
+  const std::shared_ptr<JobQueue> Jobs;
 };
 
 } // namespace

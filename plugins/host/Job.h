@@ -6,12 +6,10 @@
 #define OFFLOAD_PLUGINS_HOST_JOB_H
 
 #include "common/PluginInterface.h"
-#include "common/Waiting.h"
 #include "host/Pages.h"
+#include "support/Waiting.h"
 
 namespace offload::host {
-
-class HostKernelTy;
 
 /// Consists of independent units: groups, or stretches of memory.
 class Job {
@@ -41,6 +39,9 @@ public:
   /// At least one.
   const uint64_t Units;
   const Kind RunBy;
+  /// About the bytes that it takes while it is queued.
+  static constexpr size_t LeastFootprint = 256;
+  size_t Footprint = LeastFootprint;
   /// The first one; to be read once the job has ended.
   std::optional<OffloadError> Failure;
 
@@ -57,16 +58,16 @@ private:
   std::atomic<uint64_t> Unfinished;
 };
 
-std::shared_ptr<Job> makeLaunch(const HostKernelTy &Kernel,
-                                const LaunchTy &Launch);
-std::shared_ptr<Job> makeCopy(void *To, const void *From, size_t Size);
-std::shared_ptr<Job> makeStridedCopy(const StridedEndTy &To,
-                                     const StridedEndTy &From,
-                                     const ExtentTy &Extent);
-std::shared_ptr<Job> makeFill(void *To, ArrayRef<uint8_t> Pattern, size_t Size);
+std::shared_ptr<Job> makeLaunch(const LaunchTy &Launch);
+std::shared_ptr<Job> makeCopy(const CopyTy &Copy);
+/// Of its first row.
+std::shared_ptr<Job> makeFill(const FillTy &Fill);
 
 /// What a fill does, on this thread.
 void fillMemory(void *To, ArrayRef<uint8_t> Pattern, size_t Size);
+/// Runs it on this thread. libomp keeps a team for each thread that starts one,
+/// so on our workers the teams would multiply.
+Error runOpenMPRegion(const LaunchTy &Launch);
 
 /// Notes when it runs.
 class Timestamp final : public Job {

@@ -2,11 +2,11 @@
 
 #include "host/Machine.h"
 
-#include "host/HostImageABI.h"
+#include "image/HostImage.h"
+#include "support/Cores.h"
 
 #include "llvm/ADT/StringExtras.h"
 
-#include <fcntl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -16,20 +16,9 @@ namespace {
 /// For clocks that the system does not tell; the API has no "unknown".
 constexpr uint32_t NominalMHz = 1;
 
-/// Only the start, since the kernel works for each core that is read about.
-std::string readStartOf(const char *Path) {
-  int File = open(Path, O_RDONLY | O_CLOEXEC);
-  if (File < 0)
-    return "";
-  std::string Text(512, '\0');
-  Text.resize(std::max<ssize_t>(read(File, Text.data(), Text.size()), 0));
-  close(File);
-  return Text;
-}
-
 StringRef fieldOf(StringRef CPUInfo, StringRef Name) {
-  for (StringRef Line : llvm::split(CPUInfo, '\n'))
-    if (auto [Key, Value] = Line.split(':'); Key.trim() == Name)
+  for (StringRef Entry : llvm::split(CPUInfo, '\n'))
+    if (auto [Key, Value] = Entry.split(':'); Key.trim() == Name)
       return Value.trim();
   return "";
 }
@@ -41,7 +30,7 @@ uint32_t leadingNumber(StringRef Text) {
 
 uint32_t clockMHz(StringRef CPUInfo) {
   uint32_t TopKHz = leadingNumber(
-      readStartOf("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq"));
+      readSmallFile("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq"));
   return std::max(TopKHz != 0 ? TopKHz / 1000
                               : leadingNumber(fieldOf(CPUInfo, "cpu MHz")),
                   NominalMHz);
@@ -56,7 +45,7 @@ void describeVendor(StringRef Id, DeviceInfoTy &Info) {
     Set("Intel", 0x8086);
   else if (Id == "AuthenticAMD")
     Set("AMD", 0x1022);
-  else if (ELFMachine == llvm::ELF::EM_AARCH64)
+  else if (HostImage::ELFMachine == llvm::ELF::EM_AARCH64)
     Set("Arm", 0x13b5);
   else
     Set(Id.empty() ? "unknown" : Id, 0xffff);
@@ -76,18 +65,19 @@ uint32_t vectorBytes() {
 
 DeviceInfoTy describeMachine(unsigned Threads) {
   DeviceInfoTy Info;
-  std::string CPUInfo = readStartOf("/proc/cpuinfo");
+  // Only the start, since the kernel works for each core that is read about.
+  std::string CPUInfo = readSmallFile("/proc/cpuinfo", 512);
   StringRef Model = fieldOf(CPUInfo, "model name");
   utsname System = {};
   uname(&System);
 
   Info.Type = OL_DEVICE_TYPE_HOST;
   Info.Name = Info.ProductName =
-      Model.empty() ? Architecture.str() + " CPU" : Model.str();
+      Model.empty() ? HostImage::Architecture.str() + " CPU" : Model.str();
   Info.UniqueId = "0";
   describeVendor(fieldOf(CPUInfo, "vendor_id"), Info);
   Info.DriverVersion = System.release;
-  Info.Architecture = Architecture;
+  Info.Architecture = HostImage::Architecture;
   Info.ComputeUnits = Threads;
   Info.Lanes = host_abi::Lanes;
   Info.ClockMHz = clockMHz(CPUInfo);
@@ -110,6 +100,7 @@ DeviceInfoTy describeMachine(unsigned Threads) {
   Info.CooperativeLaunch = true;
 
   Info.SharesHostMemory = true;
+  Info.MaxInlineUpload = 64 << 10;
   Info.CheapIdleQuery = true;
   return Info;
 }
@@ -125,7 +116,7 @@ HostISA widestISA() {
 }
 
 std::optional<uint64_t> availableMemory() {
-  std::string Text = readStartOf("/proc/meminfo");
+  std::string Text = readSmallFile("/proc/meminfo");
   StringRef Field = fieldOf(Text, "MemAvailable");
   uint64_t KiB = 0;
   if (Field.consumeInteger(10, KiB))

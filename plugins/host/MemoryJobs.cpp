@@ -17,65 +17,27 @@ constexpr size_t StretchSize = 1 << 20;
 /// Short enough to stay in the first-level cache as the source of a fill.
 constexpr size_t FillSourceSize = 8 << 10;
 
-class MemoryJob : public Job {
-protected:
-  MemoryJob(size_t Size, size_t Stretch)
-      : Job(std::max<size_t>(llvm::divideCeil(Size, Stretch), 1),
-            Kind::AnyThread),
-        Size(Size), Stretch(Stretch) {}
-
-  virtual void write(size_t Offset, size_t Length) = 0;
-
-private:
-  Error run(uint64_t First, uint64_t End, Scratch &) override {
-    write(First * Stretch, std::min(End * Stretch, Size) - First * Stretch);
-    return Error::success();
-  }
-
-  const size_t Size;
-  const size_t Stretch;
-};
-
-class Copy final : public MemoryJob {
+class CopyJob final : public Job {
 public:
-  Copy(void *To, const void *From, size_t Size, size_t Stretch)
-      : MemoryJob(Size, Stretch), To(static_cast<char *>(To)),
-        From(static_cast<const char *>(From)) {}
-
-private:
-  void write(size_t Offset, size_t Length) override {
-    std::memmove(To + Offset, From + Offset, Length);
+  CopyJob(const CopyTy &Copy, const Pieces &Parts)
+      : Job(Parts.size(), Kind::AnyThread), To(Copy.To), From(Copy.From),
+        Parts(Parts) {
+    if (!Copy.IsInline)
+      return;
+    Kept.append(static_cast<char *>(From.Address),
+                static_cast<char *>(From.Address) + Copy.Extent.Width);
+    From.Address = Kept.data();
+    Footprint += Kept.size();
   }
-
-  char *const To;
-  const char *const From;
-};
-
-class Fill final : public MemoryJob {
-public:
-  Fill(void *To, ArrayRef<uint8_t> Pattern, size_t Size)
-      : MemoryJob(Size, llvm::alignTo(StretchSize, Pattern.size())),
-        To(static_cast<char *>(To)), Pattern(Pattern) {}
-
-private:
-  void write(size_t Offset, size_t Length) override {
-    fillMemory(To + Offset, Pattern, Length);
-  }
-
-  char *const To;
-  const llvm::SmallVector<uint8_t, 16> Pattern;
-};
-
-class StridedCopy final : public Job {
-public:
-  StridedCopy(const StridedEndTy &To, const StridedEndTy &From,
-              const Pieces &Parts)
-      : Job(Parts.size(), Kind::AnyThread), To(To), From(From), Parts(Parts) {}
 
 private:
   Error run(uint64_t First, uint64_t End, Scratch &) override {
     for (uint64_t Index = First; Index < End; ++Index) {
       Pieces::Piece Part = Parts[Index];
+      // One long copy can bypass the caches.
+      while (Part.Extent.isOneRow() && Index + 1 < End &&
+             Parts[Index + 1].X != 0)
+        Part.Extent.Width += Parts[++Index].Extent.Width;
       copyRows(static_cast<char *>(To.at(Part).Address), To.Pitches,
                static_cast<char *>(From.at(Part).Address), From.Pitches,
                Part.Extent);
@@ -83,9 +45,29 @@ private:
     return Error::success();
   }
 
-  const StridedEndTy To;
-  const StridedEndTy From;
+  const MemoryEndTy To;
+  MemoryEndTy From;
   const Pieces Parts;
+  llvm::SmallVector<char, 16> Kept;
+};
+
+class FillJob final : public Job {
+public:
+  FillJob(const FillTy &Fill, size_t Stretch)
+      : Job(llvm::divideCeil(Fill.Extent.Width, Stretch), Kind::AnyThread),
+        To(static_cast<char *>(Fill.To.Address)), Size(Fill.Extent.Width),
+        Stretch(Stretch), Pattern(ArrayRef(Fill.Pattern, Fill.PatternSize)) {}
+
+private:
+  Error run(uint64_t First, uint64_t End, Scratch &) override {
+    fillMemory(To + First * Stretch, Pattern,
+               std::min(End * Stretch, Size) - First * Stretch);
+    return Error::success();
+  }
+
+  char *const To;
+  const size_t Size, Stretch;
+  const llvm::SmallVector<uint8_t, 16> Pattern;
 };
 
 } // namespace
@@ -107,24 +89,17 @@ void fillMemory(void *To, ArrayRef<uint8_t> Pattern, size_t Size) {
   }
 }
 
-std::shared_ptr<Job> makeCopy(void *To, const void *From, size_t Size) {
-  bool Overlaps =
-      llvm::AbsoluteDifference(uintptr_t(To), uintptr_t(From)) < Size;
-  return std::make_shared<Copy>(To, From, Size, Overlaps ? Size : StretchSize);
-}
-
-std::shared_ptr<Job> makeStridedCopy(const StridedEndTy &To,
-                                     const StridedEndTy &From,
-                                     const ExtentTy &Extent) {
+std::shared_ptr<Job> makeCopy(const CopyTy &Copy) {
   // A narrow row costs a whole cache line.
   constexpr size_t CacheLine = 64;
-  size_t Stretch = StretchSize / CacheLine * std::min(Extent.Width, CacheLine);
-  return std::make_shared<StridedCopy>(To, From, Pieces(Extent, Stretch));
+  size_t Stretch =
+      StretchSize / CacheLine * std::min(Copy.Extent.Width, CacheLine);
+  return std::make_shared<CopyJob>(Copy, Pieces(Copy.Extent, Stretch));
 }
 
-std::shared_ptr<Job> makeFill(void *To, ArrayRef<uint8_t> Pattern,
-                              size_t Size) {
-  return std::make_shared<Fill>(To, Pattern, Size);
+std::shared_ptr<Job> makeFill(const FillTy &Fill) {
+  return std::make_shared<FillJob>(
+      Fill, llvm::alignTo(StretchSize, Fill.PatternSize));
 }
 
 } // namespace offload::host

@@ -3,6 +3,7 @@
 #include "host/Pages.h"
 
 #include <cerrno>
+#include <pthread.h>
 #include <sys/mman.h>
 
 namespace offload::host {
@@ -35,6 +36,20 @@ Error unmapPages(void *Address, size_t Size) {
     return makeError(OL_ERRC_UNKNOWN, "unmapping {0} bytes: {1}", Size,
                      describeErrno(errno));
   return Error::success();
+}
+
+std::pair<uintptr_t, size_t> threadStack() {
+  thread_local const auto Known = [] {
+    void *Lowest = nullptr;
+    size_t Size = 0;
+    pthread_attr_t Attributes;
+    if (pthread_getattr_np(pthread_self(), &Attributes) == 0) {
+      pthread_attr_getstack(&Attributes, &Lowest, &Size);
+      pthread_attr_destroy(&Attributes);
+    }
+    return std::pair(uintptr_t(Lowest), Size);
+  }();
+  return Known;
 }
 
 Expected<char *> Scratch::reserve(size_t Size) {

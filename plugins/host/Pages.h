@@ -5,7 +5,7 @@
 #ifndef OFFLOAD_PLUGINS_HOST_PAGES_H
 #define OFFLOAD_PLUGINS_HOST_PAGES_H
 
-#include "common/Error.h"
+#include "support/Error.h"
 
 namespace offload::host {
 
@@ -16,6 +16,9 @@ enum class Usage {
 
 Expected<void *> mapPages(size_t Size, Usage Expect);
 Error unmapPages(void *Address, size_t Size);
+
+/// The lowest address and the size of this thread's stack; zeros if unknown.
+std::pair<uintptr_t, size_t> threadStack();
 
 /// One thread's memory for the group that it runs.
 class Scratch {

@@ -2,12 +2,14 @@
 
 #include "host/Scheduler.h"
 
-#include "host/HostImageABI.h"
+#include "image/HostImageABI.h"
 
 #include <cfenv>
 
 namespace offload::host {
 namespace {
+
+thread_local bool IsWorker = false;
 
 /// Kernels round alike on every thread, whatever modes the application has set.
 class DefaultArithmetic {
@@ -25,16 +27,8 @@ private:
 
 /// False on a stack of the application's own making, such as a fiber's.
 bool hasRoomOnStack() {
-  thread_local const auto [Lowest, Size] = [] {
-    std::pair<void *, size_t> Stack = {};
-    pthread_attr_t Attributes;
-    if (pthread_getattr_np(pthread_self(), &Attributes) == 0) {
-      pthread_attr_getstack(&Attributes, &Stack.first, &Stack.second);
-      pthread_attr_destroy(&Attributes);
-    }
-    return Stack;
-  }();
-  const size_t Left = uintptr_t(__builtin_frame_address(0)) - uintptr_t(Lowest);
+  const auto [Lowest, Size] = threadStack();
+  const size_t Left = uintptr_t(__builtin_frame_address(0)) - Lowest;
   return Left < Size && Left > 2 * host_abi::SmallStack;
 }
 
@@ -45,10 +39,12 @@ Scheduler::~Scheduler() {
     std::lock_guard Guard(Lock);
     Stopping = true;
   }
-  TaskPosted.notify_all();
+  TaskPosted.notifyAll();
   for (pthread_t Thread : Threads)
     pthread_join(Thread, nullptr);
 }
+
+bool Scheduler::isWorker() { return IsWorker; }
 
 Error Scheduler::startThreads(size_t Count) {
   while (!Stopping && Threads.size() < std::min<size_t>(Count, MaxThreads)) {
@@ -72,7 +68,7 @@ Error Scheduler::reserve(unsigned Count) {
 void Scheduler::post(const Task &Work, int Urgency, unsigned Copies) {
   std::unique_lock Guard(Lock);
   auto Place = llvm::partition_point(
-      Tasks, [&](const auto &Each) { return Each.first >= Urgency; });
+      Tasks, [&](const auto &Posted) { return Posted.first >= Urgency; });
   Tasks.insert(Place, Copies, {Urgency, Work});
   NumTasks.store(Tasks.size(), std::memory_order_relaxed);
   // With fewer threads, the work only takes longer.
@@ -82,18 +78,18 @@ void Scheduler::post(const Task &Work, int Urgency, unsigned Copies) {
   size_t ToWake = std::min({Wanted, NumSleeping, size_t(Copies)});
   Guard.unlock();
   for (; ToWake != 0; --ToWake)
-    TaskPosted.notify_one();
+    TaskPosted.notifyOne();
 }
 
-bool Scheduler::awaitTask(std::unique_lock<std::mutex> &Guard) {
-  if (Tasks.empty() && !Stopping) {
-    Guard.unlock();
-    if (!spinUntil([&] { return hasBacklog() && Guard.try_lock(); }))
-      Guard.lock();
+bool Scheduler::awaitTask() {
+  auto HasNews = [&] { return !Tasks.empty() || Stopping; };
+  if (!HasNews())
+    spinUnlocked(Lock, NumTasks);
+  if (!HasNews()) {
+    ++NumSleeping;
+    TaskPosted.wait(Lock, HasNews);
+    --NumSleeping;
   }
-  ++NumSleeping;
-  TaskPosted.wait(Guard, [&] { return !Tasks.empty() || Stopping; });
-  --NumSleeping;
   return !Tasks.empty();
 }
 
@@ -108,19 +104,22 @@ void Scheduler::runAsGuest(llvm::function_ref<void(Scratch &)> Work,
   // Exit waits for the library's threads, but not for a kernel.
   if (isOwnThread() || !hasRoomOnStack())
     return;
-  std::unique_lock Guard(GuestLock, std::try_to_lock);
-  if (!Guard || !couldStart(Urgency))
+  if (HasGuest.exchange(true, std::memory_order_acquire))
     return;
-  const DefaultArithmetic AsOnWorkers;
-  Work(GuestMemory);
-  GuestMemory.trim();
+  if (couldStart(Urgency)) {
+    const DefaultArithmetic AsOnWorkers;
+    Work(GuestMemory);
+    GuestMemory.trim();
+  }
+  HasGuest.store(false, std::memory_order_release);
 }
 
 void Scheduler::serve() {
+  IsWorker = true;
   const DefaultArithmetic WhoeverStartedIt;
   Scratch Memory;
   std::unique_lock Guard(Lock);
-  while (awaitTask(Guard)) {
+  while (awaitTask()) {
     Task Work = std::move(Tasks.front().second);
     Tasks.pop_front();
     NumTasks.store(Tasks.size(), std::memory_order_relaxed);

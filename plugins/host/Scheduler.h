@@ -6,8 +6,8 @@
 #define OFFLOAD_PLUGINS_HOST_SCHEDULER_H
 
 #include "OffloadExt.h"
-#include "common/WorkerPool.h"
 #include "host/Pages.h"
+#include "support/WorkerPool.h"
 
 #include <functional>
 
@@ -31,6 +31,9 @@ public:
   /// Waits for every task.
   ~Scheduler();
 
+  /// Whether the calling thread is one of a scheduler's.
+  static bool isWorker();
+
   /// Makes sure that this many threads exist from now on.
   Error reserve(unsigned Count);
   /// Posts copies with no other task between them. A thread has been reserved.
@@ -47,12 +50,12 @@ public:
 
 private:
   Error startThreads(size_t Count);
-  bool awaitTask(std::unique_lock<std::mutex> &Guard);
+  bool awaitTask();
   void serve();
   bool couldStart(int Urgency);
 
-  std::mutex Lock;
-  std::condition_variable TaskPosted;
+  Mutex<Rank::SharedEngine> Lock;
+  Condition TaskPosted;
   std::deque<std::pair<int, Task>> Tasks;
   std::vector<pthread_t> Threads;
   // The sizes of those two, for use without the lock.
@@ -62,7 +65,8 @@ private:
   size_t NumSleeping = 0;
   bool Stopping = false;
 
-  std::mutex GuestLock;
+  /// Whoever sets it may use the memory.
+  std::atomic<bool> HasGuest = false;
   Scratch GuestMemory;
 };
 

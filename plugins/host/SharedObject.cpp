@@ -2,14 +2,26 @@
 
 #include "host/SharedObject.h"
 
+#include "support/VendorLibrary.h"
+
 #include <atomic>
 #include <cerrno>
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 namespace offload::host {
 namespace {
+
+constexpr uint64_t MaxOpenFiles = 128;
+constinit std::atomic<uint64_t> NumImageFiles = 0;
+
+uint64_t limitOn(int Resource) {
+  rlimit Limit = {RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(Resource, &Limit);
+  return Limit.rlim_cur;
+}
 
 Error systemFailure(const char *Attempt) {
   return makeError(OL_ERRC_OUT_OF_RESOURCES, "{0} for the image: {1}", Attempt,
@@ -19,11 +31,12 @@ Error systemFailure(const char *Attempt) {
 /// The loader takes equal paths for one object, and some objects stay loaded
 /// after their descriptor is reused. So no path is spelt the same way twice.
 std::string uniquePathOf(int File) {
-  // A debugger would take "self" to mean itself.
-  char Process[16] = {};
-  bool Known = readlink("/proc/self", Process, sizeof(Process) - 1) > 0;
-  std::string Path =
-      std::string("/proc/") + (Known ? Process : "self") + "/fd/";
+  // The process's folder lists no files once its main thread has ended, and a
+  // debugger would take "thread-self" to mean itself.
+  char Thread[64] = {};
+  const bool Known =
+      readlink("/proc/thread-self", Thread, sizeof(Thread) - 1) > 0;
+  std::string Path = std::string("/proc/") + (Known ? Thread : "self") + "/fd/";
   static std::atomic<uint64_t> Loads = 0;
   for (uint64_t Bits = ++Loads; Bits != 0; Bits /= 2)
     Path += Bits % 2 != 0 ? "./" : "/";
@@ -34,15 +47,29 @@ std::string uniquePathOf(int File) {
 
 SharedObject::~SharedObject() {
   if (Handle)
-    dlclose(Handle);
-  if (File >= 0)
-    close(File);
+    closeLibrary(Handle);
+  closeFile();
+}
+
+void SharedObject::closeFile() {
+  if (File < 0)
+    return;
+  close(std::exchange(File, -1));
+  --NumImageFiles;
 }
 
 Error SharedObject::load(StringRef Bytes) {
+  // Past that limit, a write would end the process with a signal.
+  if (const uint64_t Limit = limitOn(RLIMIT_FSIZE); Bytes.size() > Limit)
+    return makeError(OL_ERRC_OUT_OF_RESOURCES,
+                     "the dynamic loader needs the image's {0} bytes in a "
+                     "file, but the limit on a file's size is {1}",
+                     Bytes.size(), Limit);
   File = memfd_create("offload-image", MFD_CLOEXEC);
   if (File < 0)
     return systemFailure("creating a file in memory");
+  const bool MayStayOpen =
+      ++NumImageFiles <= std::min(limitOn(RLIMIT_NOFILE) / 32, MaxOpenFiles);
   while (!Bytes.empty()) {
     ssize_t Written = write(File, Bytes.data(), Bytes.size());
     if (Written < 0 && errno != EINTR)
@@ -51,7 +78,9 @@ Error SharedObject::load(StringRef Bytes) {
   }
 
   std::string Path = uniquePathOf(File);
-  Handle = dlopen(Path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  Handle = openLibrary(Path.c_str());
+  if (!MayStayOpen)
+    closeFile();
   if (Handle)
     return Error::success();
   StringRef Reason = dlerror();

@@ -5,7 +5,7 @@
 #ifndef OFFLOAD_PLUGINS_HOST_SHAREDOBJECT_H
 #define OFFLOAD_PLUGINS_HOST_SHAREDOBJECT_H
 
-#include "common/Error.h"
+#include "support/Error.h"
 
 namespace offload::host {
 
@@ -21,7 +21,9 @@ public:
   Expected<void *> find(StringRef Symbol) const;
 
 private:
-  /// Stays open, for debuggers and profilers.
+  void closeFile();
+
+  /// Those of the first objects stay open, for debuggers and profilers.
   int File = -1;
   void *Handle = nullptr;
 };

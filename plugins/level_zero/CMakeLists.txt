@@ -13,21 +13,19 @@ target_include_directories(offload_level_zero_headers SYSTEM INTERFACE
   "${OFFLOAD_LEVEL_ZERO_INCLUDE_DIR}" "${OFFLOAD_SPIRV_INCLUDE_DIR}")
 
 offload_add_component(offload_plugin_level_zero
-  SPIRVModule.cpp
-  SPIRVTypes.cpp
   ZeContext.cpp
   ZeDevice.cpp
   ZeDeviceInfo.cpp
   ZeDriver.cpp
   ZeEvents.cpp
-  ZeImage.cpp
   ZeKernel.cpp
+  ZeList.cpp
   ZeLoader.cpp
+  ZeMemory.cpp
   ZePins.cpp
   ZePlugin.cpp
   ZeProgram.cpp
   ZeQueue.cpp
-  ZeQueueKinds.cpp
   ZeTransfers.cpp)
 set_target_properties(offload_plugin_level_zero PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(offload_plugin_level_zero PUBLIC offload_plugin_common PRIVATE offload_level_zero_headers)

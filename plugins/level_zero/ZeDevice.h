@@ -5,11 +5,13 @@
 #ifndef OFFLOAD_LEVEL_ZERO_ZEDEVICE_H
 #define OFFLOAD_LEVEL_ZERO_ZEDEVICE_H
 
+#include "common/PluginHelpers.h"
 #include "level_zero/ZePins.h"
 
 namespace offload {
 
-class ZeDeviceTy final : public GenericDeviceTy {
+/// ZePlugin.cpp adds the operations that take a context.
+class ZeDeviceTy : public GenericDeviceTy {
 public:
   ZeDeviceTy(ZeDriver &Driver, ze_device_handle_t Handle, ZePins &Pins,
              CommandMode Mode)
@@ -19,8 +21,9 @@ public:
   Expected<bool> describe();
 
   Error check(ze_result_t Result, const char *Function) {
-    return LLVM_LIKELY(Result == ZE_RESULT_SUCCESS) ? Error::success()
-                                                    : refuse(Result, Function);
+    return LLVM_LIKELY(Result == ZE_RESULT_SUCCESS)
+               ? Error::success()
+               : describeFailure(Result, Function);
   }
   /// Turns the result of a query that does not wait into "is it ready?".
   Expected<bool> isReady(ze_result_t Result, const char *Function);
@@ -33,31 +36,11 @@ public:
   /// A device that has failed by a trap is not lost, and goes on working.
   bool isLost() const { return Lost.load(std::memory_order_acquire); }
 
-  Expected<void *> allocate(GenericContextTy &Context, ol_alloc_type_t Kind,
-                            size_t Size) override;
-  Error release(GenericContextTy &Context, ol_alloc_type_t Kind, void *Address,
-                size_t Size) override;
   Expected<void *> pin(void *Address, size_t Size) override;
   Error unpin(void *Address) override;
-  Expected<ForeignMemory> classify(const void *Address, size_t Size) override;
-  GenericContextTy *contextOf(const void *Address) override;
+  Expected<ForeignMemoryTy> locate(const void *Address, size_t Size) override;
   bool canReach(GenericDeviceTy &Peer) override;
   Expected<std::optional<uint64_t>> freeMemory() override;
-  Expected<std::unique_ptr<GenericQueueTy>>
-  createQueue(GenericContextTy &Context) override;
-  Expected<std::unique_ptr<GenericQueueTy>>
-  createQueueWithPriority(GenericContextTy &Context,
-                          olx_priority_t Priority) override;
-  Expected<std::unique_ptr<GenericQueueTy>>
-  wrapQueue(GenericContextTy &Context, void *NativeHandle) override;
-  Expected<std::unique_ptr<GenericMarkerTy>>
-  createMarker(GenericContextTy &Context, bool Timed) override;
-  bool canWaitFor(GenericContextTy &Ours, GenericContextTy &Theirs) override {
-    return &Ours == &Theirs;
-  }
-  Expected<unsigned> rankImage(StringRef Image) override;
-  Expected<std::unique_ptr<GenericProgramTy>>
-  loadProgram(GenericContextTy &Context, const ImageTy &Image) override;
 
   const ZeLoader &Ze;
   ZeDriver &Driver;
@@ -72,23 +55,22 @@ public:
   uint64_t MaxPlainAllocation = 0;
   uint32_t MaxArgumentBytes = 0;
   uint32_t TimestampBits = 64;
-  bool TakesSPIRV = false;
   bool ReachesSystemMemory = false;
 
 private:
   Error describeEngines();
   Error describeKernels();
   Error describeMemory();
-  [[gnu::cold, gnu::noinline]] Error refuse(ze_result_t Result,
-                                            const char *Function);
+  [[gnu::cold, gnu::noinline]] Error describeFailure(ze_result_t Result,
+                                                     const char *Function);
   [[gnu::cold, gnu::noinline]] Error failure();
 
-  std::mutex Lock;
+  Mutex<Rank::DeviceHealth> Lock;
   /// Written once, before Failed.
   std::optional<OffloadError> Failure;
   std::atomic<bool> Failed = false;
   std::atomic<bool> Lost = false;
-  std::atomic<int64_t> NextStatusCheck = 0;
+  Ticker StatusIsDue{std::chrono::milliseconds(20)};
   std::map<const GenericDeviceTy *, bool> Peers;
 };
 

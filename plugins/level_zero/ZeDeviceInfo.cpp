@@ -2,7 +2,7 @@
 //
 // What the driver says about a GPU.
 
-#include "level_zero/KernelABI.h"
+#include "image/SPIRVKernelABI.h"
 #include "level_zero/ZeDevice.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -49,15 +49,15 @@ Error ZeDeviceTy::describeEngines() {
       ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE |
       ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
   auto Group = llvm::find_if(
-      *Groups, [](const ze_command_queue_group_properties_t &Each) {
-        return (Each.flags & Needed) == Needed;
+      *Groups, [](const ze_command_queue_group_properties_t &Engines) {
+        return (Engines.flags & Needed) == Needed;
       });
   if (Group == Groups->end())
     return makeError(OL_ERRC_UNSUPPORTED,
                      "it has no engine that computes and copies");
   Ordinal = Group - Groups->begin();
   MaxFillPattern = llvm::bit_floor(std::clamp<size_t>(
-      Group->maxMemoryFillPatternSize, 1, GenericQueueTy::MaxFillPattern));
+      Group->maxMemoryFillPatternSize, 1, FillTy::MaxPattern));
   Info.CooperativeLaunch =
       (Group->flags &
        ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS) != 0;
@@ -91,7 +91,8 @@ Error ZeDeviceTy::describeKernels() {
   Info.DoubleConfig = floatSupport(Modules.fp64flags);
   Info.HalfConfig = floatSupport(Modules.fp16flags);
   MaxArgumentBytes = Modules.maxArgumentsSize;
-  TakesSPIRV = Modules.spirvVersionSupported != 0;
+  Info.Target = {ImageFamily::Intel, "spirv64",
+                 Modules.spirvVersionSupported != 0};
   return Error::success();
 }
 

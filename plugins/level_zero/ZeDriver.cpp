@@ -2,8 +2,6 @@
 
 #include "level_zero/ZeDriver.h"
 
-#include "level_zero/ZeContext.h"
-
 namespace offload {
 
 Error ZeDriver::describe() {
@@ -37,7 +35,7 @@ Error ZeDriver::describe() {
 
 bool ZeDriver::hasExtension(StringRef Name) const {
   return llvm::any_of(Extensions,
-                      [&](const auto &Each) { return Name == Each.name; });
+                      [&](const auto &Known) { return Name == Known.name; });
 }
 
 Error ZeDriver::free(ze_context_handle_t Context, void *Address) const {
@@ -57,33 +55,37 @@ Expected<ZeDriver::Range> ZeDriver::find(const void *Address) {
       After != Variables.begin()) {
     auto [Start, Found] = *std::prev(After);
     if (size_t Offset = uintptr_t(Address) - Start; Offset < Found.Size)
-      return Range{Found.Kind, Found.Owner, Found.Size - Offset};
+      return Range{ForeignMemoryTy(Found), Found.Holder, Found.Size - Offset};
   }
 
-  for (ZeContextTy *Context : Exposed) {
+  for (auto [Context, Native] : Exposed) {
+    ze_device_handle_t Device = nullptr;
     ze_memory_allocation_properties_t Properties = {
         ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
-    if (Error Err = ZE_CALL(zeMemGetAllocProperties, Context->Handle, Address,
-                            &Properties, nullptr))
+    if (Error Err = ZE_CALL(zeMemGetAllocProperties, Native, Address,
+                            &Properties, &Device))
       return Err;
     if (Properties.type == ZE_MEMORY_TYPE_UNKNOWN)
       continue;
     void *Start = nullptr;
     size_t Size = 0;
-    if (Error Err = ZE_CALL(zeMemGetAddressRange, Context->Handle, Address,
-                            &Start, &Size))
+    if (Error Err =
+            ZE_CALL(zeMemGetAddressRange, Native, Address, &Start, &Size))
       return Err;
-    bool IsDevices = Properties.type == ZE_MEMORY_TYPE_DEVICE ||
-                     Properties.type == ZE_MEMORY_TYPE_SHARED;
-    return Range{IsDevices ? ForeignMemory::Device : ForeignMemory::Pinned,
-                 Context, Size - (uintptr_t(Address) - uintptr_t(Start))};
+    const auto Kind =
+        Properties.type == ZE_MEMORY_TYPE_DEVICE   ? ForeignMemoryTy::Device
+        : Properties.type == ZE_MEMORY_TYPE_SHARED ? ForeignMemoryTy::Managed
+                                                   : ForeignMemoryTy::Pinned;
+    return Range{{Kind, Context},
+                 Device,
+                 Size - (uintptr_t(Address) - uintptr_t(Start))};
   }
   return Range();
 }
 
-void ZeDriver::addVariable(void *Address, size_t Size, ZeContextTy &Owner) {
+void ZeDriver::addVariable(void *Address, const Range &Variable) {
   std::lock_guard Guard(Lock);
-  Variables[uintptr_t(Address)] = {ForeignMemory::Device, &Owner, Size};
+  Variables[uintptr_t(Address)] = Variable;
 }
 
 void ZeDriver::removeVariable(void *Address) {
@@ -91,15 +93,15 @@ void ZeDriver::removeVariable(void *Address) {
   Variables.erase(uintptr_t(Address));
 }
 
-void ZeDriver::addExposed(ZeContextTy &Context) {
+void ZeDriver::addExposed(GenericContextTy &Context,
+                          ze_context_handle_t Native) {
   std::lock_guard Guard(Lock);
-  if (!llvm::is_contained(Exposed, &Context))
-    Exposed.push_back(&Context);
+  Exposed[&Context] = Native;
 }
 
-void ZeDriver::removeExposed(ZeContextTy &Context) {
+void ZeDriver::removeExposed(GenericContextTy &Context) {
   std::lock_guard Guard(Lock);
-  llvm::erase(Exposed, &Context);
+  Exposed.erase(&Context);
 }
 
 } // namespace offload

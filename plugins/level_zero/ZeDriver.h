@@ -8,13 +8,9 @@
 
 #include "common/PluginInterface.h"
 #include "level_zero/ZeLoader.h"
-
-#include <map>
-#include <shared_mutex>
+#include "support/Mutex.h"
 
 namespace offload {
-
-class ZeContextTy;
 
 class ZeDriver {
 public:
@@ -28,19 +24,18 @@ public:
   /// Waits for the commands that use the memory only if CanFreeBlocking.
   Error free(ze_context_handle_t Context, void *Address) const;
 
-  struct Range {
-    ForeignMemory Kind = ForeignMemory::Pageable;
-    ZeContextTy *Owner = nullptr;
+  struct Range : ForeignMemoryTy {
+    ze_device_handle_t Holder = nullptr;
     size_t Size = 0;
   };
   /// Its size counts from \p Address.
   Expected<Range> find(const void *Address);
   /// No query is promised to know a module's variables.
-  void addVariable(void *Address, size_t Size, ZeContextTy &Owner);
+  void addVariable(void *Address, const Range &Variable);
   void removeVariable(void *Address);
   /// Its holder may have allocated memory there.
-  void addExposed(ZeContextTy &Context);
-  void removeExposed(ZeContextTy &Context);
+  void addExposed(GenericContextTy &Context, ze_context_handle_t Native);
+  void removeExposed(GenericContextTy &Context);
 
   const ZeLoader &Ze;
   const ze_driver_handle_t Handle;
@@ -52,9 +47,9 @@ private:
   ze_api_version_t Version = ZE_API_VERSION_1_0;
   std::vector<ze_driver_extension_properties_t> Extensions;
 
-  std::shared_mutex Lock;
+  Mutex<Rank::PluginPool, std::shared_mutex> Lock;
   std::map<uintptr_t, Range> Variables;
-  std::vector<ZeContextTy *> Exposed;
+  std::map<GenericContextTy *, ze_context_handle_t> Exposed;
 };
 
 } // namespace offload

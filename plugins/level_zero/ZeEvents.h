@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Events, and the markers that are made of them.
-//
 // An event may be reset only when its signal and every wait for it are over,
 // whereas a marker may be recorded again at any time. So each recording takes
 // another event, which its marker and the queues that name it share.
@@ -9,25 +7,19 @@
 #ifndef OFFLOAD_LEVEL_ZERO_ZEEVENTS_H
 #define OFFLOAD_LEVEL_ZERO_ZEEVENTS_H
 
-#include "common/PluginInterface.h"
-#include "level_zero/ZeLoader.h"
+#include "level_zero/ZeMemory.h"
 
 #include "llvm/ADT/IntrusiveRefCntPtr.h"
 
-#include <deque>
-#include <mutex>
-
 namespace offload {
 
-class ZeContextTy;
-class ZeDeviceTy;
 class ZeEventPool;
 
 /// Goes back to its pool with the last reference.
 class ZeEvent {
 public:
-  ZeEvent(ZeEventPool &Home, ze_event_handle_t Handle, uint64_t *Timestamp)
-      : Handle(Handle), Timestamp(Timestamp), Home(Home) {}
+  ZeEvent(ZeEventPool &Pool, ze_event_handle_t Handle, uint64_t *Timestamp)
+      : Handle(Handle), Timestamp(Timestamp), Pool(Pool) {}
 
   // NOLINTBEGIN(readability-identifier-naming): IntrusiveRefCntPtr's names.
   void Retain() { References.fetch_add(1, std::memory_order_relaxed); }
@@ -41,7 +33,7 @@ public:
 private:
   friend class ZeEventPool;
 
-  ZeEventPool &Home;
+  ZeEventPool &Pool;
   // The pool's lock guards these two.
   /// Null until its first use.
   ZeDeviceTy *Signaller = nullptr;
@@ -54,8 +46,8 @@ using ZeEventRef = llvm::IntrusiveRefCntPtr<ZeEvent>;
 /// Events that the host and all the devices of a context can see.
 class ZeEventPool {
 public:
-  ZeEventPool(ZeContextTy &Context, bool Timed)
-      : Context(Context), Timed(Timed) {}
+  ZeEventPool(ZeMemory &Memory, bool Timed)
+      : Memory(Memory), Ze(Memory.Ze), Timed(Timed) {}
 
   Expected<ZeEventRef> take(ZeDeviceTy &Signaller);
   void signalForLostDevices();
@@ -68,35 +60,19 @@ private:
   struct Block {
     ze_event_pool_handle_t Handle = nullptr;
     void *Timestamps = nullptr;
-    uint32_t NumMade = 0;
+    uint32_t NumEvents = 0;
   };
 
   Error addBlock(ZeDeviceTy &For);
   Error addEvent(ZeDeviceTy &For);
 
-  ZeContextTy &Context;
+  ZeMemory &Memory;
+  const ZeLoader &Ze;
   const bool Timed;
-  std::mutex Lock;
+  Mutex<Rank::SharedEngine> Lock;
   std::vector<Block> Blocks;
   std::deque<ZeEvent> All;
-  std::vector<ZeEvent *> Spare;
-};
-
-class ZeMarkerTy final : public GenericMarkerTy {
-public:
-  ZeMarkerTy(ZeContextTy &Context, ZeDeviceTy &Device, bool Timed)
-      : Timed(Timed), Context(Context), Device(Device) {}
-
-  Expected<bool> isComplete() override;
-  Expected<float> millisecondsSince(GenericMarkerTy &Start) override;
-
-  const bool Timed;
-  /// Of the last recording; null if there was nothing to wait for.
-  ZeEventRef Event;
-
-private:
-  ZeContextTy &Context;
-  ZeDeviceTy &Device;
+  std::vector<ZeEvent *> FreeEvents;
 };
 
 } // namespace offload

@@ -13,16 +13,16 @@ ZeKernelTy::create(ZeContextTy &Context, ZeDeviceTy &Device,
                    ze_module_handle_t Module, StringRef Name,
                    const spirv::Module::Kernel *Described) {
   const ZeLoader &Ze = Context.Ze;
-  std::unique_ptr<ZeKernelTy> Made(new ZeKernelTy(Context, Device, Name));
+  std::unique_ptr<ZeKernelTy> Kernel(new ZeKernelTy(Context, Device, Name));
   ze_kernel_desc_t Named = {ZE_STRUCTURE_TYPE_KERNEL_DESC, nullptr, 0,
-                            Made->Name.c_str()};
+                            Kernel->Name.c_str()};
   ze_kernel_handle_t Handle = nullptr;
   if (Error Err = ZE_CALL_ON(Device, zeKernelCreate, Module, &Named, &Handle))
     return Err;
-  Made->Handle = Handle;
-  if (Error Err = Made->describe(Described))
+  Kernel->Handle = Handle;
+  if (Error Err = Kernel->describe(Described))
     return Err;
-  return Made;
+  return Kernel;
 }
 
 ZeKernelTy::~ZeKernelTy() {
@@ -55,13 +55,14 @@ Error ZeKernelTy::describe(const spirv::Module::Kernel *Described) {
     Info.RequiredGroupShape = {Properties.requiredGroupSizeX,
                                std::max(Properties.requiredGroupSizeY, 1U),
                                std::max(Properties.requiredGroupSizeZ, 1U)};
-  NumOwnArgs = Properties.numKernelArgs;
+  NumSourceArgs = Properties.numKernelArgs;
   if (!Described)
     return Error::success();
 
   TakesDynamicMemory = Described->TakesDynamicMemory;
-  NumOwnArgs = Info.Params->size();
-  if (size_t Count = NumOwnArgs + TakesDynamicMemory + Described->TakesTrapWord;
+  NumSourceArgs = Info.Params->size();
+  if (size_t Count =
+          NumSourceArgs + TakesDynamicMemory + Described->TakesTrapWord;
       Count != Properties.numKernelArgs)
     return makeError(
         OL_ERRC_INVALID_BINARY,
@@ -76,7 +77,7 @@ Error ZeKernelTy::describe(const spirv::Module::Kernel *Described) {
                      "{1}",
                      Bytes, Device.MaxArgumentBytes);
   if (Described->TakesTrapWord)
-    if (Error Err = Context.trapWord(Device).moveInto(TrapWord))
+    if (Error Err = Context.Memory.trapWord(Device).moveInto(TrapWord))
       return Err;
 
   // The specification does not say how that call takes group-local memory.
@@ -115,12 +116,12 @@ Error ZeKernelTy::setDynamicMemory(uint32_t Size) {
   if (!TakesDynamicMemory)
     return Error::success();
   // A group-local argument cannot be empty.
-  return ZE_CALL_ON(Device, zeKernelSetArgumentValue, Handle, NumOwnArgs,
+  return ZE_CALL_ON(Device, zeKernelSetArgumentValue, Handle, NumSourceArgs,
                     std::max(Size, 1U), nullptr);
 }
 
 Error ZeKernelTy::setArguments(const LaunchTy &Launch) {
-  for (uint32_t I = 0; I < NumOwnArgs; ++I)
+  for (uint32_t I = 0; I < NumSourceArgs; ++I)
     if (Error Err = ZE_CALL_ON(Device, zeKernelSetArgumentValue, Handle, I,
                                Launch.ArgSizes[I], Pointers[I]))
       return withContext(std::move(Err), "argument {0}, of {1} bytes", I,
@@ -130,7 +131,7 @@ Error ZeKernelTy::setArguments(const LaunchTy &Launch) {
   if (!TrapWord)
     return Error::success();
   return ZE_CALL_ON(Device, zeKernelSetArgumentValue, Handle,
-                    NumOwnArgs + TakesDynamicMemory, sizeof(void *),
+                    NumSourceArgs + TakesDynamicMemory, sizeof(void *),
                     static_cast<void *>(&TrapWord));
 }
 
@@ -141,12 +142,12 @@ void ZeKernelTy::alignArguments(const LaunchTy &Launch) {
                : 0;
   };
   size_t Total = 1;
-  for (size_t I = 0; I < NumOwnArgs; ++I)
+  for (size_t I = 0; I < NumSourceArgs; ++I)
     Total += WordsOf(I);
   Values.resize(Total);
-  Pointers.resize(NumOwnArgs + 1);
+  Pointers.resize(NumSourceArgs + 1);
   uint64_t *Next = Values.data();
-  for (size_t I = 0; I < NumOwnArgs; Next += WordsOf(I++))
+  for (size_t I = 0; I < NumSourceArgs; Next += WordsOf(I++))
     Pointers[I] = Launch.Args[I]
                       ? std::memcpy(Next, Launch.Args[I], Launch.ArgSizes[I])
                       : nullptr;
@@ -155,11 +156,11 @@ void ZeKernelTy::alignArguments(const LaunchTy &Launch) {
 
 Error ZeKernelTy::append(ze_command_list_handle_t List, const LaunchTy &Launch,
                          const ZeOrdering &Order) {
-  if (LLVM_UNLIKELY(Launch.NumArgs != NumOwnArgs))
+  if (LLVM_UNLIKELY(Launch.NumArgs != NumSourceArgs))
     return makeError(OL_ERRC_INVALID_ARGUMENT,
                      "the kernel has {0} parameters, but {1} arguments were "
                      "given",
-                     NumOwnArgs, Launch.NumArgs);
+                     NumSourceArgs, Launch.NumArgs);
   const ol_dimensions_t &Shape = Launch.GroupShape;
   ze_group_count_t Counts = {Launch.GroupCounts.x, Launch.GroupCounts.y,
                              Launch.GroupCounts.z};

@@ -5,8 +5,8 @@
 #ifndef OFFLOAD_LEVEL_ZERO_ZEKERNEL_H
 #define OFFLOAD_LEVEL_ZERO_ZEKERNEL_H
 
-#include "level_zero/SPIRVModule.h"
-#include "level_zero/ZeQueue.h"
+#include "image/SPIRVModule.h"
+#include "level_zero/ZeContext.h"
 
 namespace offload {
 
@@ -43,13 +43,13 @@ private:
   ZeDeviceTy &Device;
   ze_kernel_handle_t Handle = nullptr;
   /// Without the two that offload-compile may add.
-  uint32_t NumOwnArgs = 0;
+  uint32_t NumSourceArgs = 0;
   bool TakesDynamicMemory = false;
   /// Null unless the kernel can trap.
   uint32_t *TrapWord = nullptr;
 
   /// Held from the first change of the handle's state until the append.
-  std::mutex Lock;
+  Mutex<Rank::NativeLaunch> Lock;
   bool LaunchesInOneCall = false;
   ze_kernel_indirect_access_flags_t IndirectAccess = 0;
   ol_dimensions_t GroupShape = {};

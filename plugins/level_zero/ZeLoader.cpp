@@ -2,7 +2,7 @@
 
 #include "level_zero/ZeLoader.h"
 
-#include "common/VendorLibrary.h"
+#include "support/VendorLibrary.h"
 
 namespace offload {
 namespace {

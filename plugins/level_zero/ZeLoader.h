@@ -5,7 +5,7 @@
 #ifndef OFFLOAD_LEVEL_ZERO_ZELOADER_H
 #define OFFLOAD_LEVEL_ZERO_ZELOADER_H
 
-#include "common/Error.h"
+#include "support/Error.h"
 
 #include <level_zero/ze_api.h>
 

@@ -8,10 +8,23 @@
 
 namespace offload {
 
+/// The bounds of a range's mappings. A neighbour may share the first and the
+/// last page, and outlive the rest.
+static llvm::SmallVector<uintptr_t, 4> cutsOf(uintptr_t Start, size_t Size) {
+  const auto Page = uintptr_t(sysconf(_SC_PAGESIZE));
+  const uintptr_t End = Start + Size;
+  llvm::SmallVector<uintptr_t, 4> Cuts = {
+      llvm::alignDown(Start, Page), llvm::alignTo(Start, Page),
+      llvm::alignDown(End, Page), llvm::alignTo(End, Page)};
+  llvm::sort(Cuts);
+  Cuts.erase(llvm::unique(Cuts), Cuts.end());
+  return Cuts;
+}
+
 ZePins::~ZePins() {
-  for (const Mapper &Each : Mappers)
-    if (Each.Context && !Ze.isGone())
-      Ze.zeContextDestroy(Each.Context);
+  for (const Mapper &Next : Mappers)
+    if (Next.Context && !Ze.isGone())
+      Ze.zeContextDestroy(Next.Context);
 }
 
 Error ZePins::map(Mapper &With, uintptr_t Start, size_t Size) {
@@ -35,16 +48,16 @@ Error ZePins::map(Mapper &With, uintptr_t Start, size_t Size) {
 
 Error ZePins::unmap(ArrayRef<Mapper> With, uintptr_t Start) {
   Error First = Error::success();
-  for (const Mapper &Each : With)
+  for (const Mapper &Next : With)
     keepFirst(First,
-              Each.Driver->free(Each.Context, reinterpret_cast<void *>(Start)));
+              Next.Driver->free(Next.Context, reinterpret_cast<void *>(Start)));
   return First;
 }
 
 Error ZePins::retain(uintptr_t Start, size_t Size) {
   if (!Mappings.contains(Start))
-    for (auto [Done, Each] : llvm::enumerate(Mappers))
-      if (Error Err = map(Each, Start, Size)) {
+    for (auto [Done, Next] : llvm::enumerate(Mappers))
+      if (Error Err = map(Next, Start, Size)) {
         keepFirst(Err, unmap(ArrayRef(Mappers).take_front(Done), Start));
         return Err;
       }
@@ -55,9 +68,9 @@ Error ZePins::retain(uintptr_t Start, size_t Size) {
   return Error::success();
 }
 
-Error ZePins::release(ArrayRef<uintptr_t> Starts) {
+Error ZePins::release(ArrayRef<uintptr_t> Cuts) {
   Error First = Error::success();
-  for (uintptr_t Start : Starts) {
+  for (uintptr_t Start : Cuts.drop_back()) {
     {
       std::lock_guard Guard(MapLock);
       if (--Mappings[Start].Users != 0)
@@ -71,33 +84,33 @@ Error ZePins::release(ArrayRef<uintptr_t> Starts) {
 }
 
 Error ZePins::pin(void *Address, size_t Size) {
-  // A neighbour may share the first and the last page, and outlive the rest.
-  const auto Page = uintptr_t(sysconf(_SC_PAGESIZE));
-  uintptr_t Start = uintptr_t(Address);
-  uintptr_t End = Start + Size;
-  uintptr_t Cuts[] = {llvm::alignDown(Start, Page), llvm::alignTo(Start, Page),
-                      llvm::alignDown(End, Page), llvm::alignTo(End, Page)};
-  llvm::sort(Cuts);
-
+  const auto Cuts = cutsOf(uintptr_t(Address), Size);
   std::lock_guard Guard(ChangeLock);
-  llvm::SmallVector<uintptr_t, 3> Starts;
-  for (auto [From, To] : llvm::zip(Cuts, llvm::drop_begin(Cuts))) {
-    if (From == To)
-      continue;
-    if (Error Err = retain(From, To - From)) {
-      keepFirst(Err, release(Starts));
+  for (size_t End = 1; End < Cuts.size(); ++End)
+    if (Error Err = retain(Cuts[End - 1], Cuts[End] - Cuts[End - 1])) {
+      keepFirst(Err, release(ArrayRef(Cuts).take_front(End)));
       return Err;
     }
-    Starts.push_back(From);
-  }
-  Pinned[Address] = Starts;
+  std::lock_guard MapGuard(MapLock);
+  Pinned[uintptr_t(Address)] = Size;
   return Error::success();
 }
 
 Error ZePins::unpin(void *Address) {
   std::lock_guard Guard(ChangeLock);
-  auto Found = Pinned.extract(Address);
-  return Found ? release(Found.mapped()) : Error::success();
+  std::unique_lock MapGuard(MapLock);
+  auto Found = Pinned.extract(uintptr_t(Address));
+  MapGuard.unlock();
+  return Found ? release(cutsOf(Found.key(), Found.mapped()))
+               : Error::success();
+}
+
+bool ZePins::holds(const void *Address) {
+  std::shared_lock Guard(MapLock);
+  auto After = Pinned.upper_bound(uintptr_t(Address));
+  return After != Pinned.begin() &&
+         uintptr_t(Address) - std::prev(After)->first <
+             std::prev(After)->second;
 }
 
 size_t ZePins::findWholePart(uintptr_t Start, size_t Size) {

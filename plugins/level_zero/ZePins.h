@@ -11,8 +11,6 @@
 
 #include "level_zero/ZeDriver.h"
 
-#include <mutex>
-
 namespace offload {
 
 class ZePins {
@@ -25,6 +23,7 @@ public:
 
   Error pin(void *Address, size_t Size);
   Error unpin(void *Address);
+  bool holds(const void *Address);
 
   /// How much of a range lies in one allocation, as one command needs.
   size_t wholePart(const void *Address, size_t Size) {
@@ -48,17 +47,17 @@ private:
   Error map(Mapper &With, uintptr_t Start, size_t Size);
   Error unmap(ArrayRef<Mapper> With, uintptr_t Start);
   Error retain(uintptr_t Start, size_t Size);
-  Error release(ArrayRef<uintptr_t> Starts);
+  Error release(ArrayRef<uintptr_t> Cuts);
 
   const ZeLoader &Ze;
   /// Held across the driver's calls.
-  std::mutex ChangeLock;
+  Mutex<Rank::PluginSetup> ChangeLock;
   std::vector<Mapper> Mappers;
-  /// The starts of the mappings of each pinned range.
-  std::map<void *, llvm::SmallVector<uintptr_t, 3>> Pinned;
-  /// Also guards changes of Mappings.
-  std::shared_mutex MapLock;
+  /// Also guards changes of the next two.
+  Mutex<Rank::Table, std::shared_mutex> MapLock;
   std::map<uintptr_t, Mapping> Mappings;
+  /// The size of each pinned range, by its start.
+  std::map<uintptr_t, size_t> Pinned;
   std::atomic<bool> Any = false;
 };
 

@@ -1,42 +1,53 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The backend for Intel GPUs, on Level Zero.
 
-#include "level_zero/ZePlugin.h"
-
-#include "level_zero/ZeContext.h"
-#include "level_zero/ZeImage.h"
+#include "level_zero/ZeProgram.h"
+#include "level_zero/ZeQueue.h"
 
 #include <list>
 
 namespace offload {
 namespace {
 
+class WholeZeDevice final : public ZeDeviceTy {
+public:
+  using ZeDeviceTy::ZeDeviceTy;
+
+  Expected<void *> allocate(GenericContextTy &Context, ol_alloc_type_t Kind,
+                            size_t Size) override {
+    return cast(Context).allocate(*this, Kind, Size);
+  }
+  Error release(GenericContextTy &Context, ol_alloc_type_t, void *Address,
+                size_t) override {
+    return cast(Context).release(Address);
+  }
+  Expected<std::unique_ptr<GenericQueueTy>>
+  createQueue(GenericContextTy &Context,
+              const QueueOptionsTy &Options) override {
+    return ZeQueueTy::create(cast(Context), *this, Options);
+  }
+  Expected<std::unique_ptr<GenericMarkerTy>>
+  createMarker(GenericContextTy &Context, bool Timed) override {
+    return std::make_unique<ZeMarkerTy>(cast(Context), *this, Timed);
+  }
+  Expected<std::unique_ptr<GenericProgramTy>>
+  loadProgram(GenericContextTy &Context, const Image &Code) override {
+    return loadZeProgram(cast(Context), *this, Code);
+  }
+
+private:
+  static ZeContextTy &cast(GenericContextTy &Context) {
+    return static_cast<ZeContextTy &>(Context);
+  }
+};
+
 class ZePluginTy final : public GenericPluginTy {
 public:
-  explicit ZePluginTy(const Settings &Config) : Config(Config), Pins(Ze) {}
-
-  ol_platform_backend_t backend() const override {
-    return OL_PLATFORM_BACKEND_LEVEL_ZERO;
-  }
-  StringRef name() const override { return "LEVEL_ZERO"; }
-  StringRef vendor() const override { return "Intel"; }
-  bool recognizes(StringRef Image) const override {
-    return ZeImage::recognizes(Image);
-  }
-
-  Expected<std::vector<ImageInfoTy>> describeImage(StringRef Image) override {
-    Expected<ZeImage> Read = ZeImage::read(Image);
-    if (!Read)
-      return Read.takeError();
-    if (!Read->Source)
-      return makeError(OL_ERRC_UNSUPPORTED,
-                       "the native binary keeps no SPIR-V, so only its driver "
-                       "can describe it");
-    ImageInfoTy Described = {Read->IsNative ? "intel-native" : "spirv64"};
-    for (const auto &[Name, Kernel] : Read->Source->Kernels)
-      if (!ZeImage::isCompilersOwn(Name))
-        Described.Kernels.emplace_back(Name, Kernel.Info);
-    return std::vector{Described};
-  }
+  explicit ZePluginTy(const Settings &Config)
+      : GenericPluginTy({OL_PLATFORM_BACKEND_LEVEL_ZERO, "LEVEL_ZERO", "Intel",
+                         ImageFamily::Intel}),
+        Config(Config), Pins(Ze) {}
 
   Expected<DeviceList> findDevices() override {
     if (Error Err = Ze.load())
@@ -99,9 +110,9 @@ private:
 
     size_t NumBefore = Devices.size();
     Error First = Error::success();
-    for (ze_device_handle_t Each : *Handles) {
-      auto Found = std::make_unique<ZeDeviceTy>(Driver, Each, Pins,
-                                                Config.LevelZeroMode);
+    for (ze_device_handle_t Device : *Handles) {
+      auto Found = std::make_unique<WholeZeDevice>(Driver, Device, Pins,
+                                                   Config.LevelZeroMode);
       Found->Info.DriverId = Drivers.size() - 1;
       Expected<bool> IsGPU = Found->describe();
       if (IsGPU && *IsGPU)

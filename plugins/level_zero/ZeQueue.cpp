@@ -1,215 +1,188 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-//
-// What all kinds of queue share.
 
 #include "level_zero/ZeQueue.h"
 
-#include "common/Waiting.h"
 #include "level_zero/ZeKernel.h"
 
-#include <thread>
+#include "llvm/Support/MathExtras.h"
 
 namespace offload {
 namespace {
 
-/// One query frees about this many events.
-constexpr size_t EventBatch = 32;
-constexpr Clock::duration StopLimit = std::chrono::seconds(10);
-
-} // namespace
-
-ZeQueueTy::ZeQueueTy(ZeContextTy &Context, ZeDeviceTy &Device,
-                     ze_command_list_handle_t List, bool OwnsList)
-    : Context(Context), Device(Device), Ze(Context.Ze), List(List),
-      OwnsList(OwnsList), NextDrop(EventBatch) {}
-
-void ZeQueueTy::close() {
-  bool MayDestroy = Context.mayDestroy();
-  if (MayDestroy && OwnsList && !waitUntilStopped()) {
-    Context.abandon();
-    MayDestroy = false;
-  }
-  Context.removeQueue(*this);
-  if (MayDestroy && OwnsList)
-    Ze.zeCommandListDestroy(List);
-  else if (!MayDestroy)
-    for (EventUse &Each : Uses)
-      Each.Event.resetWithoutRelease();
+bool refusesFlags(ze_result_t Result) {
+  return Result == ZE_RESULT_ERROR_INVALID_ENUMERATION ||
+         Result == ZE_RESULT_ERROR_UNSUPPORTED_ENUMERATION ||
+         Result == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
 }
 
-Error ZeQueueTy::appendWith(CommandFn Command, ZeEvent *Signal,
-                            ArrayRef<ZeEvent *> Waits) {
-  ze_event_handle_t Handles[2];
-  ZeOrdering Order = {Signal ? Signal->Handle : nullptr};
-  for (ZeEvent *Each : Waits)
-    if (Each) {
-      Handles[Order.NumWaits++] = Each->Handle;
-      Order.Waits = Handles;
+/// Gives whether the driver keeps its order.
+Expected<bool> createList(ZeMemory &Context, ZeDeviceTy &Device,
+                          olx_priority_t Priority,
+                          ze_command_list_handle_t &List) {
+  const ZeLoader &Ze = Context.Ze;
+  ze_command_queue_desc_t Wanted = {
+      .stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+      .ordinal = Device.Ordinal,
+      .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS,
+      .priority = Priority == OLX_PRIORITY_HIGH
+                      ? ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH
+                  : Priority == OLX_PRIORITY_LOW
+                      ? ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_LOW
+                      : ZE_COMMAND_QUEUE_PRIORITY_NORMAL};
+  // An older driver may ignore a flag that it does not know.
+  if (Device.Mode != CommandMode::Async && Ze.zeCommandListHostSynchronize &&
+      Device.Driver.hasVersion(ZE_API_VERSION_1_7))
+    Wanted.flags |= ZE_COMMAND_QUEUE_FLAG_IN_ORDER;
+  if (Device.Driver.hasVersion(ZE_API_VERSION_1_14))
+    Wanted.flags |= ZE_COMMAND_QUEUE_FLAG_COPY_OFFLOAD_HINT;
+
+  auto Create = [&] {
+    return Ze.zeCommandListCreateImmediate(Context.Handle, Device.Handle,
+                                           &Wanted, &List);
+  };
+  ze_result_t Result = Create();
+  for (uint32_t Flag : {ZE_COMMAND_QUEUE_FLAG_COPY_OFFLOAD_HINT,
+                        ZE_COMMAND_QUEUE_FLAG_IN_ORDER})
+    if (refusesFlags(Result) && (Wanted.flags & Flag) != 0) {
+      Wanted.flags &= ~Flag;
+      Result = Create();
     }
-  EndsInSignal = false;
-  if (Error Err = Command(Order))
+  if (Error Err = Device.check(Result, "zeCommandListCreateImmediate"))
     return Err;
-  EndsInSignal = Signal != nullptr;
-  for (ZeEvent *Each : Waits)
-    if (Each)
-      Uses.push_back({Each, false});
-  if (Signal)
-    Uses.push_back({Signal, true});
-  return Error::success();
+  return (Wanted.flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER) != 0;
 }
 
-bool ZeQueueTy::dropOldEvents() {
-  auto Middle = Uses.begin() + ptrdiff_t(Uses.size() / 2);
-  auto Witness = std::find_if(Middle, Uses.end(),
-                              [](const EventUse &Use) { return Use.IsSignal; });
-  bool Found = Witness != Uses.end();
-  // An error here comes again from the next query that reports to somebody.
-  if (Found &&
-      Ze.zeEventQueryStatus(Witness->Event->Handle) == ZE_RESULT_SUCCESS)
-    Uses.erase(Uses.begin(), std::next(Witness));
-  NextDrop = Uses.size() + EventBatch;
-  return Found;
-}
-
-Error ZeQueueTy::submit(CommandFn Command, ZeEventRef Signal,
-                        ZeEvent *Awaited) {
-  {
-    std::lock_guard Guard(Lock);
-    if (LLVM_UNLIKELY(Uses.size() >= NextDrop) && !dropOldEvents() && !Signal)
-      if (Error Err = Context.Events.take(Device).moveInto(Signal))
-        return Err;
-    Busy = true;
-    Appending.store(true, std::memory_order_relaxed);
-    Error Err = appendInOrder(Command, std::move(Signal), Awaited);
-    Appending.store(false, std::memory_order_relaxed);
+Error checkCanWrap(ZeMemory &Context, ZeDeviceTy &Device,
+                   ze_command_list_handle_t List) {
+  const ZeLoader &Ze = Context.Ze;
+  if (!List)
+    return makeError(OL_ERRC_INVALID_ARGUMENT,
+                     "Level Zero has no default command list");
+  ze_bool_t IsImmediate = true;
+  ze_context_handle_t ItsContext = Context.Handle;
+  ze_device_handle_t ItsDevice = Device.Handle;
+  if (Device.Driver.hasVersion(ZE_API_VERSION_1_9) &&
+      Ze.zeCommandListIsImmediate && Ze.zeCommandListGetContextHandle &&
+      Ze.zeCommandListGetDeviceHandle) {
+    Error Err = ZE_CALL(zeCommandListIsImmediate, List, &IsImmediate);
+    keepFirst(Err, ZE_CALL(zeCommandListGetContextHandle, List, &ItsContext));
+    keepFirst(Err, ZE_CALL(zeCommandListGetDeviceHandle, List, &ItsDevice));
     if (Err)
       return Err;
   }
-  return afterOperation();
+  if (!IsImmediate || ItsContext != Context.Handle ||
+      ItsDevice != Device.Handle)
+    return makeError(OL_ERRC_INVALID_ARGUMENT,
+                     "the handle is not an immediate command list of the "
+                     "queue's context and device");
+  return Error::success();
 }
 
-Error ZeQueueTy::launch(GenericKernelTy &Kernel, const LaunchTy &Launch) {
-  auto &Own = static_cast<ZeKernelTy &>(Kernel);
-  Error Err = submit(
-      [&](const ZeOrdering &Order) { return Own.append(List, Launch, Order); });
+} // namespace
+
+Expected<bool> ZeMarkerTy::isComplete() {
+  return Context.unlessFailed(
+      Device, Event
+                  ? Device.isReady(Context.Ze.zeEventQueryStatus(Event->Handle),
+                                   "zeEventQueryStatus")
+                  : true);
+}
+
+Expected<float> ZeMarkerTy::millisecondsSince(GenericMarkerTy &Start) {
+  uint64_t Ticks =
+      *Event->Timestamp - *static_cast<ZeMarkerTy &>(Start).Event->Timestamp;
+  return float(1000.0 *
+               double(llvm::SignExtend64(Ticks, Device.TimestampBits)) /
+               double(Device.Info.TimerHz));
+}
+
+ZeQueueTy::ZeQueueTy(ZeContextTy &Context, ZeDeviceTy &Device,
+                     ze_command_list_handle_t List, bool OwnsList,
+                     bool IsChained)
+    : Context(Context), Device(Device), Ze(Context.Ze), List(List),
+      OwnsList(OwnsList), Commands(Device, Context.Events, List, IsChained) {
+  Context.addList(Commands);
+}
+
+Expected<std::unique_ptr<GenericQueueTy>>
+ZeQueueTy::create(ZeContextTy &Context, ZeDeviceTy &Device,
+                  const QueueOptionsTy &Options) {
+  auto *List =
+      static_cast<ze_command_list_handle_t>(Options.Borrowed.value_or(nullptr));
+  // In a wrapped list barriers keep the order, whether or not it is in-order.
+  bool IsInOrder = false;
+  if (Error Err = Options.Borrowed ? checkCanWrap(Context.Memory, Device, List)
+                                   : createList(Context.Memory, Device,
+                                                Options.Priority, List)
+                                         .moveInto(IsInOrder))
+    return Err;
+  std::unique_ptr<ZeQueueTy> Queue(
+      new ZeQueueTy(Context, Device, List, !Options.Borrowed, !IsInOrder));
+  if (Options.Borrowed)
+    if (Error Err = Queue->Commands.expose())
+      return Err;
+  return Queue;
+}
+
+Error ZeQueueTy::submit(ArrayRef<DeviceCommand> Work) {
+  return issueEach(*this, Work);
+}
+
+Error ZeQueueTy::issue(const LaunchTy &Launch) {
+  auto &Kernel = *static_cast<ZeKernelTy *>(Launch.Kernel);
+  Error Err = append([&](const ZeOrdering &Order) {
+    return Kernel.append(List, Launch, Order);
+  });
   // The core names only the kernels whose launch has returned.
   if (LLVM_UNLIKELY(Err) && scopeOf(Err) != ErrorScope::Call)
-    return withContext(std::move(Err), "launching kernel '{0}'", Own.Name);
+    return withContext(std::move(Err), "launching kernel '{0}'", Kernel.Name);
   return Err;
 }
 
-bool ZeQueueTy::markWithoutCommand(ZeMarkerTy &Marker) {
-  std::lock_guard Guard(Lock);
-  if (Marker.Timed || Exposed || (Busy && (!EndsInSignal || Uses.empty())))
-    return false;
-  Marker.Event = Busy ? Uses.back().Event : nullptr;
-  return true;
-}
-
-Error ZeQueueTy::mark(GenericMarkerTy &Marker) {
-  auto &Own = static_cast<ZeMarkerTy &>(Marker);
-  if (markWithoutCommand(Own))
+Error ZeQueueTy::issue(const MarkTy &Mark) {
+  auto &Marker = *static_cast<ZeMarkerTy *>(Mark.Marker);
+  if (!Marker.Timed && Commands.findEnd(Marker.Event))
     return Error::success();
   Expected<ZeEventRef> Event =
-      (Own.Timed ? Context.TimedEvents : Context.Events).take(Device);
+      (Marker.Timed ? Context.TimedEvents : Context.Events).take(Device);
   if (!Event)
     return Event.takeError();
   auto Command = [&](const ZeOrdering &Order) {
     // A kernel timestamp would wrap around within minutes.
-    return Own.Timed ? ZE_APPEND(zeCommandListAppendWriteGlobalTimestamp, Order,
-                                 (*Event)->Timestamp)
-                     : barrier(Order);
+    return Marker.Timed ? ZE_APPEND(zeCommandListAppendWriteGlobalTimestamp,
+                                    Order, (*Event)->Timestamp)
+                        : Commands.barrier(Order);
   };
-  if (Error Err = submit(Command, *Event))
+  if (Error Err = append(Command, *Event))
     return Err;
-  Own.Event = std::move(*Event);
+  Marker.Event = std::move(*Event);
   return Error::success();
 }
 
-Error ZeQueueTy::waitFor(GenericMarkerTy &Marker) {
-  ZeEvent *Awaited = static_cast<ZeMarkerTy &>(Marker).Event.get();
+Error ZeQueueTy::issue(const WaitTy &Wait) {
+  ZeEvent *Awaited = static_cast<ZeMarkerTy *>(Wait.Marker)->Event.get();
   if (!Awaited)
     return Error::success();
-  return submit([&](const ZeOrdering &Order) { return barrier(Order); },
-                nullptr, Awaited);
-}
-
-Expected<bool> ZeQueueTy::isEmpty() {
-  return Device.isReady(Ze.zeCommandListHostSynchronize(List, 0),
-                        "zeCommandListHostSynchronize");
-}
-
-Expected<bool> ZeQueueTy::checkEmpty() {
-  if (!Busy && !Exposed)
-    return true;
-  Expected<bool> Empty = isEmpty();
-  if (Empty && *Empty) {
-    Busy = false;
-    Uses.clear();
-    NextDrop = EventBatch;
-  }
-  return Empty;
+  return append(
+      [&](const ZeOrdering &Order) { return Commands.barrier(Order); }, nullptr,
+      Awaited);
 }
 
 Expected<bool> ZeQueueTy::hasPendingWork() {
-  std::unique_lock Guard(Lock, std::try_to_lock);
-  while (!Guard && !Appending.load(std::memory_order_relaxed)) {
-    std::this_thread::yield();
-    std::ignore = Guard.try_lock();
-  }
-  Expected<bool> Empty =
-      Context.unlessFailed(Device, Guard ? checkEmpty() : false);
-  if (!Empty)
-    return Empty;
-  return !*Empty;
-}
-
-Error ZeQueueTy::handOut() {
-  std::lock_guard Guard(Lock);
-  if (!Exposed)
-    if (Error Err = expose())
-      return Err;
-  Exposed = true;
-  return Error::success();
+  return negated(Context.unlessFailed(Device, Commands.isEmpty()));
 }
 
 Expected<void *> ZeQueueTy::nativeHandle() {
-  if (Error Err = handOut())
+  if (Error Err = Commands.expose())
     return Err;
   return List;
 }
 
 Error ZeQueueTy::runNative(llvm::function_ref<void(void *)> Enqueue) {
-  if (Error Err = handOut())
+  if (Error Err = Commands.expose())
     return Err;
   Enqueue(List);
-  return afterOperation();
-}
-
-void ZeQueueTy::handBack() {
-  std::lock_guard Guard(Lock);
-  Busy = Exposed = false;
-}
-
-Expected<bool> ZeQueueTy::hasStopped() {
-  if (Device.isLost())
-    return true;
-  return checkEmpty();
-}
-
-std::unique_lock<std::mutex> ZeQueueTy::lockIfIdle() {
-  std::unique_lock Guard(Lock, std::try_to_lock);
-  if (Guard && !llvm::expectedToStdOptional(hasStopped()).value_or(false))
-    Guard.unlock();
-  return Guard;
-}
-
-bool ZeQueueTy::waitUntilStopped() {
-  Clock::time_point Limit = Clock::now() + StopLimit;
-  for (PollingPace Pace; !lockIfIdle(); Pace.pause())
-    if (Pace.isSleeping() && Clock::now() > Limit)
-      return false;
-  return true;
+  return waitIfSynchronous();
 }
 
 } // namespace offload

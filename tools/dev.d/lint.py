@@ -35,7 +35,7 @@ def tidy_commands(build: Path, files: list[Path]) -> list[Command]:
     commands += [[*built, str(unit)] for unit in single]
     # CMake does not compile these itself.
     runtime = [str(path) for path in files if path.match("compiler/targets/host/runtime/*.cpp")]
-    return [*commands, [*tidy, *runtime, "--", "-std=c++20", "-ffreestanding", f"-I{ROOT / 'plugins'}"]]
+    return [*commands, [*tidy, *runtime, "--", "-std=c++20", "-ffreestanding", f"-I{ROOT}"]]
 
 
 def other_commands(build: Path, files: list[Path]) -> list[Command]:
@@ -44,6 +44,7 @@ def other_commands(build: Path, files: list[Path]) -> list[Command]:
 
     return [
         ["clang-format-22", "--dry-run", "--Werror", *with_suffix(".c", ".cpp", ".cu", ".h", ".hpp")],
+        [sys.executable, "-B", str(ROOT / "tools/dev.d/layers.py"), str(ROOT), *map(str, files)],
         ["shellcheck", "--external-sources", *[str(path) for path in files if is_shell_script(path)]],
         ["mypy", "--strict", f"--cache-dir={build / 'mypy'}", *with_suffix(".py")],
     ]

@@ -2,7 +2,7 @@
 
 #include "ImageBuilder.h"
 
-#include "common/ImageContainer.h"
+#include "image/ImageContainer.h"
 #include "neutral/Operations.h"
 #include "targets/amdgpu/AMDGPU.h"
 #include "targets/host/Host.h"
@@ -194,20 +194,10 @@ std::string ImageBuilder::output() const {
   if (Options.Emit != Format::Container)
     return Images.back().Bytes;
 
-  std::string Version = std::to_string(ContainerFormat);
-  std::string Count = std::to_string(Images.size());
   std::string Container;
-  for (const Image &Each : Images) {
-    object::OffloadBinary::OffloadingImage Record;
-    Record.TheImageKind = recordKindOf(Each.Kind);
-    std::string Triple = tripleOf(Each.Kind);
-    Record.StringData["triple"] = Triple;
-    Record.StringData["arch"] = Each.Architecture;
-    Record.StringData[ContainerFormatKey] = Version;
-    Record.StringData[ContainerCountKey] = Count;
-    Record.Image = MemoryBuffer::getMemBuffer(Each.Bytes);
-    Container += object::OffloadBinary::write(Record);
-  }
+  for (const Image &Each : Images)
+    Container += packImage({Each.Bytes, tripleOf(Each.Kind), Each.Architecture},
+                           recordKindOf(Each.Kind), Images.size());
   return Container;
 }
 

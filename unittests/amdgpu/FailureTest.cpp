@@ -234,6 +234,27 @@ TEST_F(Failures, TrapStopsARingThatWasHandedOutAndLeavesItsHandle) {
   EXPECT_EQ(ROCR(hsa_queue_load_write_index_relaxed)(Ring), 1U);
 }
 
+TEST_F(Failures, TrapInAWrappedRingEndsItsWaits) {
+  if (ranInOwnProcess())
+    return;
+  openSession();
+  Workspace Space(deviceUnderTest());
+  hsa_queue_t *Theirs = nullptr;
+  ASSERT_EQ(ROCR(hsa_queue_create)(
+                {Space.deviceInfo<uint64_t>(OL_DEVICE_INFO_NATIVE_HANDLE)}, 64,
+                HSA_QUEUE_TYPE_MULTI,
+                [](hsa_status_t, hsa_queue_t *, void *) {}, nullptr, 0, 0,
+                &Theirs),
+            HSA_STATUS_SUCCESS);
+  ol_queue_handle_t Wrapped = nullptr;
+  ASSERT_OK(olxWrapQueue(Space.Context, Space.Device, Theirs, &Wrapped));
+  ASSERT_OK(Space.launch(Wrapped, Space.kernel("trapAtOnce"), OneItem));
+  EXPECT_FAILS(olSyncQueue(Wrapped), UNKNOWN, "wrapped ring has stopped",
+               "trapAtOnce");
+  EXPECT_OK(Space.destroyContext());
+  EXPECT_EQ(ROCR(hsa_queue_destroy)(Theirs), HSA_STATUS_SUCCESS);
+}
+
 TEST_F(Failures, MemoryFaultStopsTheKernelsOfAnotherGpu) {
   if (ranInOwnProcess())
     return;

@@ -106,6 +106,18 @@ TEST_F(NativeRing, OfTheCallerIsWrappedAndLeftToIt) {
   EXPECT_EQ(ROCR(hsa_queue_destroy)(Theirs), HSA_STATUS_SUCCESS);
 }
 
+TEST_F(NativeRing, TimestampsHaveTheRateOfTheAgentsCounter) {
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): AMD's own.
+  const auto TimerRate = static_cast<hsa_agent_info_t>(0xA016);
+  uint64_t Rate = 0;
+  ASSERT_EQ(ROCR(hsa_agent_get_info)(
+                {deviceInfo<uint64_t>(OL_DEVICE_INFO_NATIVE_HANDLE)}, TimerRate,
+                &Rate),
+            HSA_STATUS_SUCCESS);
+  EXPECT_EQ(Rate, 100'000'000U);
+  EXPECT_EQ(deviceInfo<uint64_t>(OL_DEVICE_INFO_TIMESTAMP_FREQUENCY), Rate);
+}
+
 TEST_F(NativeRing, PacketsOfACallbackCountAsTheQueuesOwn) {
   ASSERT_OK(fill(Queue, OnDevice, 3, LargeCopy));
   ASSERT_OK(olxEnqueueNative(

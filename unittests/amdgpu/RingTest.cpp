@@ -14,11 +14,7 @@ namespace {
 constexpr int64_t MostRings = 9;
 
 /// So that no ring of an earlier test is counted.
-struct Restarted {
-  Restarted() { closeSession(); }
-};
-
-class Rings : Restarted, public DeviceTest {
+class Rings : RestartedLibrary, public DeviceTest {
 protected:
   /// Queues that spin, each with a kernel behind that counts.
   struct Blockers {

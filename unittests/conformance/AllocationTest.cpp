@@ -2,6 +2,8 @@
 
 #include "support/Gate.h"
 
+#include <set>
+
 namespace offload::test {
 namespace {
 
@@ -181,6 +183,37 @@ TEST_F(Allocation, IsReusedInALoopThatNeverSyncs) {
     Seen.insert(Block);
   }
   EXPECT_LT(Seen.size(), Rounds / 2);
+}
+
+TEST_F(Allocation, IsReusedBesideAQueueThatWasBlockedBeforeItsLife) {
+  const Gate Blocked(*this, newQueue());
+  std::set<uint32_t *> Seen;
+  for (int Round = 0; Round < 100; ++Round) {
+    uint32_t *Block = allocate(MiB / 4);
+    Seen.insert(Block);
+    ASSERT_OK(fill(Queue, Block, Round));
+    ASSERT_OK(olSyncQueue(Queue));
+    ASSERT_OK(olMemFree(Context, Block));
+  }
+  EXPECT_LE(Seen.size(), 2U);
+}
+
+TEST_F(Allocation, VariablesAndRegisteredRangesAreAccessibleToo) {
+  const auto *Table = static_cast<uint8_t *>(
+      ask<void *>(olGetSymbolInfo, variable("Table"),
+                  OL_SYMBOL_INFO_GLOBAL_VARIABLE_ADDRESS));
+  EXPECT_TRUE(isAccessible(Table, 256));
+  EXPECT_TRUE(isAccessible(Table + 255, 1));
+  EXPECT_FALSE(isAccessible(Table + 1, 256));
+
+  std::vector<uint8_t> Pageable(KiB);
+  void *Mapped = nullptr;
+  ASSERT_OK(olMemRegister(Device, Pageable.data(), KiB,
+                          OL_MEMORY_REGISTER_FLAG_LOCK_MEMORY, &Mapped));
+  EXPECT_TRUE(isAccessible(Mapped, KiB));
+  ASSERT_OK(olMemUnregister(Device, Pageable.data(),
+                            OL_MEMORY_REGISTER_FLAG_UNLOCK_MEMORY));
+  EXPECT_FALSE(isAccessible(Pageable.data(), KiB));
 }
 
 TEST_F(Allocation, IsAccessibleUpToItsEnd) {

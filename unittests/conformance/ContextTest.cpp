@@ -78,6 +78,45 @@ TEST_F(Contexts, ComeAndGoOnManyThreads) {
   });
 }
 
+TEST_F(Contexts, RefuseTheCallsOfOtherThreadsOnceDestroyed) {
+  for (int Round = 0; Round < 30; ++Round) {
+    Workspace Doomed(deviceUnderTest());
+    ol_context_handle_t Handle = Doomed.Context;
+    std::atomic<int> Calls = 0;
+    std::vector<void *> Blocks[3];
+    inThreads(4, [&](unsigned Thread) {
+      if (Thread == 3) {
+        pollUntil([&] { return Calls >= Round; });
+        EXPECT_OK(Doomed.destroyContext());
+        return;
+      }
+      for (ol_result_t Refusal = nullptr; !Refusal; ++Calls) {
+        void *Block = nullptr;
+        ol_queue_handle_t Opened = nullptr;
+        Refusal = Thread == 0
+                      ? olCreateQueue(Handle, Doomed.Device, &Opened)
+                      : olMemAlloc(Handle, Doomed.Device, OL_ALLOC_TYPE_DEVICE,
+                                   KiB << Calls % 10, &Block);
+        if (Refusal)
+          EXPECT_FAILS(Refusal, INVALID_CONTEXT);
+        else if (Opened)
+          olDestroyQueue(Opened);
+        else if (Blocks[Thread].size() < 20)
+          Blocks[Thread].push_back(Block);
+        else
+          olMemFree(Handle, Block);
+      }
+    });
+    for (const std::vector<void *> &OfThread : Blocks)
+      for (void *Block : OfThread) {
+        bool IsKnown = true;
+        ASSERT_OK(
+            olMemIsAccessible(nullptr, Doomed.Device, Block, 1, &IsKnown));
+        ASSERT_FALSE(IsKnown);
+      }
+  }
+}
+
 TEST_F(Contexts, FinishTheirWorkWhenDestroyed) {
   std::atomic<int> Finished = 0;
   uint32_t *Word = shared();

@@ -116,14 +116,75 @@ TEST_F(Copy, DownloadDoesNotWaitForARunningKernel) {
   EXPECT_EQ(Result, 9U);
 }
 
-TEST_F(Copy, UploadToAGpuReadsItsSourceBeforeItReturns) {
+TEST_F(Copy, UploadReadsItsSourceBeforeItReturns) {
   for (size_t Size : {size_t{8}, 100 * KiB, 9 * MiB}) {
     std::vector<uint8_t> Data = noise(Size);
     uint8_t *OnDevice = allocate<uint8_t>(Size);
     ASSERT_OK(upload(Queue, OnDevice, Data.data(), Size));
-    if (Device != Host)
-      std::ranges::fill(Data, 0);
+    std::ranges::fill(Data, 0);
     EXPECT_TRUE(sameBytes(read(OnDevice, Size), noise(Size)));
+  }
+}
+
+TEST_F(Copy, SmallUploadBehindARunningKernelReadsItsSourceAtOnce) {
+  // There, no upload is ever behind a running kernel.
+  if (!backendWithKind(backendOf(Device)).can(Ability::LaunchingWithoutWaiting))
+    return;
+  uint32_t *OnDevice = allocate(2), Value = 1;
+  expectRoundTrip(Queue, 4, 0);
+  BusyKernel Busy(*this, Queue);
+  ASSERT_OK(upload(Queue, OnDevice, &Value, 4));
+  Value = 2;
+  ASSERT_OK(upload(Queue, OnDevice + 1, &Value, 4));
+  Value = 3;
+  Busy.open();
+  EXPECT_EQ(read(OnDevice, 2), sequence(2, 1));
+}
+
+TEST_F(Copy, OneBufferFeedsEveryUploadOfALoopThatDownloads) {
+  ol_symbol_handle_t Move = kernel("copyWords");
+  const auto OwnQueue = [&] { return Queue; };
+  const auto NextQueue = [&, Last = Queue]() mutable {
+    ol_queue_handle_t Next = newQueue();
+    chain(std::exchange(Last, Next), Next);
+    return Next;
+  };
+  for (const std::function<ol_queue_handle_t()> &Choose :
+       {std::function<ol_queue_handle_t()>(OwnQueue), {NextQueue}})
+    for (size_t Count : {size_t{64}, 8 * KiB, 40 * KiB, 600 * KiB}) {
+      uint32_t *In = allocate(Count), *Out = allocate(Count);
+      std::vector<uint32_t> Source;
+      std::vector<std::vector<uint32_t>> Results(12, sequence(Count));
+      ol_queue_handle_t On = nullptr;
+      for (uint32_t Frame = 0; Frame < Results.size(); ++Frame) {
+        On = Choose();
+        Source.assign(Count, Frame + 1);
+        ASSERT_OK(upload(On, In, Source.data(), 4 * Count));
+        ASSERT_OK(olMemcpy(On, Out, Device, In, Device, 4 * Count));
+        ASSERT_OK(launch(On, Move, OneGroup, Out, In, 1));
+        ASSERT_OK(download(On, Results[Frame].data(), Out, 4 * Count));
+      }
+      std::ranges::fill(Source, 0);
+      ASSERT_OK(olSyncQueue(On));
+      for (uint32_t Frame = 0; Frame < Results.size(); ++Frame)
+        EXPECT_TRUE(Results[Frame] == sequence(Count, Frame + 1, 0))
+            << "frame " << Frame << " of " << Count << " words";
+    }
+}
+
+TEST_F(Copy, UploadReadsWhatAnotherQueuesDownloadBrings) {
+  for (size_t Count : {size_t{1}, 200 * KiB}) {
+    uint32_t *First = allocate(Count), *Second = allocate(Count);
+    std::vector<uint32_t> Between(Count);
+    ol_queue_handle_t Other = newQueue();
+    expectRoundTrip(Other, 4 * Count, 0);
+    BusyKernel Busy(*this, Other);
+    ASSERT_OK(fill(Other, First, 7, Count));
+    ASSERT_OK(download(Other, Between.data(), First, 4 * Count));
+    chain(Other, Queue);
+    ASSERT_OK(upload(Queue, Second, Between.data(), 4 * Count));
+    Busy.open();
+    EXPECT_TRUE(read(Second, Count) == sequence(Count, 7, 0));
   }
 }
 

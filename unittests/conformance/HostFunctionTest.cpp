@@ -78,6 +78,20 @@ TEST_F(HostFunctions, RunInTheOrderOfEventsEvenIfTheirQueueIsGone) {
   ASSERT_OK(olSyncEvent(Done));
 }
 
+TEST_F(HostFunctions, HaveALargeStackWhoeverWaitsForThem) {
+  for (int Round = 0; Round < 50; ++Round) {
+    size_t StackSize = 0;
+    onHost(Queue, [&] {
+      pthread_attr_t Attributes;
+      pthread_getattr_np(pthread_self(), &Attributes);
+      pthread_attr_getstacksize(&Attributes, &StackSize);
+      pthread_attr_destroy(&Attributes);
+    });
+    ASSERT_OK(olSyncQueue(Queue));
+    ASSERT_GE(StackSize, 16 * MiB);
+  }
+}
+
 TEST_F(HostFunctions, MayCallTheApi) {
   Workspace Other(Device);
   uint32_t *Word = shared(), *Freed = allocate(1);

@@ -2,6 +2,8 @@
 
 #include "support/Process.h"
 #include "support/Gate.h"
+
+#include <thread>
 #include <unistd.h>
 
 namespace offload::test {
@@ -75,6 +77,34 @@ TEST_F(Process, ExitsWithWorkPending) {
 // of the threads that a fork leaves behind.
 const Environment Forking = {"TSAN_OPTIONS=die_after_fork=0",
                              "LSAN_OPTIONS=detect_leaks=0"};
+
+TEST_F(Process, ExitEndsTheWaitsOfOtherThreads) {
+  if (ranInOwnProcess())
+    return;
+  static auto &Waiters = *new std::vector<std::thread>;
+  std::atexit([] { std::ranges::for_each(Waiters, &std::thread::join); });
+  Workspace &Space = abandonedWorkspace();
+  ol_queue_handle_t Blocked = Space.Queue, Behind = Space.newQueue();
+  static auto *NeverOpened = new Gate(Space, Blocked);
+  NeverOpened->waitUntilReached();
+  ol_event_handle_t Late = Space.newEvent(Blocked);
+  Space.chain(Blocked, Behind);
+  static bool IsComplete = false;
+  const std::function<ol_result_t()> Waits[] = {
+      [=] { return olSyncQueue(Blocked); }, [=] { return olSyncQueue(Behind); },
+      [=] { return olSyncEvent(Late); },
+      [=] { return olxSyncQueueFor(Blocked, UINT64_MAX, &IsComplete); },
+      [] { return olDestroyContext(Abandoned->Context); }};
+  for (const auto &Wait : Waits) {
+    std::promise<pid_t> Started;
+    Waiters.emplace_back([Wait, &Started] {
+      Started.set_value(gettid());
+      requireAtExit(failedWith(Wait(), OL_ERRC_UNINITIALIZED, {"exiting"}));
+    });
+    pollUntil(
+        [Thread = Started.get_future().get()] { return isAsleep(Thread); });
+  }
+}
 
 TEST_F(Process, ForkedChildNeitherHangsNorHarmsItsParent) {
   if (ranInOwnProcess(Forking))

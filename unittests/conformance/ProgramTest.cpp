@@ -216,18 +216,24 @@ TEST_F(Programs, AreUnloadedOnlyAfterTheirLastHeldLaunch) {
 }
 
 TEST_F(Programs, FinishHeldCopiesOfTheirVariablesAfterTheirEnd) {
-  ol_program_handle_t Program = load(readImage("Globals.bin"));
-  const void *Variable = ask<void *>(
-      olGetSymbolInfo,
-      symbol(Program, "Initialized", OL_SYMBOL_KIND_GLOBAL_VARIABLE),
-      OL_SYMBOL_INFO_GLOBAL_VARIABLE_ADDRESS);
-  std::vector<uint32_t> Values(4);
-  Gate Closed(*this, Queue);
-  ASSERT_OK(download(Queue, Values.data(), Variable, 16));
-  ASSERT_OK(olDestroyProgram(Program));
-  Closed.open();
-  ASSERT_OK(olSyncQueue(Queue));
-  EXPECT_EQ(Values, sequence(4, 1));
+  Workspace Other(Device), OnHost(Host);
+  for (Workspace *Copier : {static_cast<Workspace *>(this), &Other, &OnHost}) {
+    ol_program_handle_t Program = load(readImage("Globals.bin"));
+    const void *Variable = ask<void *>(
+        olGetSymbolInfo,
+        symbol(Program, "Initialized", OL_SYMBOL_KIND_GLOBAL_VARIABLE),
+        OL_SYMBOL_INFO_GLOBAL_VARIABLE_ADDRESS);
+    std::vector<uint32_t> Values(4);
+    Gate Closed(*Copier, Copier->Queue);
+    ASSERT_OK(download(Copier->Queue, Values.data(), Variable, 16));
+    ASSERT_OK(olDestroyProgram(Program));
+    // It may be loaded where the other was.
+    ol_program_handle_t Next = load(readImage("Basic.bin"));
+    Closed.open();
+    ASSERT_OK(olSyncQueue(Copier->Queue));
+    EXPECT_EQ(Values, sequence(4, 1));
+    ASSERT_OK(olDestroyProgram(Next));
+  }
 }
 
 TEST_F(Programs, FinishHeldLaunchesOfOtherContextsAfterTheirOwnIsGone) {

@@ -3,8 +3,8 @@
 // What happens at the limits that take gigabytes to reach, with small ones.
 
 #include "HostRuntimeTest.h"
-#include "core/Graph.h"
-#include "core/HandleTable.h"
+#include "graph/Graph.h"
+#include "runtime/HandleTable.h"
 
 #include <latch>
 
@@ -35,7 +35,7 @@ TEST(HandleCapacity, RefusesOneMoreUntilOneIsRemoved) {
 
 class Capacity : public HostRuntimeTest {
 protected:
-  OpenQueue newQueue() { return valueOf(newContext()->openQueue(*Host, {})); }
+  QueueOwner newQueue() { return valueOf(newContext()->openQueue(*Host)); }
 
   static void count(void *Calls) { ++*static_cast<int *>(Calls); }
   /// Counts the first latch down, and waits for the second.
@@ -46,52 +46,48 @@ protected:
 };
 
 TEST_F(Capacity, FullQueueRefusesMoreAndRunsWhatItHolds) {
-  runtime().Limits.HeldSteps = 10;
-  const OpenQueue Line = newQueue();
+  Host->Env.Limits.HeldCommands = 10;
+  const QueueOwner Q = newQueue();
   std::latch Gate[] = {std::latch(1), std::latch(1)};
-  ASSERT_EQ(llvm::toString(Line->submitHostFunction(block, Gate)), "");
+  ASSERT_EQ(llvm::toString(Q->submit(HostCall{block, Gate})), "");
   Gate[0].wait();
   int Calls = 0;
   for (int Held = 0; Held < 10; ++Held)
-    EXPECT_EQ(llvm::toString(Line->submitHostFunction(count, &Calls)), "");
+    EXPECT_EQ(llvm::toString(Q->submit(HostCall{count, &Calls})), "");
 
   const auto ExpectRefused = [](Error Err) {
     EXPECT_TRUE(failsWith(std::move(Err), OL_ERRC_OUT_OF_RESOURCES,
                           "already holds 10 submissions"));
   };
   Event Unmade;
-  ExpectRefused(Line->submitHostFunction(count, &Calls));
-  ExpectRefused(Line->recordEvent(false, Unmade));
-  ExpectRefused(
-      Line->submit([](GenericQueueTy &) { return Error::success(); }));
+  ExpectRefused(Q->submit(HostCall{count, &Calls}));
+  ExpectRefused(Q->submit(Mark{&Unmade}));
+  ExpectRefused(Q->submit(Prefetch{&Calls, sizeof(Calls), false}));
   // This is what keeps a destroyed program loaded for the held work.
   int CallsBeforeLast = 0;
-  Line->followHeldWork([&](Queue &) -> Expected<StepResult> {
-    CallsBeforeLast = Calls;
-    return StepResult::Issued;
-  });
+  Q->Held.keep({nullptr, [&](std::nullptr_t) { CallsBeforeLast = Calls; }});
 
   Gate[1].count_down();
-  EXPECT_EQ(llvm::toString(Line->sync()), "");
+  EXPECT_EQ(llvm::toString(Q->sync()), "");
   EXPECT_EQ(CallsBeforeLast, 10);
-  EXPECT_EQ(llvm::toString(Line->submitHostFunction(count, &Calls)), "");
-  EXPECT_EQ(llvm::toString(Line->sync()), "");
+  EXPECT_EQ(llvm::toString(Q->submit(HostCall{count, &Calls})), "");
+  EXPECT_EQ(llvm::toString(Q->sync()), "");
   EXPECT_EQ(Calls, 11);
 }
 
 TEST_F(Capacity, FullGraphRefusesMoreOperationsAndEvents) {
-  runtime().Limits.GraphSize = 3;
-  const OpenQueue Line = newQueue();
-  const Ref<Graph> Recorded = valueOf(Graph::begin(Ref<Queue>(&*Line)));
+  Host->Env.Limits.GraphSize = 3;
+  const QueueOwner Q = newQueue();
+  const Ref<Graph> Recorded = valueOf(Graph::begin(Ref<Queue>(&*Q), nullptr));
   Event Made;
   for (int Round = 0; Round < 3; ++Round) {
-    EXPECT_EQ(llvm::toString(Recorded->add(*Line, {})), "");
-    EXPECT_EQ(llvm::toString(Recorded->addEvent(*Line, Made)), "");
+    EXPECT_EQ(llvm::toString(Q->submit(HostCall{count, nullptr})), "");
+    EXPECT_EQ(llvm::toString(Q->submit(Mark{&Made})), "");
   }
-  EXPECT_TRUE(failsWith(Recorded->add(*Line, {}), OL_ERRC_OUT_OF_RESOURCES,
-                        "3 operations"));
-  EXPECT_TRUE(failsWith(Recorded->addEvent(*Line, Made),
-                        OL_ERRC_OUT_OF_RESOURCES, "3 events"));
+  EXPECT_TRUE(failsWith(Q->submit(HostCall{count, nullptr}),
+                        OL_ERRC_OUT_OF_RESOURCES, "3 operations"));
+  EXPECT_TRUE(
+      failsWith(Q->submit(Mark{&Made}), OL_ERRC_OUT_OF_RESOURCES, "3 events"));
   EXPECT_TRUE(Recorded->stopRecording());
 }
 

@@ -5,7 +5,7 @@
 #ifndef OFFLOAD_UNITTESTS_CORE_CORETEST_H
 #define OFFLOAD_UNITTESTS_CORE_CORETEST_H
 
-#include "common/Error.h"
+#include "support/Error.h"
 
 #include <gtest/gtest.h>
 

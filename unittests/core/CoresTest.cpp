@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "common/Cores.h"
+#include "support/Cores.h"
 
 #include <gtest/gtest.h>
 
 #include <filesystem>
 #include <fstream>
 #include <sched.h>
-#include <thread>
 #include <unistd.h>
 
 namespace offload::test {
@@ -51,14 +50,18 @@ TEST_F(Quotas, OfVersion1AreFoundInAContainer) {
   EXPECT_EQ(coresOfQuota(Root), 4U);
 }
 
-TEST(Cores, FollowTheAffinityMask) {
-  std::thread([] {
-    cpu_set_t One;
-    CPU_ZERO(&One);
-    CPU_SET(sched_getcpu(), &One);
-    ASSERT_EQ(sched_setaffinity(0, sizeof(One), &One), 0);
-    EXPECT_EQ(usableCores(), 1U);
-  }).join();
+TEST(Cores, FollowTheAffinityMaskOfTheProcessAndNotOfAThread) {
+  cpu_set_t All, One = {};
+  sched_getaffinity(0, sizeof(All), &All);
+  CPU_SET(sched_getcpu(), &One);
+  noteProcessCores();
+  const unsigned Before = usableCores();
+  ASSERT_EQ(sched_setaffinity(0, sizeof(One), &One), 0);
+  EXPECT_EQ(usableCores(), Before);
+  noteProcessCores();
+  EXPECT_EQ(usableCores(), 1U);
+  ASSERT_EQ(sched_setaffinity(0, sizeof(All), &All), 0);
+  EXPECT_EQ(usableCores(), Before);
 }
 
 } // namespace

@@ -8,11 +8,9 @@ namespace {
 using DeviceFailure = HostRuntimeTest;
 
 TEST_F(DeviceFailure, ShowsOnIdleQueuesThatHaveNotBeenToldYet) {
-  const Ref<Context> Owner = newContext();
-  const auto Open = [&] {
-    return valueOf(Owner->Queues.open(*Owner->findResources(*Host), {}));
-  };
-  const OpenQueue Synced = Open(), Queried = Open();
+  const Ref<Context> Ctx = newContext();
+  const QueueOwner Synced = valueOf(Ctx->openQueue(*Host)),
+                   Queried = valueOf(Ctx->openQueue(*Host));
   // The thread that met the failure has come this far.
   Host->Fault.set(llvm::makeIntrusiveRefCnt<Failure>(
       OffloadError(OL_ERRC_UNKNOWN, "lost", ErrorScope::Device)));

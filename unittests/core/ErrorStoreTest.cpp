@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "core/ErrorStore.h"
+#include "device/ErrorStore.h"
 #include "CoreTest.h"
 #include "support/Process.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "core/HandleTable.h"
+#include "runtime/HandleTable.h"
 #include "CoreTest.h"
 
 #include <deque>
@@ -64,6 +64,23 @@ TYPED_TEST(HandleTables, NeverReviveAHandleWhenItsSlotIsReused) {
     ASSERT_TRUE(Stale.insert(Handle).second);
   }
   EXPECT_EQ(Ends, 100);
+}
+
+TYPED_TEST(HandleTables, LookOnlyNearAnOwnersHandlesToRemoveThem) {
+  std::atomic<int> OthersEnds = 0, OwnEnds = 0;
+  std::vector<void *> Others(20'000);
+  for (void *&Other : Others)
+    Other = valueOf(this->Table.add(OthersEnds));
+  HandleSubset Own;
+  Own.add(valueOf(this->Table.add(OwnEnds)));
+  size_t Looks = 0;
+  this->Table.removeIf(Own, [&](const Tracked &Value) {
+    return ++Looks, &Value.Ends == &OwnEnds;
+  });
+  EXPECT_EQ(OwnEnds, 1);
+  EXPECT_EQ(OthersEnds, 0);
+  EXPECT_LE(Looks, 1U << HandleChunkBits);
+  llvm::for_each(Others, this->remove);
 }
 
 TYPED_TEST(HandleTables, RefuseAHandleWithAnyBitChanged) {

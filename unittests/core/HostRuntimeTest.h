@@ -6,9 +6,9 @@
 #define OFFLOAD_UNITTESTS_CORE_HOSTRUNTIMETEST_H
 
 #include "CoreTest.h"
-#include "core/Context.h"
-#include "core/Lifecycle.h"
-#include "core/Runtime.h"
+#include "runtime/Context.h"
+#include "runtime/Lifecycle.h"
+#include "runtime/Runtime.h"
 
 namespace offload::test {
 
@@ -22,7 +22,9 @@ protected:
   }
   void TearDown() override { EXPECT_EQ(llvm::toString(releaseLibrary()), ""); }
 
-  Ref<Context> newContext() { return valueOf(Context::create(Host)); }
+  Ref<Context> newContext() {
+    return valueOf(Context::create(runtime().Shared, Host));
+  }
 
   Device *Host = nullptr;
 };

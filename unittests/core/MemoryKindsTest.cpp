@@ -11,9 +11,9 @@ class MemoryKinds : public HostRuntimeTest {
 protected:
   using Kinds = std::vector<ol_alloc_type_t>;
 
-  void *allocate(Context &Owner, ol_alloc_type_t Kind) {
-    return valueOf(
-        Owner.Memory.allocate(Owner.findResources(*Host)->Pools[Kind], 1, 1));
+  void *allocate(Context &Ctx, ol_alloc_type_t Kind) {
+    return valueOf(Ctx.Memory.allocate(
+        llvm::cantFail(Ctx.resourcesFor(*Host)).Pools[Kind], 1, 1));
   }
 
   static Kinds usedBy(const Context &Asked) {
@@ -41,7 +41,9 @@ TEST_F(MemoryKinds, AreRecordedForEachContextAndOutlastAFree) {
 TEST_F(MemoryKinds, IncludeRegisteredMemoryForOldAndNewContexts) {
   static char Buffer[64];
   const Ref<Context> Earlier = newContext();
-  valueOf(Host->Owner.Registered.add(*Host, Buffer, sizeof(Buffer), true));
+  valueOf(runtime()
+              .Shared.Memory.registrationsOf(Host->Plugin)
+              .add(*Host, Buffer, sizeof(Buffer), true));
   EXPECT_EQ(usedBy(*Earlier), Kinds{OL_ALLOC_TYPE_HOST});
   EXPECT_EQ(usedBy(*newContext()), Kinds{OL_ALLOC_TYPE_HOST});
 }

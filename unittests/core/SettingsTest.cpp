@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "common/Settings.h"
+#include "support/Settings.h"
 #include "CoreTest.h"
 #include "support/Process.h"
 

@@ -185,6 +185,38 @@ TEST_F(Interop, NativeWorkFollowsHeldWorkInACallbackAndAfterASync) {
   EXPECT_EQ(read(Words, 3), (std::vector{3U, 2U, 1U}));
 }
 
+TEST_F(Interop, CallsDuringTheCallersCaptureSpoilNothing) {
+  CUstream Stream = nullptr;
+  ol_queue_handle_t Wrapped = nullptr;
+  ASSERT_CU(CUDA(cuStreamCreate)(&Stream, CU_STREAM_NON_BLOCKING));
+  ASSERT_OK(olxWrapQueue(Context, Device, Stream, &Wrapped));
+  ol_symbol_handle_t Add = kernel("addPositions");
+  // Its fence is still open when the capture begins.
+  uint32_t *Temporary = allocate(64);
+  ASSERT_OK(fill(Wrapped, Temporary, 1, 64));
+  ASSERT_OK(olMemFree(Context, Temporary));
+
+  ASSERT_CU(CUDA(cuStreamBeginCapture)(Stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  uint32_t *Words = allocate(4 * MiB);
+  ASSERT_OK(olMemFree(Context, allocate(MiB, OL_ALLOC_TYPE_HOST)));
+  ASSERT_OK(fill(Wrapped, Words, 7, 64));
+  ASSERT_OK(launch(Wrapped, Add, OneGroup, Words));
+  EXPECT_FALSE(isIdle(Wrapped));
+  EXPECT_FAILS(olSyncQueue(Wrapped), UNSUPPORTED, "captured");
+  expectWorking();
+  CUgraph Graph = nullptr;
+  ASSERT_CU(CUDA(cuStreamEndCapture)(Stream, &Graph));
+
+  CUgraphExec Runnable = nullptr;
+  ASSERT_CU(CUDA(cuGraphInstantiateWithFlags)(&Runnable, Graph, 0));
+  ASSERT_CU(CUDA(cuGraphLaunch)(Runnable, Stream));
+  ASSERT_OK(olDestroyQueue(Wrapped));
+  EXPECT_EQ(read(Words, 64), sequence(64, 7));
+  ASSERT_CU(CUDA(cuGraphExecDestroy)(Runnable));
+  ASSERT_CU(CUDA(cuGraphDestroy)(Graph));
+  ASSERT_CU(CUDA(cuStreamDestroy)(Stream));
+}
+
 TEST_F(Interop, TheCallersStreamsCanBeWrappedAndOutliveTheQueue) {
   CUstream Own = nullptr;
   ASSERT_CU(CUDA(cuStreamCreate)(&Own, CU_STREAM_NON_BLOCKING));

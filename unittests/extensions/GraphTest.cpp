@@ -287,6 +287,49 @@ TEST_F(Graphs, ThatNameFreedMemoryAreRefusedAlthoughItsAddressIsReused) {
   }
 }
 
+TEST_F(Graphs, KeepAFreedBlockThatAStructMayPointToOutOfUse) {
+  uint32_t *Doomed = allocate(64);
+  ol_symbol_handle_t Store = kernel("pointerInStruct", "Arguments");
+  olx_graph_handle_t Graph = record({Queue}, [&] {
+    must(launch(Queue, kernel("callFunctionObject", "Arguments"), OneGroup,
+                ScaleAndAdd{1, Words, Doomed, 64}));
+    must(launch(Queue, Store, OneGroup, WrappedPointer{Doomed}));
+  });
+  ASSERT_OK(olMemFree(Context, Doomed));
+  uint32_t *Next = allocate(64);
+  ASSERT_OK(fill(Queue, Next, 9, 64));
+  // Where the image tells that a struct is only a pointer, a refusal is right.
+  if (ol_result_t Refusal = olxLaunchGraph(Queue, Graph))
+    EXPECT_FAILS(Refusal, INVALID_ARGUMENT, "freed");
+  EXPECT_EQ(read(Next, 64), sequence(64, 9, 0));
+  ASSERT_OK(olxDestroyGraph(Graph));
+  ASSERT_OK(olMemFree(Context, Next));
+  ASSERT_OK(olxTrimMemory(Context, Device));
+  olx_memory_usage_t Usage = {sizeof(Usage)};
+  ASSERT_OK(olxGetMemoryUsage(Context, Device, OL_ALLOC_TYPE_DEVICE, &Usage));
+  EXPECT_EQ(Usage.PooledBytes, 0U);
+}
+
+TEST_F(Graphs, MayNameTheEndOfABlockWhoseNeighbourIsFreed) {
+  for (bool IsFreedFirst : {false, true}) {
+    uint32_t *Range = allocate(512 << IsFreedFirst),
+             *Neighbour = allocate(512 << IsFreedFirst);
+    ASSERT_EQ(Neighbour, Range + (512 << IsFreedFirst));
+    if (IsFreedFirst)
+      ASSERT_OK(olMemFree(Context, Neighbour));
+    olx_graph_handle_t Graph = record({Queue}, [&] {
+      must(launch(Queue, kernel("storeLength", "Arguments"), OneItem, Range,
+                  Neighbour));
+    });
+    if (!IsFreedFirst)
+      ASSERT_OK(olMemFree(Context, Neighbour));
+    run(Graph);
+    EXPECT_EQ(read(Range, 1)[0], 512U << IsFreedFirst);
+    ASSERT_OK(olMemFree(Context, Range));
+    EXPECT_FAILS(olxLaunchGraph(Queue, Graph), INVALID_ARGUMENT, "freed");
+  }
+}
+
 TEST_F(Graphs, NewArgumentsReplaceFreedOnes) {
   uint32_t *Doomed = allocate(1);
   olx_graph_handle_t Graph =

@@ -243,6 +243,34 @@ TEST_F(Timelines, AreWholeAfterAFaultAndAnExitWithoutShutdown) {
   EXPECT_EQ(select(All, "i", "trapAtOnce did not complete").size(), 1U);
 }
 
+TEST_F(HostTimelines, OfAChildProgramGoToAFileOfItsOwn) {
+  const auto Launch = [](const char *Name) {
+    Workspace Space(hostDevice());
+    must(Space.launch(nullptr, Space.kernel(Name), OneGroup,
+                      Space.allocate(64)));
+  };
+  if (isOwnProcess()) {
+    openSession();
+    Launch("addPositions");
+    std::printf("child %d\n", getpid());
+    return;
+  }
+  const std::string Path = Folder + "/both.json";
+  const ScopedVariable Setting("OFFLOAD_TIMELINE", Path.c_str());
+  openSession();
+  Launch("storeIds");
+  const auto [Status, Output] = runCurrentTest();
+  ASSERT_EQ(Status, 0) << Output;
+  Launch("storeIds");
+  closeSession();
+  EXPECT_EQ(select(parse(Path), "X").size(), 2U);
+  const int Child = std::stoi(Output.substr(Output.find("child ") + 6));
+  EXPECT_EQ(
+      select(parse(Path + "." + std::to_string(Child)), "X", "addPositions")
+          .size(),
+      1U);
+}
+
 TEST_F(Timelines, AFileThatCannotBeWrittenIsAnError) {
   for (const std::string &Path : {Folder + "/absent/t.json", Folder}) {
     const ScopedVariable Setting("OFFLOAD_TIMELINE", Path.c_str());

@@ -2,9 +2,8 @@
 
 #include "ImageFuzzer.h"
 
-#include "core/ImageChoice.h"
-#include "core/Reflection.h"
-#include "cuda/CUDAImage.h"
+#include "image/CUDAImage.h"
+#include "program/Reflection.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -45,16 +44,17 @@ void checkLayout(const KernelInfoTy &Kernel) {
 void readAsCUDA(StringRef Bytes) {
   if (!CUDAImage::recognizes(Bytes))
     return;
-  auto Aligned = llvm::cantFail(copyImage(Bytes));
-  Expected<CUDAImage> Image = CUDAImage::read(Aligned->getBuffer(), 90);
+  Image Keeper;
+  Expected<CUDAImage> Image = CUDAImage::read(
+      llvm::cantFail(Keeper.keepCopy(Bytes)), {ImageFamily::NVIDIA, "sm_90"});
   if (!Image) {
     Error Err = Image.takeError();
     checkRefusal(Err);
     return llvm::consumeError(std::move(Err));
   }
-  for (const auto &[Name, Kernel] : Image->Kernels)
+  for (const auto &[Name, Kernel] : Image->KernelsByName)
     checkLayout(Kernel.Info);
-  for (const auto &[Name, Variable] : Image->Variables)
+  for (const auto &[Name, Variable] : Image->VariablesByName)
     if (Variable.InitialValue && Variable.Size.value_or(0) > 0) {
       // The sanitizer checks both ends.
       const auto *Value =
@@ -68,17 +68,17 @@ void readAsCUDA(StringRef Bytes) {
 
 Expected<size_t> examineImage(StringRef Bytes) {
   readAsCUDA(Bytes);
-  Expected<std::vector<ImageInfoTy>> Images = describeImages({}, Bytes);
+  Expected<ImageList> Images = describeImages({}, Bytes);
   if (!Images) {
     Error Err = Images.takeError();
     checkRefusal(Err);
     return Err;
   }
   size_t Kernels = 0;
-  for (const ImageInfoTy &Image : *Images)
-    for (const auto &[Name, Kernel] : Image.Kernels) {
+  for (const std::unique_ptr<Image> &Read : *Images)
+    for (const auto &[Name, Kernel] : Read->Kernels) {
       checkLayout(Kernel);
-      const KernelReflection Reflection(Name, Image.Target, Kernel);
+      const KernelReflection Reflection(Name, Read->Target, Kernel);
       ++Kernels;
     }
   return Kernels;

@@ -5,7 +5,7 @@
 #ifndef OFFLOAD_UNITTESTS_HARDENING_IMAGEFUZZER_H
 #define OFFLOAD_UNITTESTS_HARDENING_IMAGEFUZZER_H
 
-#include "common/Error.h"
+#include "support/Error.h"
 
 namespace offload::test {
 

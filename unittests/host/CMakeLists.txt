@@ -15,3 +15,9 @@ install(TARGETS host-plugin-tests DESTINATION tests COMPONENT gpu-bundle EXCLUDE
 
 add_test(NAME host-plugin COMMAND host-plugin-tests --gtest_brief=1)
 set_tests_properties(host-plugin PROPERTIES LABELS host TIMEOUT 120)
+
+offload_add_test_program(host-process-tests ProcessTest.cpp ../conformance/Main.cpp)
+target_link_libraries(host-process-tests PRIVATE offload_api_test_support)
+add_dependencies(host-process-tests HostPlain)
+install(TARGETS host-process-tests DESTINATION tests COMPONENT gpu-bundle EXCLUDE_FROM_ALL)
+offload_add_device_test(host-process host-process-tests host)

@@ -5,7 +5,8 @@
 #ifndef OFFLOAD_UNITTESTS_HOST_HOSTFIXTURE_H
 #define OFFLOAD_UNITTESTS_HOST_HOSTFIXTURE_H
 
-#include "host/HostPlugin.h"
+#include "common/PluginInterface.h"
+#include "image/Formats.h"
 #include "support/Images.h"
 
 #include <gmock/gmock.h>
@@ -13,6 +14,8 @@
 #include <map>
 
 namespace offload {
+
+std::unique_ptr<GenericPluginTy> createHostPlugin(const Settings &Config);
 
 /// Empty on success.
 inline std::string textOf(Error Err) {
@@ -46,18 +49,19 @@ protected:
     Config.WidestHostISA = Widest;
     Plugin = createHostPlugin(Config);
     Device = std::move(take(Plugin->findDevices()).front());
-    Program = take(Device->loadProgram(Context, {Image}));
+    Code = take(chooseImage(Image, Device->Info.Target, "the host"));
+    Program = take(Device->loadProgram(Context, *Code));
     Queue = newQueue();
   }
 
   std::unique_ptr<GenericQueueTy> newQueue() {
-    return take(Device->createQueue(Context));
+    return take(Device->createQueue(Context, {}));
   }
 
   std::unique_ptr<GenericMarkerTy> markOf(GenericQueueTy &On,
                                           bool Timed = false) {
     auto Marker = take(Device->createMarker(Context, Timed));
-    EXPECT_EQ(textOf(On.mark(*Marker)), "");
+    EXPECT_EQ(textOf(On.submit({MarkTy{Marker.get()}})), "");
     return Marker;
   }
 
@@ -73,9 +77,9 @@ protected:
               Ts... Values) {
     void *Args[] = {&Values...};
     size_t Sizes[] = {sizeof(Ts)...};
-    EXPECT_EQ(textOf(On.launch(kernel(Name),
-                               {Size.Counts, Size.Shape, Size.DynamicMemory,
-                                Size.Cooperative, sizeof...(Ts), Args, Sizes})),
+    EXPECT_EQ(textOf(On.submit({LaunchTy{&kernel(Name), Size.Counts, Size.Shape,
+                                         Size.DynamicMemory, Size.Cooperative,
+                                         sizeof...(Ts), Args, Sizes}})),
               "");
   }
 
@@ -95,6 +99,7 @@ protected:
   std::unique_ptr<GenericPluginTy> Plugin;
   std::unique_ptr<GenericDeviceTy> Device;
   GenericContextTy Context;
+  std::unique_ptr<offload::Image> Code;
   std::unique_ptr<GenericProgramTy> Program;
   std::map<std::string, std::unique_ptr<GenericKernelTy>> Kernels;
   std::unique_ptr<GenericQueueTy> Queue;

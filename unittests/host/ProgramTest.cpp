@@ -4,9 +4,9 @@
 
 #include "HostFixture.h"
 
-#include "common/ByteRange.h"
-#include "common/ELFImage.h"
-#include "host/HostImageABI.h"
+#include "image/ByteRange.h"
+#include "image/ELFImage.h"
+#include "image/HostImage.h"
 
 namespace offload {
 namespace {
@@ -19,15 +19,20 @@ uint32_t &variable(GenericProgramTy &Program, StringRef Name) {
   return *static_cast<uint32_t *>(take(Program.findGlobal(Name)).Address);
 }
 
+std::vector<std::string> kernelsOf(const Image &Code) {
+  auto Names = llvm::make_first_range(Code.Kernels);
+  return {Names.begin(), Names.end()};
+}
+
 class HostProgramTest : public HostTest {
 protected:
   HostProgramTest() : HostTest("HostLifetime.so") {}
 
   std::string refusalOf(const std::string &Bytes) {
-    Expected<unsigned> Rank = Device->rankImage(Bytes);
-    if (Rank)
+    Expected<HostImage> Read = HostImage::read(Bytes);
+    if (Read)
       return "accepted";
-    OffloadError Details = takeDetails(Rank.takeError());
+    OffloadError Details = takeDetails(Read.takeError());
     EXPECT_EQ(Details.Code, OL_ERRC_INVALID_BINARY);
     return Details.Text;
   }
@@ -47,9 +52,8 @@ protected:
 };
 
 TEST_F(HostProgramTest, ListsOnlyTheSourcesOwnSymbols) {
-  EXPECT_THAT(Program->listSymbols(OL_SYMBOL_KIND_KERNEL),
-              ElementsAre("watch"));
-  EXPECT_THAT(Program->listSymbols(OL_SYMBOL_KIND_GLOBAL_VARIABLE),
+  EXPECT_THAT(kernelsOf(*Code), ElementsAre("watch"));
+  EXPECT_THAT(Code->Variables,
               UnorderedElementsAre("Constructed", "Destroyed", "Constant"));
   EXPECT_EQ(takeDetails(Program->findKernel("Constant").takeError()).Code,
             OL_ERRC_NOT_FOUND);
@@ -58,7 +62,8 @@ TEST_F(HostProgramTest, ListsOnlyTheSourcesOwnSymbols) {
 }
 
 TEST_F(HostProgramTest, RunsConstructorsAndDestructorsInOrder) {
-  ASSERT_EQ(textOf(Program->runConstructors(*Queue)), "");
+  EXPECT_TRUE(Code->HasLifeStages);
+  ASSERT_EQ(textOf(Program->run(LifeStage::Constructors, *Queue)), "");
   EXPECT_EQ(variable(*Program, "Constructed"), 9123U);
   EXPECT_EQ(*static_cast<const char *>(
                 take(Program->findGlobal("Constructed")).InitialValue),
@@ -66,14 +71,14 @@ TEST_F(HostProgramTest, RunsConstructorsAndDestructorsInOrder) {
 
   uint32_t Destroyed = 0;
   ASSERT_EQ(run("watch", {}, &Destroyed), "");
-  ASSERT_EQ(textOf(Program->runDestructors(*Queue)), "");
+  ASSERT_EQ(textOf(Program->run(LifeStage::Destructors, *Queue)), "");
   EXPECT_EQ(Destroyed, 321U);
 }
 
 TEST_F(HostProgramTest, ProgramsOfTheSameBytesAreIndependent) {
   variable(*Program, "Constant") = 6;
   for (int Round = 0; Round < 3; ++Round) {
-    auto Twin = take(Device->loadProgram(Context, {Image}));
+    auto Twin = take(Device->loadProgram(Context, *Code));
     EXPECT_EQ(variable(*Twin, "Constant")++, 5U);
   }
 }
@@ -86,7 +91,7 @@ TEST_F(HostProgramTest, RefusesCutOffAndForeignImages) {
   using namespace llvm::ELF;
   std::string Foreign =
       patched<uint16_t>(offsetof(Elf64_Ehdr, e_machine), EM_CUDA);
-  EXPECT_FALSE(Plugin->recognizes(Foreign));
+  EXPECT_FALSE(holdsImageFor(Foreign, Plugin->Info.Family));
   EXPECT_THAT(refusalOf(Foreign), HasSubstr("not a shared object for"));
   EXPECT_THAT(
       refusalOf(patched<uint16_t>(offsetof(Elf64_Ehdr, e_type), ET_REL)),
@@ -124,8 +129,9 @@ protected:
 };
 
 TEST_F(PlainProgramTest, CallsOncePerLaunchWithAlignedCopies) {
-  EXPECT_THAT(Program->listSymbols(OL_SYMBOL_KIND_KERNEL),
+  EXPECT_THAT(kernelsOf(*Code),
               UnorderedElementsAre("inspect", "call", "unpack"));
+  EXPECT_FALSE(Code->HasLifeStages);
   EXPECT_FALSE(kernel("inspect").Info.Params);
   std::array<uint8_t, 64> Block = {};
   Block.back() = 42;
@@ -137,7 +143,7 @@ TEST_F(PlainProgramTest, CallsOncePerLaunchWithAlignedCopies) {
 
 TEST_F(PlainProgramTest, ProgramThatStaysLoadedIsNotMistakenForTheNext) {
   for (int Round = 0; Round < 3; ++Round) {
-    auto Next = take(Device->loadProgram(Context, {Image}));
+    auto Next = take(Device->loadProgram(Context, *Code));
     EXPECT_EQ(variable(*Next, "Calls")++, 100U);
   }
 }

@@ -45,9 +45,10 @@ protected:
     std::unique_ptr<GenericMarkerTy> Passed;
   };
 
-  const std::string PlainImage = test::readImage("HostPlain.so");
+  const std::unique_ptr<offload::Image> PlainCode =
+      take(chooseImage(test::readImage("HostPlain.so"), {}, "the host"));
   const std::unique_ptr<GenericProgramTy> Plain =
-      take(Device->loadProgram(Context, {PlainImage}));
+      take(Device->loadProgram(Context, *PlainCode));
 };
 
 constexpr uint32_t NoGroup = UINT32_MAX;
@@ -56,14 +57,14 @@ constexpr const char *MeetTrapped = "kernel 'meet' trapped";
 size_t countThreads() { return test::countInProc("task"); }
 
 void store(GenericQueueTy &Queue, uint8_t &Target, uint8_t Value) {
-  EXPECT_EQ(textOf(Queue.fill({&Target, nullptr}, Value, 1)), "");
+  EXPECT_EQ(textOf(Queue.submit({FillTy{{&Target}, {1}, &Value, 1}})), "");
 }
 
 TEST_F(HostQueueTest, StartsNoThreadBeforeWorkNeedsOne) {
   size_t Before = countThreads();
   std::unique_ptr<GenericDeviceTy> Other =
       std::move(take(Plugin->findDevices()).front());
-  auto Idle = take(Other->createQueue(Context));
+  auto Idle = take(Other->createQueue(Context, {}));
   EXPECT_TRUE(take(markOf(*Idle, /*Timed=*/true)->isComplete()));
   EXPECT_FALSE(take(Idle->hasPendingWork()));
   EXPECT_LE(countThreads(), Before);
@@ -74,12 +75,46 @@ TEST_F(HostQueueTest, SmallWritesWaitTheirTurn) {
   uint8_t Copy = 0;
   Gate Shut(*this, *Queue);
   store(*Queue, Value, 7);
-  EXPECT_EQ(textOf(Queue->copy({&Copy, nullptr}, {&Value, nullptr}, 1)), "");
+  EXPECT_EQ(textOf(Queue->submit({CopyTy{{&Copy}, {&Value}, {1}}})), "");
   EXPECT_TRUE(take(Queue->hasPendingWork()));
   EXPECT_FALSE(take(Queue->drain([] { return false; })));
   EXPECT_EQ(Value, 0);
   Shut.open();
   ASSERT_EQ(drain(*Queue), "");
+  EXPECT_EQ(Copy, 7);
+}
+
+TEST_F(HostQueueTest, InlineCopiesReadTheirSourceAtOnce) {
+  const size_t Size = Device->Info.MaxInlineUpload;
+  ASSERT_EQ(Size, size_t(64) << 10);
+  std::vector<uint8_t> Source(Size, 1), WhenIdle(Size), WhenBusy(Size);
+  auto Upload = [&](std::vector<uint8_t> &To) {
+    return textOf(Queue->submit(
+        {CopyTy{{To.data()}, {Source.data()}, {Size}, /*IsInline=*/true}}));
+  };
+  EXPECT_EQ(Upload(WhenIdle), "");
+  EXPECT_THAT(WhenIdle, testing::Each(1));
+
+  Gate Shut(*this, *Queue);
+  EXPECT_EQ(Upload(WhenBusy), "");
+  llvm::fill(Source, 2);
+  EXPECT_THAT(WhenBusy, testing::Each(0));
+  Shut.open();
+  ASSERT_EQ(drain(*Queue), "");
+  EXPECT_THAT(WhenBusy, testing::Each(1));
+}
+
+TEST_F(HostQueueTest, TakesSeveralCommandsInOrder) {
+  uint8_t Value = 0, Copy = 0;
+  const uint8_t Seven = 7;
+  auto Marker = take(Device->createMarker(Context, false));
+  Gate Shut(*this, *Queue);
+  EXPECT_EQ(textOf(Queue->submit(
+                {FillTy{{&Value}, {1}, &Seven, 1}, PrefetchTy{&Value, 1, true},
+                 CopyTy{{&Copy}, {&Value}, {1}}, MarkTy{Marker.get()}})),
+            "");
+  Shut.open();
+  ASSERT_TRUE(take(Marker->wait(forever)));
   EXPECT_EQ(Copy, 7);
 }
 
@@ -92,12 +127,14 @@ TEST_F(HostQueueTest, WaitingQueuesHoldNoThreads) {
   std::vector<std::unique_ptr<GenericQueueTy>> Queues;
   for (size_t I = 1; I < Chain.size(); ++I) {
     // The one marker is recorded again while every wait on it is pending.
-    EXPECT_EQ(textOf((I == 1 ? Queue : Queues.back())->mark(*Marker)), "");
-    GenericQueueTy &Next = *Queues.emplace_back(newQueue());
-    EXPECT_EQ(textOf(Next.waitFor(*Marker)), "");
     EXPECT_EQ(
-        textOf(Next.copy({&Chain[I], nullptr}, {&Chain[I - 1], nullptr}, 1)),
+        textOf(
+            (I == 1 ? Queue : Queues.back())->submit({MarkTy{Marker.get()}})),
         "");
+    GenericQueueTy &Next = *Queues.emplace_back(newQueue());
+    EXPECT_EQ(textOf(Next.submit({WaitTy{Marker.get()}})), "");
+    EXPECT_EQ(textOf(Next.submit({CopyTy{{&Chain[I]}, {&Chain[I - 1]}, {1}}})),
+              "");
   }
   Marker.reset();
 
@@ -134,8 +171,8 @@ TEST_F(HostQueueTest, FailureReachesLaterWorkAndWaitersOnly) {
   launch(*Queue, "meet", {}, &Arrived, 0U);
   store(*Queue, Later, 1);
   auto After = markOf(*Queue);
-  EXPECT_EQ(textOf(EarlyWaiter->waitFor(*Before)), "");
-  EXPECT_EQ(textOf(Waiter->waitFor(*After)), "");
+  EXPECT_EQ(textOf(EarlyWaiter->submit({WaitTy{Before.get()}})), "");
+  EXPECT_EQ(textOf(Waiter->submit({WaitTy{After.get()}})), "");
   store(*Waiter, Later, 2);
   Shut.open();
 
@@ -150,7 +187,7 @@ TEST_F(HostQueueTest, FailureReachesLaterWorkAndWaitersOnly) {
 
   auto LateWaiter = newQueue();
   store(*Queue, Later, 3);
-  EXPECT_EQ(textOf(LateWaiter->waitFor(*markOf(*Queue))), "");
+  EXPECT_EQ(textOf(LateWaiter->submit({WaitTy{markOf(*Queue).get()}})), "");
   EXPECT_EQ(drain(*LateWaiter), MeetTrapped);
   EXPECT_EQ(Later, 0);
 }
@@ -237,9 +274,11 @@ TEST_F(HostQueueTest, SharedFillsAndCopiesAreExact) {
 
     std::vector<uint8_t> Filled(Size + 2, 0xEE);
     std::vector<uint8_t> Copied(Size + 2, 0xEE);
-    EXPECT_EQ(textOf(Queue->fill({&Filled[1], nullptr}, Pattern, Size)), "");
+    EXPECT_EQ(textOf(Queue->submit(
+                  {FillTy{{&Filled[1]}, {Size}, Pattern.data(), Period}})),
+              "");
     EXPECT_EQ(
-        textOf(Queue->copy({&Copied[1], nullptr}, {&Filled[1], nullptr}, Size)),
+        textOf(Queue->submit({CopyTy{{&Copied[1]}, {&Filled[1]}, {Size}}})),
         "");
     ASSERT_EQ(drain(*Queue), "");
     EXPECT_TRUE(Filled == Wanted) << "period " << Period;

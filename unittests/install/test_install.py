@@ -45,6 +45,14 @@ class MovedInstall(ConsumerTest):
         result = self.execute("./program", LD_LIBRARY_PATH=str(self.libraries), OFFLOAD_CACHE_LIMIT="0")
         self.assertEqual(result.stdout, "84\n")
 
+    def test_the_program_in_the_readme(self) -> None:
+        readme = Path(setting("SOURCE"), "README.md").read_text(encoding="utf-8")
+        for name, text in re.findall(r"`(\w+\.c)`:\n\n```c\n(.*?)```", readme, re.DOTALL):
+            self.write(name, text)
+        (self.folder / "offload").symlink_to(self.prefix)
+        (commands,) = re.findall(r"cmake --install .*?\n(.*?)```", readme, re.DOTALL)
+        self.assertEqual(self.execute("sh", "-ec", commands, HOME=str(self.folder)).stdout, "81\n")
+
     def test_find_package_and_header_dependencies(self) -> None:
         self.execute(setting("CMAKE"), "-S", "consumer", "-B", "build", f"-DCMAKE_PREFIX_PATH={self.prefix}")
         self.assertEqual(self.build_consumer(), "42\n")
@@ -57,12 +65,32 @@ class MovedInstall(ConsumerTest):
             self.assertIn(f"=> {self.prefix}/", self.execute("ldd", self.prefix / "bin" / tool).stdout)
 
     def test_drop_ins_find_the_moved_library_and_need_nothing_else(self) -> None:
-        for generation in 22, 23:
+        for generation in 22, 23, 24:
             folder = self.libraries / f"offload/llvm-{generation}"
             self.assertEqual((folder / "libLLVMOffload.so").readlink(), Path(f"libLLVMOffload.so.{generation}.1"))
             needed = self.execute("ldd", folder / "libLLVMOffload.so").stdout
             self.assertIn(f"liboffload.so.1 => {self.prefix}/", needed)
             self.assertNotRegex(needed, r"libstdc\+\+|libLLVM|not found")
+
+    def test_a_program_of_llvm_24_runs_on_its_drop_in(self) -> None:
+        folder = self.libraries / "offload/llvm-24"
+        headers = self.prefix / "include/offload"
+        declared = set(re.findall(r"\b(ol[A-Z]\w+)\(", (headers / "OffloadAPI.h").read_text(encoding="utf-8")))
+        names = sorted({*declared, *(f"{name}WithCodeLoc" for name in declared)})
+        listing = self.execute("nm", "--dynamic", "--with-symbol-versions", folder / "libLLVMOffload.so").stdout
+        self.assertEqual(sorted(re.findall(r" T (\w+)@@VERS1\.0", listing)), names)
+
+        # It is linked to a stand-in with upstream's names and symbol version.
+        self.write("upstream.c", "".join(f"void {name}(void) {{}}\n" for name in names))
+        self.write("upstream.map", "VERS1.0 { global: ol*; local: *; };")
+        compiler = self.prefix / "bin/offload-compile"
+        self.execute(compiler, "consumer/Kernel.c", "-Iconsumer/include", "-DFACTOR=3", "--target=host", "-o", "image")
+        options = [f"-I{headers}", f"-I{headers.parent}", '-DIMAGE="image"']
+        for version in "24.1", "24.0", "24.0git":
+            link = f"-Wl,-soname,libLLVMOffload.so.{version},--version-script=upstream.map"
+            self.execute("cc", "-shared", "-fPIC", link, "upstream.c", "-o", "upstream.so")
+            self.execute("cc", *options, "consumer/Main.c", "upstream.so", "-o", "program")
+            self.assertEqual(self.execute("./program", LD_LIBRARY_PATH=str(folder)).stdout, "63\n")
 
     def test_no_file_names_the_build_or_the_first_prefix(self) -> None:
         for path in [*self.prefix.rglob("*.cmake"), *self.prefix.rglob("*.pc")]:

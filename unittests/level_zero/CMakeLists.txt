@@ -6,13 +6,6 @@ set(headers "${PROJECT_SOURCE_DIR}/device_code/tests")
 foreach(name Language Parameters)
   offload_add_test_image(${name}.bin SOURCE kernels/${name}.cpp TARGETS spirv64 INCLUDE_DIRECTORIES "${headers}")
 endforeach()
-offload_add_test_image(Language.spv SOURCE kernels/Language.cpp TARGETS spirv64 FORMAT spirv
-  INCLUDE_DIRECTORIES "${headers}")
-
-offload_add_test_program(level-zero-image-tests ImageTest.cpp)
-target_link_libraries(level-zero-image-tests PRIVATE offload_plugin_level_zero offload_level_zero_headers GTest::gmock_main)
-add_test(NAME level-zero-images COMMAND level-zero-image-tests --gtest_brief=1)
-set_tests_properties(level-zero-images PROPERTIES LABELS level_zero TIMEOUT 120)
 
 # These run on a real GPU too.
 offload_add_test_program(offload-level-zero-tests KernelTest.cpp Main.cpp NativeTest.cpp)

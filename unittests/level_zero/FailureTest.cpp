@@ -92,6 +92,7 @@ TEST_F(Failures, OfAnyOneCallLeakNothingAndLeaveTheDeviceWorking) {
     must(storeThroughStruct(Space, Words));
     Space.newEvent(Space.Queue, OL_EVENT_FLAGS_ENABLE_PROFILING);
     Space.variable("Table");
+    Space.newQueue();
     EXPECT_EQ(Space.read(Words, 64), sequence(64));
   };
   for (const char *Function :

@@ -97,3 +97,38 @@ CASE_IN("threads", ThreadsUpdateTheirPartsOnEveryDevice) {
   inThreads(useOwnSlot);
   EXPECT(!isPresent(Slots));
 }
+
+#ifndef FOR_GPU
+enum Stage { Waiting, Running, Released };
+
+static void *runUntilReleased(void *Stage) {
+  static int Own[1 << 20];
+  uintptr_t Flag = (uintptr_t)Stage;
+#pragma omp target map(tofrom : Own) firstprivate(Flag)
+  {
+    __atomic_store_n((enum Stage *)Flag, Running, __ATOMIC_SEQ_CST);
+    while (__atomic_load_n((enum Stage *)Flag, __ATOMIC_SEQ_CST) == Running) {
+    }
+    Own[0] = 1;
+  }
+  EXPECT_EQ(Own[0], 1);
+  return NULL;
+}
+
+/// On the CPU, a region can see the host's memory.
+LONE_CASE(ShortRegionsEndDuringALongOne) {
+  pthread_t Other;
+  enum Stage LongRegion = Waiting;
+  pthread_create(&Other, NULL, runUntilReleased, &LongRegion);
+  while (__atomic_load_n(&LongRegion, __ATOMIC_SEQ_CST) == Waiting) {
+  }
+  static int Values[1 << 21];
+  for (int Count = 1; Count <= 1 << 21; Count *= 2) {
+#pragma omp target map(tofrom : Values[0 : Count])
+    Values[Count - 1] = Count;
+    EXPECT_EQ(Values[Count - 1], Count);
+  }
+  __atomic_store_n(&LongRegion, Released, __ATOMIC_SEQ_CST);
+  pthread_join(Other, NULL);
+}
+#endif

@@ -85,6 +85,9 @@ class OnOurs(OpenMPTest):
     def test_sixteen_threads(self) -> None:
         self.run_on(OURS, "cases", "threads")
 
+    def test_regions_run_side_by_side(self) -> None:
+        self.run_on(OURS, "cases", "ShortRegionsEndDuringALongOne")
+
     def test_reopened_libraries(self) -> None:
         self.run_on(OURS, "cases", "LibrariesStartAfreshWhenReopened")
 

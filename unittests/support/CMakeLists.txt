@@ -38,3 +38,18 @@ function(offload_add_device_test name program device)
   add_test(NAME ${name} COMMAND ${launcher} "$<TARGET_FILE:${program}>" --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES LABELS ${backend} ENVIRONMENT "OFFLOAD_TEST_DEVICE=${device}")
 endfunction()
+
+# The same on the host and on each simulator that is built, as NAME-BACKEND.
+function(offload_add_hardening_tests name program)
+  foreach(backend host cuda amdgpu level_zero)
+    if(backend STREQUAL "host" OR (TARGET fake_${backend} AND TARGET offload_plugin_${backend}))
+      offload_add_device_test(${name}-${backend} ${program} ${backend})
+      set_property(TEST ${name}-${backend} APPEND PROPERTY LABELS hardening)
+    endif()
+  endforeach()
+  # Two checkers of Level Zero's validation layer take heap for every call. The fake counts its own objects.
+  if(TEST ${name}-level_zero)
+    set_property(TEST ${name}-level_zero APPEND PROPERTY ENVIRONMENT
+      ZEL_ENABLE_BASIC_LEAK_CHECKER=0 ZEL_ENABLE_EVENTS_CHECKER=0)
+  endif()
+endfunction()

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <fcntl.h>
 #include <filesystem>
+#include <fstream>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -112,6 +113,14 @@ int statusOfFork(const std::function<int()> &Body) {
     return waitFor(Child);
   alarm(60); // The watchdog's thread stayed in the parent.
   std::exit(Body());
+}
+
+bool isAsleep(pid_t Thread) {
+  std::string Status;
+  std::getline(
+      std::ifstream("/proc/self/task/" + std::to_string(Thread) + "/stat"),
+      Status);
+  return Status.find(") S ") != std::string::npos;
 }
 
 size_t countInProc(const char *Folder) {

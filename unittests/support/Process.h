@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <string>
+#include <sys/types.h>
 #include <vector>
 
 namespace offload::test {
@@ -35,6 +36,8 @@ bool ranInOwnProcess(Environment Extra = {});
 
 /// Gives the status of a fork that exits with what \p Body gives.
 int statusOfFork(const std::function<int()> &Body);
+
+bool isAsleep(pid_t Thread);
 
 /// Counts the entries of `/proc/self/<Folder>`.
 size_t countInProc(const char *Folder);

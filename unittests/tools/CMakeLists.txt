@@ -43,6 +43,8 @@ if(NOT OFFLOAD_SANITIZE)
   endif()
 endif()
 
+offload_add_script_test(tools-layers test_layers.py LABELS tools SETTINGS "LINT=${PROJECT_SOURCE_DIR}/tools/dev.d/layers.py")
+
 # If this fails, build the target update-api-reference.
 add_test(NAME docs-api-reference
   COMMAND "${CMAKE_COMMAND}" -E compare_files "${PROJECT_SOURCE_DIR}/docs/api.md" "${PROJECT_BINARY_DIR}/generated/api/api.md")

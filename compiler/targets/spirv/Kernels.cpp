@@ -2,7 +2,7 @@
 //
 // Gives kernels the form that Level Zero launches.
 
-#include "level_zero/KernelABI.h"
+#include "image/SPIRVKernelABI.h"
 #include "neutral/AddressSpaces.h"
 #include "neutral/Exits.h"
 #include "neutral/legalize/Legalize.h"

@@ -2,7 +2,7 @@
 //
 // Writes a module's variables, and what describes its kernels.
 
-#include "level_zero/KernelABI.h"
+#include "image/SPIRVKernelABI.h"
 #include "neutral/InitialValues.h"
 #include "neutral/KernelMetadata.h"
 #include "targets/spirv/CodeWriter.h"

@@ -7,7 +7,7 @@
 #include "targets/spirv/SPIRV.h"
 
 #include "front/NVVM.h"
-#include "level_zero/KernelABI.h"
+#include "image/SPIRVKernelABI.h"
 #include "neutral/AddressSpaces.h"
 #include "neutral/Atomics.h"
 #include "neutral/BFloat.h"

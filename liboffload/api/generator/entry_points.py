@@ -85,6 +85,16 @@ def entry_points(functions: list[Function]) -> str:
     return NOTICE + "".join(map(entry_point, functions))
 
 
+def forwarders(functions: list[Function]) -> str:
+    """For the drop-in that differs from the library only in its symbols' version."""
+    return NOTICE + "".join(
+        f"FORWARD({each.name}, ({each.signature}), ({each.arguments}))\n"
+        f"FORWARD({each.name}WithCodeLoc, ({each.twin_signature}),"
+        f" ({each.arguments}{', ' if each.params else ''}CodeLocation))\n"
+        for each in functions
+    )
+
+
 def error_names(items: list[Item]) -> str:
     """The cases of a switch that returns each code's name."""
     (codes,) = (item for item in items if isinstance(item, Enum) and item.name == "ol_errc_t")

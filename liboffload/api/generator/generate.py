@@ -25,6 +25,9 @@ def main(header_folder: Path, output: Path) -> None:
         "include/offload/OffloadPrintDefinitions.inc": headers.printer_definitions(everything),
         "api/Implementations.inc": entry_points.implementation_declarations(functions),
         "api/EntryPoints.inc": entry_points.entry_points(functions),
+        "api/Forwarders.inc": entry_points.forwarders(
+            [item for item in standard if isinstance(item, Function)]
+        ),
         "api/ErrorNames.inc": entry_points.error_names(standard),
         "api/exports.map": entry_points.version_script(functions),
         "api/api.md": reference(everything),

@@ -4,7 +4,7 @@ set_target_properties(offload_fault_hooks PROPERTIES LIBRARY_OUTPUT_DIRECTORY "$
   UNITY_BUILD ${OFFLOAD_UNITY_BUILD})
 target_compile_options(offload_fault_hooks PRIVATE -O0)
 # The hooks follow the plugins' lists of the drivers' functions.
-target_include_directories(offload_fault_hooks PRIVATE ../.. "${PROJECT_SOURCE_DIR}/plugins")
+target_include_directories(offload_fault_hooks PRIVATE ../.. "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/plugins")
 target_include_directories(offload_fault_hooks SYSTEM PRIVATE
   "${OFFLOAD_CUDA_INCLUDE_DIR}" "${OFFLOAD_HSA_INCLUDE_DIR}" "${OFFLOAD_LEVEL_ZERO_INCLUDE_DIR}")
 target_link_libraries(offload_fault_hooks PRIVATE offload_headers offload_llvm Threads::Threads ${CMAKE_DL_LIBS})

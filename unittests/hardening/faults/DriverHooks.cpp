@@ -106,6 +106,9 @@ constexpr Hook Hooks[] = {
   HOOK_OLD_CUDA("cuMemPrefetchAsync", memPrefetchAsync)
   HOOK_OLD_CUDA("cuGraphAddKernelNode", graphAddKernelNode)
   HOOK_OLD_CUDA("cuGraphExecKernelNodeSetParams", graphExecKernelNodeSetParams)
+  // Every poll makes these, and their failures are not errors.
+  {OL_PLATFORM_BACKEND_CUDA, "cuStreamIsCapturing"},
+  {OL_PLATFORM_BACKEND_CUDA, "cuThreadExchangeStreamCaptureMode"},
   OFFLOAD_HSA_FUNCTIONS(HOOK_HSA)
   OFFLOAD_ZE_FUNCTIONS(HOOK_ZE)
   OFFLOAD_ZE_OPTIONAL_FUNCTIONS(HOOK_ZE)

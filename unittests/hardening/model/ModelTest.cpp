@@ -5,6 +5,7 @@
 #include "hardening/model/RandomProgram.h"
 
 #include "support/Process.h"
+#include "support/Scale.h"
 #include "support/Watchdog.h"
 #include "support/Workspace.h"
 
@@ -16,17 +17,11 @@
 namespace offload::test {
 namespace {
 
-#ifdef OFFLOAD_SANITIZED
-constexpr bool IsSanitized = true;
-#else
-constexpr bool IsSanitized = false;
-#endif
-
 TEST(Model, ProgramsGiveWhatTheyWouldInSequence) {
   const LastingSites Sites;
   const uint64_t First = numberIn("OFFLOAD_TEST_SEED", 1);
   const uint64_t Count =
-      numberIn("OFFLOAD_TEST_PROGRAMS", IsSanitized ? 100 : 500);
+      numberIn("OFFLOAD_TEST_PROGRAMS", isSanitized() ? 100 : 500);
   for (uint64_t Seed = First; Seed < First + Count; ++Seed) {
     noteProgress("seed", Seed);
     const std::string Report = RandomProgram(Sites, Seed, 4).run();
@@ -36,11 +31,11 @@ TEST(Model, ProgramsGiveWhatTheyWouldInSequence) {
 
 struct Footprint {
   static Footprint now() {
+    malloc_trim(0);
     size_t Pages = 0;
     std::ifstream("/proc/self/statm") >> Pages >> Pages;
-    const struct mallinfo2 Heap = mallinfo2();
-    return {Pages * getpagesize(), Heap.uordblks + Heap.hblkhd,
-            countInProc("task"), countInProc("fd")};
+    return {Pages * getpagesize(), size_t(heapBytes()), countInProc("task"),
+            countInProc("fd")};
   }
   void raiseTo(const Footprint &Other) {
     for (size_t Footprint::*Each :
@@ -52,13 +47,14 @@ struct Footprint {
   size_t Resident = 0, Heap = 0, Threads = 0, Descriptors = 0;
 };
 
-/// Runs rounds for at least \p Span, and gives the most that was left after
-/// one.
+/// Runs five rounds, or for \p Span if that is longer. Gives the most that was
+/// left after one.
 Footprint soak(const LastingSites &Sites, uint64_t &Seed,
                std::chrono::milliseconds Span) {
-  constexpr unsigned NumThreads = 16, ProgramsEach = IsSanitized ? 1 : 4;
+  const unsigned NumThreads = 16, ProgramsEach = isSanitized() ? 1 : 4;
   Footprint Peak;
   const auto End = std::chrono::steady_clock::now() + Span;
+  unsigned Rounds = 0;
   do {
     noteProgress("the round from seed", Seed);
     inThreads(NumThreads, [&](unsigned Thread) {
@@ -69,7 +65,7 @@ Footprint soak(const LastingSites &Sites, uint64_t &Seed,
     });
     Seed += NumThreads * ProgramsEach;
     Peak.raiseTo(Footprint::now());
-  } while (std::chrono::steady_clock::now() < End &&
+  } while ((++Rounds < 5 || std::chrono::steady_clock::now() < End) &&
            !testing::Test::HasFailure());
   return Peak;
 }
@@ -84,25 +80,22 @@ TEST(Model, SixteenThreadsLeaveTheProcessFlat) {
     const Footprint Peak =
         soak(Sites, Seed, std::chrono::milliseconds(Whole) / NumParts);
     (Part < NumParts / 2 ? Early : Late).raiseTo(Peak);
-    if (Whole.count() != 0)
-      std::cout << "before seed " << Seed << ": " << Peak.Resident / KiB
-                << " KiB resident, " << Peak.Heap / KiB << " KiB of heap, "
-                << Peak.Threads << " threads, " << Peak.Descriptors
-                << " descriptors\n"
-                << std::flush;
+    std::cout << "before seed " << Seed << ": " << Peak.Resident / KiB
+              << " KiB resident, " << Peak.Heap / KiB << " KiB of heap, "
+              << Peak.Threads << " threads, " << Peak.Descriptors
+              << " descriptors\n"
+              << std::flush;
   }
   // A destroyed program keeps its file until a worker has unloaded it.
   pollUntil([&] { return countInProc("fd") <= Early.Descriptors; });
-  // Workers and pools follow the busiest moment so far, which a few rounds
-  // leave to chance.
-  if (Whole.count() == 0)
-    return;
   EXPECT_LE(Late.Threads, 2 * Early.Threads);
   // A sanitizer has its own heap, keeps what is freed, and reports leaks
   // itself.
-  if (!IsSanitized) {
-    EXPECT_LE(Late.Heap, Early.Heap + Early.Heap / 4);
-    EXPECT_LE(Late.Resident, Early.Resident + Early.Resident / 4);
+  if (!isSanitized()) {
+    // In a short run, caches and slabs are still being filled.
+    const size_t Slack = Whole.count() == 0 ? MiB : 0;
+    EXPECT_LE(Late.Heap, Early.Heap + Early.Heap / 4 + Slack);
+    EXPECT_LE(Late.Resident, Early.Resident + Early.Resident / 4 + 64 * Slack);
   }
 }
 

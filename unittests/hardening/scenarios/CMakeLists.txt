@@ -16,17 +16,7 @@ target_link_libraries(offload-scenario-tests PRIVATE offload_api_test_support of
 add_dependencies(offload-scenario-tests HostPlain)
 install(TARGETS offload-scenario-tests DESTINATION tests COMPONENT gpu-bundle EXCLUDE_FROM_ALL)
 
-foreach(backend host cuda amdgpu level_zero)
-  if(backend STREQUAL "host" OR (TARGET fake_${backend} AND TARGET offload_plugin_${backend}))
-    offload_add_device_test(scenarios-${backend} offload-scenario-tests ${backend})
-    set_property(TEST scenarios-${backend} APPEND PROPERTY LABELS hardening)
-  endif()
-endforeach()
-# Two checkers of Level Zero's validation layer take heap for every call. The fake counts its own objects.
-if(TEST scenarios-level_zero)
-  set_property(TEST scenarios-level_zero APPEND PROPERTY ENVIRONMENT
-    ZEL_ENABLE_BASIC_LEAK_CHECKER=0 ZEL_ENABLE_EVENTS_CHECKER=0)
-endif()
+offload_add_hardening_tests(scenarios offload-scenario-tests)
 
 # The other scenarios lie with the tests of their subject.
 foreach(folder amdgpu conformance core cuda level_zero)

@@ -108,8 +108,10 @@ TEST_F(PoolLimits, BoundWhatAQueueKeepsForItself) {
   };
   const Gate Shut(Space, Space.Queue);
   const std::array Blocks = {Allocate(), Allocate(), Allocate()};
-  for (void *Each : Blocks)
+  for (void *Each : Blocks) {
+    ASSERT_OK(Space.fill(Space.Queue, static_cast<uint32_t *>(Each), 1, 1));
     ASSERT_OK(olxMemFreeOnQueue(Space.Queue, Each));
+  }
   EXPECT_EQ(Allocate(), Blocks[2]);
   // The first two have made room, and wait for the gate like any freed block.
   EXPECT_EQ(std::ranges::count(Blocks, Allocate()), 0);

@@ -3,7 +3,10 @@
 // Past a few busy queues, a free no longer visits each of them.
 
 #include "support/Gate.h"
+#include "support/Process.h"
 
+#include <filesystem>
+#include <fstream>
 #include <span>
 
 namespace offload::test {
@@ -78,6 +81,38 @@ TEST_F(ManyBusyQueues, GiveUpTheBlocksThatTheyKeptOnceTheyAreDone) {
     ASSERT_OK(olSyncQueue(Each));
   // Among so many, only some allocations look.
   EXPECT_TRUE(isHandedOutAgain(Block) || isHandedOutAgain(Block));
+}
+
+/// Unlike the simulators' threads, which start as their queues are used.
+size_t countWorkers() {
+  return std::ranges::count_if(
+      std::filesystem::directory_iterator("/proc/self/task"),
+      [](const auto &Thread) {
+        std::string Name;
+        std::ifstream(Thread.path() / "comm") >> Name;
+        return Name == "offload-worker";
+      });
+}
+
+TEST_F(ManyBusyQueues, NeedNoThreadWhileTheyWaitToDownload) {
+  uint32_t *Source = allocate(16);
+  ASSERT_OK(fill(Queue, Source, 5, 16));
+  EXPECT_EQ(read(Source, 16), sequence(16, 5, 0));
+  std::vector<ol_queue_handle_t> Crowd(100);
+  std::ranges::generate(Crowd, [&] { return newQueue(); });
+  std::vector Results(Crowd.size(), sequence(16));
+  BusyKernel Busy(*this, Queue);
+  const size_t Threads = countWorkers();
+  for (size_t Index = 0; Index < Crowd.size(); ++Index) {
+    chain(Queue, Crowd[Index]);
+    ASSERT_OK(download(Crowd[Index], Results[Index].data(), Source, 64));
+  }
+  EXPECT_LE(countWorkers(), Threads + 4);
+  Busy.open();
+  for (size_t Index = 0; Index < Crowd.size(); ++Index) {
+    ASSERT_OK(olSyncQueue(Crowd[Index]));
+    EXPECT_EQ(Results[Index], sequence(16, 5, 0));
+  }
 }
 
 TEST_F(ManyBusyQueues, GiveBlocksBackThoughNobodySyncsThem) {

@@ -157,6 +157,19 @@ KERNEL recurse(uint32_t *Out, uint32_t Depth, Ending How) {
   Out[itemIndex()] = descend(Depth, How);
 }
 
+/// Gives \p Left, and uses 64 bytes of stack for each.
+[[gnu::noinline]] static uint32_t depthOf(uint32_t Left,
+                                          volatile uint32_t *Above) {
+  volatile uint32_t Own[16];
+  Own[0] = *Above + 1;
+  return Left == 1 ? Own[0] : depthOf(Left - 1, Own) + (Own[0] == 0);
+}
+
+KERNEL fillStack(uint32_t *Depth, uint32_t Levels) {
+  uint32_t Top = 0;
+  *Depth = depthOf(Levels, &Top);
+}
+
 struct Source {
   virtual ~Source() = default;
   virtual uint32_t value() const = 0;

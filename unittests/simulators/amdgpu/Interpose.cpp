@@ -136,11 +136,11 @@ int amdgpu_device_get_fd(intptr_t Device) { return duplicate(Device - 1); }
 const char *amdgpu_get_marketing_name(intptr_t) { return "Simulated AMD GPU"; }
 
 /// ROCr reads the family from the fourth word, and the clock's rate in kHz from
-/// the eighteenth.
+/// the nineteenth.
 int amdgpu_query_gpu_info(intptr_t, uint32_t *Info) {
-  std::fill_n(Info, 18, 0);
+  std::fill_n(Info, 19, 0);
   Info[3] = 141;
-  Info[17] = 100'000;
+  Info[18] = 100'000;
   return 0;
 }
 }

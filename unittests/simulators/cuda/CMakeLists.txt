@@ -31,6 +31,7 @@ add_library(fake_cuda SHARED
   Gpu.cpp
   ImageLookup.cpp
   api/Call.cpp
+  api/Captures.cpp
   api/Contexts.cpp
   api/Control.cpp
   api/Copies.cpp

@@ -18,6 +18,8 @@ struct Event {
   /// Of the last recording. Earlier ones live on in the waits for them.
   Point Recorded;
   std::shared_ptr<std::chrono::steady_clock::time_point> Time;
+  /// Set if the last recording was captured.
+  std::shared_ptr<Capture> Captured;
 };
 
 struct Module {
@@ -97,6 +99,7 @@ struct Driver {
   HandleTable<CUgraphExec, Graph> ReadyGraphs;
 
   std::map<std::string_view, uint64_t> CallCounts;
+  std::vector<std::shared_ptr<Capture>> Captures;
   PlannedFailure Plan;
   bool StreamsLendContext = true;
   size_t Violations = 0, Leaks = 0;

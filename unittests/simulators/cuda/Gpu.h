@@ -41,6 +41,16 @@ struct Work {
   bool RunsAfterFailure = false;
 };
 
+/// What streams collect between cuStreamBeginCapture and cuStreamEndCapture.
+struct Capture {
+  CUstreamCaptureMode Mode;
+  std::thread::id Thread;
+  const Stream *Origin;
+  bool IsInvalid = false, HasEnded = false;
+  /// In the order of submission, which is one that its events allow.
+  std::vector<std::function<CUresult()>> Steps;
+};
+
 struct Stream : std::enable_shared_from_this<Stream> {
   Stream(Gpu &Owner, bool Blocking) : Owner(Owner), Blocking(Blocking) {}
   Point end() { return {shared_from_this(), Completed + Pending.size()}; }
@@ -53,6 +63,8 @@ struct Stream : std::enable_shared_from_this<Stream> {
   std::deque<Work> Pending;
   uint64_t Completed = 0;
   bool Running = false;
+  /// Null unless it is being captured.
+  std::shared_ptr<Capture> Captured;
 };
 
 inline bool Point::isReached() const {

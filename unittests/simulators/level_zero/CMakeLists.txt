@@ -48,7 +48,7 @@ set_target_properties(fake_level_zero PROPERTIES OUTPUT_NAME ze_fake_driver LIBR
 add_dependencies(fake_level_zero fake_level_zero_serializer)
 # The time goes by in the interpreter.
 target_compile_options(fake_level_zero PRIVATE -O0)
-target_link_libraries(fake_level_zero PRIVATE offload_plugin_level_zero offload_level_zero_headers fake_level_zero_interpreter)
+target_link_libraries(fake_level_zero PRIVATE offload_image offload_level_zero_headers fake_level_zero_interpreter)
 # Its threads and exit handlers must survive dlclose.
 target_link_options(fake_level_zero PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete LINKER:-Bsymbolic)

@@ -6,7 +6,7 @@
 #define OFFLOAD_UNITTESTS_SIMULATORS_LEVEL_ZERO_KERNELS_H
 
 #include "Driver.h"
-#include "level_zero/SPIRVModule.h"
+#include "image/SPIRVModule.h"
 #include "spirv/Program.h"
 
 namespace fakeze {

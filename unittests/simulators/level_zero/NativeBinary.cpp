@@ -3,7 +3,7 @@
 // The fake's native binaries have the outline of Intel's, and SPIR-V for code.
 
 #include "Kernels.h"
-#include "common/ELFImage.h"
+#include "image/ELFImage.h"
 
 #include <cstring>
 

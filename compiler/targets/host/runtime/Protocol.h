@@ -7,7 +7,7 @@
 #ifndef OFFLOAD_COMPILER_TARGETS_HOST_RUNTIME_PROTOCOL_H
 #define OFFLOAD_COMPILER_TARGETS_HOST_RUNTIME_PROTOCOL_H
 
-#include "host/HostImageABI.h"
+#include "image/HostImageABI.h"
 
 // Defined by the runtime; the compiler adds their calls.
 #define OFFLOAD_RUN_ROWS "offload.run_rows"

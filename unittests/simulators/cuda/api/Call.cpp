@@ -15,6 +15,11 @@ ContextStack &threadContexts() {
   return Stack;
 }
 
+CUstreamCaptureMode &threadCaptureMode() {
+  thread_local CUstreamCaptureMode Mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  return Mode;
+}
+
 Call::Call(std::string_view Symbol)
     : State(driver()), Held(lockDriver()),
       Name(Symbol.substr(0, Symbol.find('_'))) {}
@@ -34,6 +39,33 @@ void Call::begin(bool NeedsInit) {
   require(State.State != Driver::Phase::Unstarted, CUDA_ERROR_NOT_INITIALIZED,
           "cuInit has not succeeded");
   failIf(State.status() != CUDA_SUCCESS, State.status());
+  if (!State.Captures.empty())
+    checkCaptureMode();
+}
+
+void Call::forbidDuring(Capture *Conflicting, CUresult Result) {
+  if (Conflicting)
+    Conflicting->IsInvalid = true;
+  require(!Conflicting, Result, "the call spoils a stream's capture");
+}
+
+/// cuda.h does not list the "potentially unsafe" calls, so this errs towards
+/// too many.
+void Call::checkCaptureMode() {
+  const auto Mode = threadCaptureMode();
+  bool IsUnsafe = false;
+  for (std::string_view Part :
+       {"MemAlloc", "MemFree", "MemHost", "Query", "Synchronize", "ElapsedTime",
+        "Module", "GraphInstantiate"})
+    IsUnsafe |= Name.find(Part) != std::string_view::npos;
+  if (!IsUnsafe || Mode == CU_STREAM_CAPTURE_MODE_RELAXED)
+    return;
+  for (const std::shared_ptr<Capture> &Active : State.Captures)
+    if (Active->Thread == std::this_thread::get_id()
+            ? Active->Mode != CU_STREAM_CAPTURE_MODE_RELAXED
+            : Active->Mode == CU_STREAM_CAPTURE_MODE_GLOBAL &&
+                  Mode == CU_STREAM_CAPTURE_MODE_GLOBAL)
+      forbidDuring(Active.get(), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
 }
 
 Gpu &Call::gpu(CUdevice Ordinal) {
@@ -97,6 +129,12 @@ AllocationRef Call::allocate(MemoryKind Kind, Gpu &Owner, size_t Size) {
 }
 
 Point Call::submit(Stream &Line, Work Item) {
+  if (Line.Captured) {
+    failIf(Line.Captured->IsInvalid, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+    if (Item.Run)
+      Line.Captured->Steps.push_back(std::move(Item.Run));
+    return {};
+  }
   State.Progress.wait(
       Held, [&] { return Line.Pending.size() < limits::StreamDepth; });
   return healthy(Line.Owner).submit(Line, std::move(Item));

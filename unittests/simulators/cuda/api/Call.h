@@ -31,6 +31,8 @@ struct ContextStack {
 };
 ContextStack &threadContexts();
 
+CUstreamCaptureMode &threadCaptureMode();
+
 class Call {
 public:
   explicit Call(std::string_view Symbol);
@@ -73,6 +75,8 @@ public:
   AllocationRef allocate(MemoryKind Kind, Gpu &Owner, size_t Size);
   Point submit(Stream &Line, Work Item);
   void wait(const Point &End);
+  /// Fails the call, and spoils the capture, unless that is null.
+  void forbidDuring(Capture *Conflicting, CUresult Result);
   /// The implicit wait of calls that change a context's mappings.
   void drain(Gpu &Owner);
 
@@ -80,6 +84,8 @@ public:
   Lock Held;
 
 private:
+  void checkCaptureMode();
+
   std::string_view Name;
 };
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Graphs that are built node by node. The simulator captures no streams.
+// Graphs that are built node by node.
 
 #include "api/Work.h"
 

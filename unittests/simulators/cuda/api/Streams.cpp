@@ -10,6 +10,23 @@
 using namespace fakecuda;
 using Clock = std::chrono::steady_clock;
 
+namespace {
+
+// For the calls that ask how far work has come.
+std::shared_ptr<Stream> uncaptured(Call &C, CUstream Handle) {
+  auto Found = C.stream(Handle);
+  C.forbidDuring(Found->Captured.get(), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  return Found;
+}
+
+std::shared_ptr<Event> uncaptured(Call &C, CUevent Handle) {
+  auto Found = C.find(C.State.Events, Handle);
+  C.forbidDuring(Found->Captured.get(), CUDA_ERROR_CAPTURED_EVENT);
+  return Found;
+}
+
+} // namespace
+
 CUresult cuStreamCreate(CUstream *Handle, unsigned Flags) {
   return call(__func__, [&](Call &C) {
     C.requireValue(Flags <= CU_STREAM_NON_BLOCKING, "unknown flags");
@@ -60,20 +77,28 @@ CUresult cuStreamDestroy(CUstream Handle) {
 
 CUresult cuStreamQuery(CUstream Handle) {
   bool Idle = true;
-  const CUresult Result = workCall(
-      __func__, [&](Call &C) { Idle = C.stream(Handle)->Pending.empty(); });
+  const CUresult Result = workCall(__func__, [&](Call &C) {
+    Idle = uncaptured(C, Handle)->Pending.empty();
+  });
   return Idle ? Result : CUDA_ERROR_NOT_READY;
 }
 
 CUresult cuStreamSynchronize(CUstream Handle) {
-  return workCall(__func__, [&](Call &C) { C.wait(C.stream(Handle)->end()); });
+  return workCall(__func__,
+                  [&](Call &C) { C.wait(uncaptured(C, Handle)->end()); });
 }
 
 CUresult cuStreamWaitEvent(CUstream Handle, CUevent Awaited, unsigned Flags) {
   return workCall(__func__, [&](Call &C) {
-    C.requireValue(Flags == 0, "the simulator captures no graphs");
-    C.submit(*C.stream(Handle),
-             {.After = {C.find(C.State.Events, Awaited)->Recorded}});
+    C.requireValue(Flags == 0, "the simulator takes no flags");
+    const auto Line = C.stream(Handle);
+    const auto Source = C.find(C.State.Events, Awaited);
+    if (!Line->Captured && Source->Captured && !Source->Captured->HasEnded)
+      Line->Captured = Source->Captured;
+    if (Line->Captured != Source->Captured)
+      C.forbidDuring((Line->Captured ? Line->Captured : Source->Captured).get(),
+                     CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
+    C.submit(*Line, {.After = {Source->Recorded}});
   });
 }
 
@@ -141,20 +166,21 @@ CUresult cuEventRecord(CUevent Handle, CUstream StreamHandle) {
     }
     Marker->Recorded = C.submit(*Line, std::move(Item));
     Marker->Time = Time;
+    Marker->Captured = Line->Captured;
   });
 }
 
 CUresult cuEventQuery(CUevent Handle) {
   bool Reached = true;
   const CUresult Result = workCall(__func__, [&](Call &C) {
-    Reached = C.find(C.State.Events, Handle)->Recorded.isReached();
+    Reached = uncaptured(C, Handle)->Recorded.isReached();
   });
   return Reached ? Result : CUDA_ERROR_NOT_READY;
 }
 
 CUresult cuEventSynchronize(CUevent Handle) {
   return workCall(__func__, [&](Call &C) {
-    C.wait(Point(C.find(C.State.Events, Handle)->Recorded));
+    C.wait(Point(uncaptured(C, Handle)->Recorded));
   });
 }
 
@@ -165,8 +191,8 @@ extern "C" CUresult cuEventElapsedTime_v2(float *Milliseconds, CUevent Start,
   if (Inert)
     *Milliseconds = 0;
   return workCall(__func__, [&](Call &C) {
-    const auto First = C.find(C.State.Events, Start);
-    const auto Last = C.find(C.State.Events, End);
+    const auto First = uncaptured(C, Start);
+    const auto Last = uncaptured(C, End);
     C.require(First->Time && Last->Time && &First->Owner == &Last->Owner,
               CUDA_ERROR_INVALID_HANDLE,
               "both events must be timed, recorded and of one context");

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Copies from and to the caller's own, pageable memory.
+//
+// The caller may reuse such a source once the call returns, as with the
+// vendors' drivers. But queued work may also be what produces it, and then it
+// is read in its turn.
+
+#include "command/Launch.h"
+#include "queue/Queue.h"
+
+namespace offload {
+namespace {
+
+/// A source of up to this size is copied aside. For a larger one, the caller
+/// waits.
+constexpr size_t SmallSource = 64 << 10;
+
+enum class Reading { InTurn, Aside, WhileCallerWaits };
+
+/// The driver can take the copy as it is, though it may block the caller.
+bool suitsDriver(const Copy &Work) {
+  const Location &Far = Work.Way == Copy::Path::Upload ? Work.From : Work.To;
+  return (Work.Way == Copy::Path::Upload || Work.Way == Copy::Path::Download) &&
+         Work.Extent.isOneRow() && !Far.PartlyRegistered && !Far.Scope;
+}
+
+} // namespace
+
+/// A kernel on the host can write any memory that its arguments lead to.
+void Queue::noteHostKernel(const Launch &Work) {
+  // Systems put stacks and heaps above this, and few numbers get there.
+  constexpr uintptr_t LikelyAddress = uintptr_t(1) << 44;
+  forEachAddress(Work, [&](const char *Address, bool IsSure) {
+    if ((IsSure || uintptr_t(Address) >= LikelyAddress) &&
+        !Services.Memory.Addresses.find(Address))
+      LastBlindWrite = Counts.submitted() + 1;
+  });
+}
+
+Error Queue::enqueueWithCallersMemory(Copy Work) {
+  using Path = Copy::Path;
+  // A held step would let native work overtake the copy.
+  if (Counts.isExposed() && suitsDriver(Work))
+    if (Expected<bool> Issued =
+            issueUnlessHolding(Copy{Work.To, Work.From, Work.Extent});
+        !Issued || *Issued)
+      return Issued.takeError();
+
+  // A small download starts now. Only emptying its buffer is left for later.
+  std::shared_ptr<char> Buffer;
+  if (Work.Way == Path::Download &&
+      Work.Extent.bytes() <= Staging::MinChunkSize && !Counts.isHolding())
+    if (Error Err = Resources.Buffers.borrow(*this).moveInto(Buffer))
+      return Err;
+  if (Buffer) {
+    const Location Pinned = {.Address = Buffer.get(),
+                             .Mapped = Buffer.get(),
+                             .Where = Location::Kind::Pinned,
+                             .Dev = &Dev,
+                             .Pitches = Work.Extent.tightPitches()};
+    Copy Start = {Pinned, Work.From, Work.Extent};
+    if (!Start.Extent.isOneRow())
+      simplify(Start.Extent, Start.To.Pitches, Start.From.Pitches);
+    Expected<bool> Issued = issueUnlessHolding(Start);
+    if (!Issued)
+      return Issued.takeError();
+    if (*Issued)
+      Work = {Work.To, Pinned, Work.Extent, Path::Host};
+    else
+      Buffer.reset();
+  }
+
+  // An inline copy's source has not been asked about, and may be pinned.
+  if (Error Err = Services.Memory.ask(Work.From, Dev, Work.Extent))
+    return Err;
+  Driver.Lock.lock();
+  const uint64_t Position = Counts.submitted() + 1;
+  Reading When = Reading::InTurn;
+  if (Work.From.isCallers() && !Counts.awaitsHostCode() &&
+      (Counts.isHolding() || Work.Way != Path::Upload) &&
+      !Services.Writes.overlap(Work.From.Address,
+                               Work.Extent.span(Work.From.Pitches)))
+    When = Work.Extent.bytes() <= SmallSource &&
+                   Counts.hasCompleted(LastBlindWrite)
+               ? Reading::Aside
+               : Reading::WhileCallerWaits;
+  if (Work.To.isCallers())
+    Services.Writes.add(Work.To.Address, Work.Extent.span(Work.To.Pitches),
+                        *this);
+
+  const bool IsAsynchronous = Work.Way == Path::Driver;
+  if (When == Reading::Aside && IsAsynchronous)
+    Work.Way =
+        Work.Extent.isOneRow() && Work.Extent.Width <= Dev.Info.MaxInlineUpload
+            ? Path::Inline
+            : Path::Host;
+  if (Error Err = Counts.isHolding() || Steps.runnerOf(Work) != Runner::Driver
+                      ? hold(Work, When == Reading::Aside, std::move(Buffer))
+                      : enqueueLocked(Work);
+      Err || When != Reading::WhileCallerWaits)
+    return Err;
+  return IsAsynchronous ? syncUpTo(Position) : awaitIssued(Position);
+}
+
+} // namespace offload
