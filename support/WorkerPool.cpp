@@ -96,7 +96,7 @@ WorkerPool::~WorkerPool() {
 }
 
 Error WorkerPool::addThread(unsigned Share) {
-  Error Err = NumThreads == 0 || leavesRoom(Share)
+  Error Err = NumThreads <= NumWatchers || leavesRoom(Share)
                   ? startThread(ThreadName, [this] { serve(); }).takeError()
                   : makeError(OL_ERRC_OUT_OF_RESOURCES,
                               "a thread would take the last address space");
