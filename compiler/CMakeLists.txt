@@ -67,6 +67,7 @@ set(gpus
   targets/amdgpu/Workarounds.cpp
   targets/ptx/Atomics.cpp
   targets/ptx/PTX.cpp
+  targets/ptx/Text.cpp
   targets/ptx/Workarounds.cpp
   targets/spirv/Assembler.cpp
   targets/spirv/Builtins.cpp

@@ -114,6 +114,14 @@ void unifyTraps(Module &M) {
       replace(*Call, IRBuilder<>(Call).CreateIntrinsic(Intrinsic::trap, {}));
 }
 
+/// `alloca` must suit every type, but clang aligns it to 8 bytes for NVPTX.
+void alignAllocations(Function &F) {
+  constexpr uint64_t OfInt128 = 16;
+  for (AllocaInst *Block : allOf<AllocaInst>(F))
+    if (Block->isArrayAllocation())
+      Block->setAlignment(std::max(Block->getAlign(), Align(OfInt128)));
+}
+
 Error linkLibrary(Module &M, const TargetFacts &Target) {
   for (Op Which : Target.Derived)
     if (Function *F = find(M, Which)) {
@@ -202,8 +210,10 @@ Error refuseUndefined(const GlobalValue &Symbol) {
 } // namespace
 
 Error prepareProgram(Module &M, const TargetFacts &Target) {
-  for (Function &F : M)
+  for (Function &F : M) {
     lowerComputedGotos(F);
+    alignAllocations(F);
+  }
   if (Error Err = guardStaticLocals(M))
     return Err;
   gatherLifetimes(M);

@@ -213,6 +213,11 @@ class WithToolkit(CompilerTest):
         self.assertIn("does not know sm_37", result.stderr)
         self.assertEqual(len(read_container((self.folder / "image").read_bytes())), 1)
 
+    def test_calls_with_odd_wide_integers_need_no_newer_ptx(self) -> None:
+        twice = "__attribute__((noinline)) _BitInt(65) twice(_BitInt(65) X) { return 2 * X; }"
+        ptx, _ = read_container(self.compile(kernel("*Out = twice(*Out);", twice), "--target=sm_80", self.ptxas))
+        self.assertIn(b".version 7.0\n", ptx.image)
+
     def test_errors_of_ptxas_are_shown(self) -> None:
         self.assertIn("nonsense", self.refusal(kernel('asm volatile("nonsense;");'), "--target=sm_90", self.ptxas))
 

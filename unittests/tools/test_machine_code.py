@@ -73,6 +73,38 @@ class MemoryOrder(MachineCodeTest):
             self.assertEqual(found, [(reach, bits and bits | both_memories)] * 36, (order, scope))
 
 
+class FaultsOfPtxas(MachineCodeTest):
+    """The kernels in unittests/kernels show these only on a GPU."""
+
+    def ptx_at_each_level(self, body: str, before: str = "") -> list[str]:
+        return [self.compile(kernel(body, before), "--emit=ptx", level).decode() for level in ("-O0", "-O2")]
+
+    def test_no_part_of_a_float_register_is_stored(self) -> None:
+        packed = "struct __attribute__((packed)) Odd { char Tag; float Real; };"
+        for ptx in self.ptx_at_each_level("((struct Odd *)Out)->Real = Out[2] * Out[3];", packed):
+            (product_register,) = re.findall(r"mul\.rn\.f32\s+(%r\d+)", ptx)
+            self.assertNotRegex(ptx, rf"st\S*\.b8\s.*{product_register};")
+
+    def test_function_with_alloca_has_no_struct_parameter(self) -> None:
+        pick = """struct Four { int Values[4]; };
+            __attribute__((noinline)) int pick(struct Four From, int Index) {
+              volatile int *Block = __builtin_alloca(4 * Index + 4);
+              return Block[Index] = From.Values[Index];
+            }"""
+        for ptx in self.ptx_at_each_level("*Out = pick(*(struct Four *)Out, Out[4]);", pick):
+            self.assertIn("alloca", ptx)
+            self.assertNotRegex(ptx, r"pick_param_0\[")
+
+    def test_alloca_suits_every_type(self) -> None:
+        for ptx in self.ptx_at_each_level("*(void *volatile *)Out = __builtin_alloca(Out[2]);"):
+            self.assertRegex(ptx, r"alloca\.u64\s.*, 16;")
+
+    def test_no_lane_exits_inside_a_call(self) -> None:
+        descend = "void descend(float *P) { if (*P > 0) descend(P + 1); if (P[9] > 0) __gpu_exit(); ++*P; }"
+        for ptx in self.ptx_at_each_level("descend(Out);", descend):
+            self.assertNotIn("exit;", ptx)
+
+
 class Quality(MachineCodeTest):
     def test_host_kernels_are_vectorised(self) -> None:
         for body in (

@@ -45,10 +45,7 @@ bool hasLargeParameters(const Function &F) {
 unsigned versionNeededBy(Module &M) {
   if (any_of(M, hasLargeParameters))
     return LargeParametersVersion;
-  for (Function &F : M)
-    if (!all_of(allOf<AllocaInst>(F), std::mem_fn(&AllocaInst::isStaticAlloca)))
-      return AllocaVersion;
-  return 0;
+  return any_of(M, ptx::allocatesAtRunTime) ? AllocaVersion : 0;
 }
 
 Error linkLibdevice(Module &M, StringRef Path) {
@@ -200,12 +197,14 @@ Expected<std::string> compileToPTX(Module &M, const PTXOptions &Options) {
   if (Error Err = linkLibdevice(M, Options.MathsLibrary))
     return Err;
   Target->adopt(M);
+  ptx::passStructsByAddress(M);
   if (Error Err = Target->optimize(M))
     return Err;
   specializeKernels(M, *Target);
   if (Error Err = checkProgram(M, isProvidedByDriver))
     return Err;
 
+  ptx::exitOnlyFromKernels(M);
   for (Function *Kernel : kernelsOf(M))
     alignBarriers(*Kernel);
   for (Function &F : M)

@@ -3,8 +3,11 @@
 #include "targets/ptx/Workarounds.h"
 
 #include "neutral/BFloat.h"
+#include "neutral/Exits.h"
 #include "neutral/InitialValues.h"
+#include "neutral/Program.h"
 #include "neutral/legalize/Legalize.h"
+#include "targets/ptx/Text.h"
 
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -74,7 +77,54 @@ void markLoops(Function &F) {
               IRBuilder<>(I).CreateIntrinsic(Intrinsic::nvvm_activemask, {}));
 }
 
+void copyParameters(Function &F) {
+  IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
+  for (Argument &Param : F.args()) {
+    if (!Param.hasByValAttr())
+      continue;
+    Type *T = Param.getParamByValType();
+    AllocaInst *Copy = addVariable(B, T, Param.getParamAlign());
+    Param.replaceAllUsesWith(Copy);
+    B.CreateMemCpy(Copy, Copy->getAlign(), &Param, Align(1),
+                   F.getDataLayout().getTypeAllocSize(T));
+    F.setAttributes(F.getAttributes().removeParamAttributes(B.getContext(),
+                                                            Param.getArgNo()));
+    F.removeFnAttr(Attribute::Memory);
+  }
+}
+
 } // namespace
+
+bool allocatesAtRunTime(Function &F) {
+  return !all_of(allOf<AllocaInst>(F),
+                 std::mem_fn(&AllocaInst::isStaticAlloca));
+}
+
+void passStructsByAddress(Module &M) {
+  // Inlining, also that of ptxas, may bring the two into one function.
+  if (none_of(
+          M, [](Function &F) { return !isKernel(F) && allocatesAtRunTime(F); }))
+    return;
+  for (Function &F : M) {
+    if (!F.isDeclaration() && !isKernel(F))
+      copyParameters(F);
+    for (CallInst *Call : allOf<CallInst>(F)) {
+      Call->setTailCall(false);
+      for (unsigned Index : seq(Call->arg_size()))
+        if (Call->getAttributes().hasParamAttr(Index, Attribute::ByVal))
+          Call->setAttributes(
+              Call->getAttributes()
+                  .removeParamAttributes(M.getContext(), Index)
+                  .removeFnAttribute(M.getContext(), Attribute::Memory));
+    }
+  }
+}
+
+void exitOnlyFromKernels(Module &M) {
+  if (!all_of(functionsCalling(M, Op::Exit),
+              [](const Function *F) { return isKernel(*F); }))
+    lowerExitsToReturns(M);
+}
 
 Expected<std::string> emitText(Module &M, const Backend &Target,
                                unsigned Architecture) {
@@ -97,7 +147,10 @@ Expected<std::string> emitText(Module &M, const Backend &Target,
         expandMove(*Move);
     markLoops(F);
   }
-  return Target.emit(M, CodeGenFileType::AssemblyFile);
+  Expected<std::string> Text = Target.emit(M, CodeGenFileType::AssemblyFile);
+  if (!Text)
+    return Text.takeError();
+  return mendText(*Text);
 }
 
 } // namespace offload::compiler::ptx

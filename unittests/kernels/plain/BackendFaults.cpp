@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// What LLVM 22's code generators get wrong without the compiler's workarounds.
+// What LLVM 22's code generators and ptxas get wrong without the compiler's
+// workarounds.
 
 #include "Plain.h"
 
@@ -95,6 +96,37 @@ EACH_ITEM(vectorsOfWideIntegers) {
 EACH_ITEM(orWithAWordOfOnes) {
   const __int128 Ones = __int128{-7} ^ (uint32_t(In[0]) < 1U << 31);
   *reinterpret_cast<__int128 *>(Out) = Ones | In[1] * 0x7fffffff;
+}
+
+EACH_ITEM(lowPartsOfFloats) {
+  struct [[gnu::packed]] Record {
+    uint8_t Tag;
+    float Single;
+    _Float16 Half;
+    double Double;
+  };
+  const float Real = smallReal(In[0]) + 9;
+  *reinterpret_cast<Record *>(Out + In[1] % 2) = {1, Real, _Float16(Real),
+                                                  Real / 3.0};
+  *reinterpret_cast<uint16_t *>(Out + 4) =
+      __builtin_bit_cast(uint32_t, Real * 0.7F);
+  *reinterpret_cast<uint32_t *>(Out + 5) = real(Real * 0.7);
+}
+
+using Wide = _BitInt(100);
+
+[[gnu::noinline]] static Wide scaled(Wide Value, uint32_t Factor) {
+  return Value * Factor;
+}
+[[gnu::noinline]] static Wide lessened(Wide Value, uint32_t Amount) {
+  return Value - Amount;
+}
+
+EACH_ITEM(callsWithIntegersOf100Bits) {
+  const Wide Result =
+      (In[0] % 2 ? scaled : lessened)(scaled(int64_t(In[1]), In[2] % 999), 77);
+  Out[0] = Result;
+  Out[1] = Result >> 64;
 }
 
 static const Vector<uint32_t, 7> Sevens[] = {1, {2, 3, 4, 5, 6, 7, 8}};

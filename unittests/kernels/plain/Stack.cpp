@@ -55,6 +55,33 @@ EACH_ITEM(allocationsInALoop) {
         pickFromBlock(In, In[Round % ItemWords] >> Round / 4);
 }
 
+EACH_ITEM(allocationsSuitEveryType) {
+  for (int Index = 0; Index < 4; ++Index) {
+    void *volatile Block = __builtin_alloca(In[Index] % 40 + 1);
+    Out[Index] = reinterpret_cast<uintptr_t>(Block) % alignof(__int128);
+  }
+}
+
+struct Digits {
+  uint8_t Values[8];
+};
+
+[[gnu::noinline]] static uint64_t pickDigits(Digits From, uint64_t Word,
+                                             uint32_t Depth) {
+  const uint32_t Count = Word % 6 + 1;
+  auto *Picked = static_cast<volatile uint8_t *>(__builtin_alloca(Count));
+  for (uint32_t Index = 0; Index < Count; ++Index)
+    Picked[Index] = From.Values[(Word >> 4 * Index) % 8]++;
+  const uint64_t Deeper = Depth > 0 ? pickDigits(From, Word / 7, Depth - 1) : 0;
+  return Deeper << 16 | Picked[Word / 8 % Count] << 8 | From.Values[Word % 8];
+}
+
+EACH_ITEM(allocationBesideAStructParameter) {
+  const auto From = __builtin_bit_cast(Digits, In[0]);
+  Out[0] = pickDigits(From, In[1], In[2] % 3);
+  Out[1] = From.Values[In[3] % 8];
+}
+
 EACH_ITEM(allocations) {
   uint8_t *Blocks[3];
   for (int Index = 0; Index < 3; ++Index) {

@@ -70,6 +70,8 @@ std::string reportOn(const Case &Failed, const std::string &Target) {
 
 Campaign::Campaign() {
   setenv(DeviceVariable, "host", /*replace=*/0);
+  // NVIDIA's 1 KiB is too little for recursion without optimisation.
+  setenv("LIBOMPTARGET_STACK_SIZE", "16K", /*replace=*/0);
   const uint64_t First = numberIn("OFFLOAD_TEST_SEED", 1);
   if (const char *Path = std::getenv("OFFLOAD_TEST_READ_IMAGES")) {
     ReadFrom.emplace(Path);
