@@ -43,17 +43,20 @@ set(neutral
   neutral/Divergence.cpp
   neutral/Exits.cpp
   neutral/FlatPointers.cpp
+  neutral/Flattening.cpp
   neutral/Gathering.cpp
   neutral/InitialValues.cpp
   neutral/KernelMetadata.cpp
   neutral/Lifetimes.cpp
   neutral/Maths.cpp
+  neutral/Meetings.cpp
   neutral/Offsets.cpp
   neutral/Operations.cpp
   neutral/PointerCalls.cpp
   neutral/Program.cpp
   neutral/Scopes.cpp
   neutral/SourceTypes.cpp
+  neutral/Waiting.cpp
   neutral/legalize/Composites.cpp
   neutral/legalize/Integers.cpp
   neutral/legalize/Intrinsics.cpp
@@ -66,8 +69,10 @@ set(gpus
   targets/amdgpu/TargetId.cpp
   targets/amdgpu/Workarounds.cpp
   targets/ptx/Atomics.cpp
+  targets/ptx/LaneMasks.cpp
   targets/ptx/PTX.cpp
   targets/ptx/Text.cpp
+  targets/ptx/Votes.cpp
   targets/ptx/Workarounds.cpp
   targets/spirv/Assembler.cpp
   targets/spirv/Builtins.cpp

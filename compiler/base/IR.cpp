@@ -251,6 +251,33 @@ Function &retype(Function &Old, FunctionType *NewType) {
   return New;
 }
 
+static FunctionType *withParameter(FunctionType *T, Type *Added) {
+  SmallVector<Type *> Params(T->params());
+  Params.push_back(Added);
+  return FunctionType::get(T->getReturnType(), Params, T->isVarArg());
+}
+
+Function &appendParameter(Function &Old, Type *Added) {
+  Function &New = moveBody(Old, withParameter(Old.getFunctionType(), Added));
+  for (auto [From, To] : zip(Old.args(), New.args()))
+    From.replaceAllUsesWith(&To);
+  Old.replaceAllUsesWith(&New);
+  Old.eraseFromParent();
+  return New;
+}
+
+CallInst &appendArgument(CallInst &Old, Value *Added) {
+  SmallVector<Value *> Args(Old.args());
+  Args.push_back(Added);
+  CallInst *New = IRBuilder<>(&Old).CreateCall(
+      withParameter(Old.getFunctionType(), Added->getType()),
+      Old.getCalledOperand(), Args);
+  New->setCallingConv(Old.getCallingConv());
+  New->setAttributes(Old.getAttributes());
+  replace(Old, New);
+  return *New;
+}
+
 ReturnInst &returnInstead(Instruction &I) {
   BasicBlock *Block = I.getParent();
   changeToUnreachable(&I);

@@ -34,6 +34,8 @@ llvm::Error refuse(const llvm::Instruction &At, const llvm::Twine &Reason);
 /// The same, at an instruction that uses the symbol.
 llvm::Error refuse(const llvm::GlobalValue &Used, const llvm::Twine &Reason);
 
+using InstructionTest = llvm::function_ref<bool(const llvm::Instruction &)>;
+
 /// A list that stays as it is while the function changes.
 template <typename T = llvm::Instruction>
 llvm::SmallVector<T *> allOf(llvm::Function &F) {
@@ -108,6 +110,11 @@ llvm::Function &moveBody(llvm::Function &Old, llvm::FunctionType *NewType);
 
 /// Gives a function and its parameters other types. Their uses must follow.
 llvm::Function &retype(llvm::Function &Old, llvm::FunctionType *NewType);
+
+/// Gives the function that replaces \p Old. Its calls must follow.
+llvm::Function &appendParameter(llvm::Function &Old, llvm::Type *Added);
+/// Gives the call that replaces \p Old.
+llvm::CallInst &appendArgument(llvm::CallInst &Old, llvm::Value *Added);
 
 /// Drops \p I and what follows it in its block, and returns there.
 llvm::ReturnInst &returnInstead(llvm::Instruction &I);

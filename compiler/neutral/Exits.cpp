@@ -16,12 +16,6 @@ using namespace llvm;
 namespace offload::compiler {
 namespace {
 
-FunctionType *withFlag(FunctionType *T, Type *FlagPointer) {
-  SmallVector<Type *> Params(T->params());
-  Params.push_back(FlagPointer);
-  return FunctionType::get(T->getReturnType(), Params, T->isVarArg());
-}
-
 /// It now returns in any case, at times with a meaningless value.
 AttributeList withoutPromises(AttributeList List, LLVMContext &Context) {
   return List.removeFnAttribute(Context, Attribute::NoReturn)
@@ -30,26 +24,18 @@ AttributeList withoutPromises(AttributeList List, LLVMContext &Context) {
 }
 
 Function &addFlagParameter(Function &Old, Type *FlagPointer) {
-  Function &New = moveBody(Old, withFlag(Old.getFunctionType(), FlagPointer));
+  Function &New = appendParameter(Old, FlagPointer);
   New.setAttributes(withoutPromises(New.getAttributes(), New.getContext()));
-  for (auto [From, To] : zip(Old.args(), New.args()))
-    From.replaceAllUsesWith(&To);
-  Old.replaceAllUsesWith(&New);
-  Old.eraseFromParent();
   return New;
 }
 
 void passFlag(CallInst &Old, Value *Flag) {
-  IRBuilder<> B(&Old);
-  SmallVector<Value *> Args(Old.args());
-  Args.push_back(Flag);
-  CallInst *New = B.CreateCall(withFlag(Old.getFunctionType(), Flag->getType()),
-                               Old.getCalledOperand(), Args);
-  New->setCallingConv(Old.getCallingConv());
-  New->setAttributes(withoutPromises(Old.getAttributes(), B.getContext()));
+  CallInst &New = appendArgument(Old, Flag);
+  New.setAttributes(withoutPromises(New.getAttributes(), New.getContext()));
+  Instruction *Next = New.getNextNode();
+  IRBuilder<> B(Next);
   Value *IsSet = B.CreateIsNotNull(B.CreateLoad(B.getInt8Ty(), Flag));
-  returnInstead(*SplitBlockAndInsertIfThen(IsSet, &Old, /*Unreachable=*/true));
-  replace(Old, New);
+  returnInstead(*SplitBlockAndInsertIfThen(IsSet, Next, /*Unreachable=*/true));
 }
 
 void lowerExits(Function &F, const FunctionSet &Flagged) {

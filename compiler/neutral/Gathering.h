@@ -17,6 +17,8 @@ public:
   enum Stage : uint32_t {
     Running,
     FirstStop,
+    /// While this bit is set, it stays at its stop.
+    Held = 1U << 29,
     /// This bit is set for the rest of the round in which it comes to its stop.
     Arrived = 1U << 30,
     Ended = 1U << 31

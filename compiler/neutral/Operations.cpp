@@ -134,6 +134,11 @@ bool isBarrier(const Value &V) {
   return Which == Op::Barrier || Which == Op::BarrierSum;
 }
 
+bool isLaneOperation(const Value &V) {
+  const std::optional<Op> Which = operationOf(V);
+  return Which && hasMask(*Which);
+}
+
 bool isTrap(const Value &V) {
   const auto *Call = dyn_cast<IntrinsicInst>(&V);
   return Call && Call->getIntrinsicID() == Intrinsic::trap;

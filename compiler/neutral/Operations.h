@@ -61,6 +61,8 @@ std::string nameOf(Op Which);
 /// The operation that \p V is, or that it calls.
 std::optional<Op> operationOf(const llvm::Value &V);
 bool isBarrier(const llvm::Value &V);
+/// One that takes a mask.
+bool isLaneOperation(const llvm::Value &V);
 bool isTrap(const llvm::Value &V);
 
 /// Null if the module does not declare it.

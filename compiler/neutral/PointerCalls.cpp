@@ -122,6 +122,21 @@ void noteVirtualSlots(Module &M) {
     }
 }
 
+SmallVector<Function *> calleesOf(CallInst &Call) {
+  SmallVector<Function *> Found;
+  if (Function *Callee = Call.getCalledFunction()) {
+    if (!Callee->isDeclaration())
+      Found.push_back(Callee);
+  } else if (!Call.isInlineAsm()) {
+    const auto Known = destinationsOf(*Call.getCalledOperand());
+    for (Function &F : *Call.getModule())
+      if (!F.isDeclaration() && mayCall(Call, F) && F.hasAddressTaken() &&
+          (!Known || Known->contains(&F)))
+        Found.push_back(&F);
+  }
+  return Found;
+}
+
 void makeCallsDirect(Module &M) {
   SmallVector<Function *> Taken;
   for (Function &F : M) {

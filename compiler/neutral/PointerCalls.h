@@ -13,6 +13,9 @@ namespace offload::compiler {
 /// their calls. One that calls another would otherwise seem recursive.
 void noteVirtualSlots(llvm::Module &M);
 
+/// The defined functions to which it may lead.
+llvm::SmallVector<llvm::Function *> calleesOf(llvm::CallInst &Call);
+
 /// Turns each call through a pointer into a switch over its possible callees.
 /// The program is whole, so a number can stand for each function's address.
 void makeCallsDirect(llvm::Module &M);

@@ -178,6 +178,39 @@ TEST_P(Groups, ReachThePlainNewAndDeleteFromEachForm) {
   expectEach("deleteInEachForm", 8, [](uint32_t, uint32_t) { return 2; });
 }
 
+TEST_P(Groups, ShuffleAcrossBranches) {
+  Image = "Arms";
+  for (const char *Name : {"meetFromTwoBranches", "meetFromArmsOfTwoConditions",
+                           "meetWithTheMaskOfABallot", "askBetweenTwoBranches"})
+    expectEach(
+        Name, 64, [](uint32_t, uint32_t Item) { return Item ^ 1; }, shared(2));
+}
+
+TEST_P(Groups, SumAcrossBranchesBetweenBarriers) {
+  Image = "Arms";
+  const uint32_t Width = deviceInfo<uint32_t>(OL_DEVICE_INFO_NUM_LANES);
+  const auto Wanted = [&](uint32_t, uint32_t Item) {
+    const uint32_t Read = Item | 2, First = Read / Width * Width;
+    uint32_t Total = 0;
+    for (uint32_t Round = 0; Round < 2 && Item != 5; ++Round) {
+      Total = Total * 1000 + ((Read + Round) % 3 == 0 ? 100 : 0);
+      for (uint32_t Other = First; Other < First + Width; ++Other)
+        if (Other != 5)
+          Total += (Other + Round) % 3 == 0 ? 1 : 2;
+    }
+    return Total;
+  };
+  expectEach("meetInCallsBetweenBarriers", 64, Wanted, shared(2));
+}
+
+TEST_P(Groups, TellMeetingsOfTwoMasksApart) {
+  Image = "Arms";
+  expectEach(
+      "meetInTurnWithTwoMasks", 64,
+      [](uint32_t, uint32_t Item) { return Item % 4 == 0 ? Item + 3 : 0; },
+      shared(2));
+}
+
 /// The lanes of a GPU's warp need not run while another waits.
 class HostGroups : public Groups {
 protected:
@@ -208,21 +241,61 @@ TEST_P(HostGroups, WaitThroughARetryLoop) {
       [](uint32_t, uint32_t Item) { return Item == 0 ? 7 : 0; }, shared(Count));
 }
 
-TEST_P(HostGroups, ShuffleAcrossBranches) {
-  for (const char *Name :
-       {"meetFromTwoBranches", "meetFromArmsOfTwoConditions"})
-    expectEach(
-        Name, 64, [](uint32_t, uint32_t Item) { return Item ^ 1; }, shared(2));
+/// On the host and on NVIDIA's GPUs.
+class IndependentLanes : public Groups {
+protected:
+  IndependentLanes() { Image = "Apart"; }
+};
+
+TEST_P(IndependentLanes, AskForTheirMaskUnderALock) {
+  expectEach(
+      "askUnderALock", 40, [](uint32_t, uint32_t) { return 1; }, shared(Count),
+      shared(Count));
+}
+
+TEST_P(IndependentLanes, AskForTheirMaskInTurnAndThenMeet) {
+  uint32_t *Counts = shared(size_t{Count} * 64);
+  expectEach(
+      "askInTurn", 64, [](uint32_t, uint32_t Item) { return 64 - Item; },
+      shared(Count), Counts);
+  EXPECT_EQ(read(Counts, size_t{Count} * 64),
+            std::vector<uint32_t>(size_t{Count} * 64, 32));
+}
+
+TEST_P(IndependentLanes, MeetAtEachDepthOfRecursion) {
+  if (testedBackend().Kind == OL_PLATFORM_BACKEND_HOST)
+    GTEST_SKIP() << "there, lanes at different depths run together";
+  expectEach("askInRecursion", 64, [](uint32_t, uint32_t Item) {
+    constexpr uint32_t Counts[] = {0, 24, 1624, 81624};
+    return Counts[Item % 4];
+  });
+}
+
+TEST_P(IndependentLanes, AreTogetherAfterOneHasEndedInRecursion) {
+  expectEach("countBehindAnExit", 42, [](uint32_t, uint32_t Item) {
+    constexpr uint32_t Sums[] = {41, 1, 11};
+    return Item == 0 ? 0 : Sums[Item % 3];
+  });
+}
+
+std::vector<const char *>
+levelsOn(std::initializer_list<ol_platform_backend_t> Backends) {
+  if (std::ranges::count(Backends, testedBackend().Kind) == 0)
+    return {};
+  return {"O0", "O2"};
 }
 
 INSTANTIATE_TEST_SUITE_P(, Groups, Levels, nameOfLevel);
-INSTANTIATE_TEST_SUITE_P(, HostGroups,
-                         testing::ValuesIn(testedBackend().Kind ==
-                                                   OL_PLATFORM_BACKEND_HOST
-                                               ? std::vector{"O0", "O2"}
-                                               : std::vector<const char *>()),
-                         nameOfLevel);
+INSTANTIATE_TEST_SUITE_P(
+    , HostGroups, testing::ValuesIn(levelsOn({OL_PLATFORM_BACKEND_HOST})),
+    nameOfLevel);
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(HostGroups);
+INSTANTIATE_TEST_SUITE_P(
+    , IndependentLanes,
+    testing::ValuesIn(levelsOn({OL_PLATFORM_BACKEND_HOST,
+                                OL_PLATFORM_BACKEND_CUDA})),
+    nameOfLevel);
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(IndependentLanes);
 
 } // namespace
 } // namespace offload::test

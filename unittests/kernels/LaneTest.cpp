@@ -126,6 +126,44 @@ TEST_P(Lanes, MeetBehindAnInnerLoop) {
   });
 }
 
+TEST_P(Lanes, MeetWhereWaysJoin) {
+  expectEach("askWhereWaysJoin", [](Warp Words, uint32_t Lane) -> Results {
+    const Choice Stays = [](uint64_t Word) { return Word % 14 != 0; };
+    if (!Stays(Words[Lane]))
+      return {maskOf(Words, std::not_fn(Stays))};
+    const auto Staying = [&](const Choice &Also) -> Choice {
+      return [=](uint64_t Word) { return Stays(Word) && Also(Word); };
+    };
+    const auto MaskIf = [&](const Choice &Comes) {
+      return Comes(Words[Lane]) ? maskOf(Words, Staying(Comes)) : 0;
+    };
+    const Choice IsEven = [](uint64_t Word) { return Word % 2 == 0; };
+    const bool HasFirstLane = Staying(IsEven)(Words[0]);
+    const Choice IsFirstCase = [](uint64_t Word) {
+      return Word / 8 % 6 % 4 == 0;
+    };
+    const Choice IsDefault = [&](uint64_t Word) {
+      return !IsFirstCase(Word) && Word / 8 % 6 != 1;
+    };
+    return {0,
+            MaskIf(IsEven),
+            MaskIf([&](uint64_t Word) {
+              return Word % 3 == 0 || (IsEven(Word) && HasFirstLane);
+            }),
+            MaskIf(IsFirstCase),
+            IsDefault(Words[Lane]) ? sumOf(Words, Staying(IsDefault)) : 0,
+            maskOf(Words, Stays)};
+  });
+}
+
+TEST_P(Lanes, DoWithoutThoseThatOnlyAskAndEnd) {
+  expectEach("askBehindASumOfThoseThatStay",
+             [](Warp Words, uint32_t Lane) -> Results {
+               const Choice Stays = [](uint64_t Word) { return Word % 2 == 0; };
+               return {Stays(Words[Lane]) ? sumOf(Words, Stays) : 0, 1};
+             });
+}
+
 TEST_P(Lanes, MeetBetweenComputedGotos) {
   expectEach("sumBetweenComputedGotos",
              [](Warp Words, uint32_t Lane) -> Results {

@@ -105,6 +105,35 @@ class FaultsOfPtxas(MachineCodeTest):
             self.assertNotIn("exit;", ptx)
 
 
+class LaneMasks(MachineCodeTest):
+    """The simulator's lanes always meet again, so its `activemask` is better than a GPU's."""
+
+    def test_mask_behind_a_branch_comes_from_votes(self) -> None:
+        body = "while (Out[__gpu_lane_id()]-- > 0) if (Out[40] > Out[__gpu_lane_id()]) Out[41] = __gpu_lane_mask();"
+        for level in "-O0", "-O2":
+            ptx = self.compile(kernel(body), "--emit=ptx", level).decode()
+            self.assertIn("vote.sync.ballot", ptx)
+            self.assertNotIn("activemask", ptx)
+
+    def test_mask_at_the_start_costs_no_vote(self) -> None:
+        self.assertNotIn(b"vote", self.compile(kernel("*Out = __gpu_lane_mask();"), "--emit=ptx"))
+
+    def test_unoptimised_kernel_that_asks_fits_the_largest_group(self) -> None:
+        source = kernel("if (Out[__gpu_lane_id()]) *Out = __gpu_lane_mask();")
+        self.assertIn(b".maxnreg 64", self.compile(source, "--emit=ptx", "-O0"))
+
+    def test_kernel_that_does_not_ask_stays_as_it_is(self) -> None:
+        plain = """__attribute__((noinline)) uint32_t sum(uint32_t X) { return __gpu_lane_sum_u32(~0UL, X); }
+            __gpu_kernel void plain(uint32_t *P) { if (P[__gpu_lane_id()]) *P = sum(*P); }"""
+        bodies = {
+            self.compile(kernel(f"if (Out[__gpu_lane_id()]) *Out = sum({term});", plain), "--emit=ptx")
+            .split(b".entry plain")[1]
+            .split(b"\n}")[0]
+            for term in ("*Out", "__gpu_lane_mask()")
+        }
+        self.assertEqual(len({re.sub(rb"BB\d+|callseq \d+", b"", body) for body in bodies}), 1)
+
+
 class Quality(MachineCodeTest):
     def test_host_kernels_are_vectorised(self) -> None:
         for body in (
@@ -120,6 +149,10 @@ class Quality(MachineCodeTest):
         shape = "__attribute__((reqd_work_group_size(2, 1, 1)))"
         place = "Out[__gpu_block_id(0) * __gpu_num_threads(0) + __gpu_thread_id(0)]"
         self.assertRegex(self.disassemble(kernel(f"{place} *= 3;", before=shape), "--emit=host"), r"mulps.*ymm|fmul\s+v")
+
+    def test_sums_with_their_own_masks_are_vectorised(self) -> None:
+        arm = "Out[{0}] = __gpu_lane_sum_f32(__gpu_lane_mask(), Out[{0} + 2]);"
+        self.compile(kernel(f"if (Out[__gpu_lane_id()] > 0) {arm.format(40)} else {arm.format(41)}"), "--target=host")
 
     def test_kernel_that_is_not_vectorised_is_named(self) -> None:
         self.write("k.c", kernel("while (!__atomic_load_n((int *)Out, __ATOMIC_ACQUIRE)) {}"))

@@ -7,6 +7,7 @@
 #include "neutral/Barriers.h"
 #include "neutral/Exits.h"
 #include "neutral/KernelMetadata.h"
+#include "neutral/Meetings.h"
 #include "neutral/PointerCalls.h"
 #include "neutral/Program.h"
 #include "targets/amdgpu/OCML.h"
@@ -173,7 +174,7 @@ Expected<std::string> compileForAMDGPU(Module &M,
     return Err;
 
   for (Function *Kernel : kernelsOf(M)) {
-    if (callsOf(*Kernel, Op::Barrier).empty())
+    if (holdMeetingsIfSplit(*Kernel) || callsOf(*Kernel, Op::Barrier).empty())
       continue;
     // Or all variables would seem to differ between lanes, and to be needed
     // behind every barrier.

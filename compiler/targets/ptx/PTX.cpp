@@ -8,6 +8,7 @@
 #include "neutral/Maths.h"
 #include "neutral/Program.h"
 #include "targets/ptx/Atomics.h"
+#include "targets/ptx/LaneMasks.h"
 #include "targets/ptx/Workarounds.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -28,7 +29,7 @@ constexpr unsigned IntrinsicsVersion = 63;
 constexpr unsigned AllocaVersion = 73;
 /// The first that lets a kernel's parameters take more than 4 KiB.
 constexpr unsigned LargeParametersVersion = 81;
-constexpr unsigned FirstWithMatch = 70;
+constexpr unsigned FirstWithMatch = 70, FirstWithIndependentLanes = 70;
 
 bool hasLargeParameters(const Function &F) {
   const DataLayout &Layout = F.getDataLayout();
@@ -205,6 +206,8 @@ Expected<std::string> compileToPTX(Module &M, const PTXOptions &Options) {
     return Err;
 
   ptx::exitOnlyFromKernels(M);
+  if (Architecture >= FirstWithIndependentLanes)
+    ptx::trackLaneMasks(M, Target->optimizes());
   for (Function *Kernel : kernelsOf(M))
     alignBarriers(*Kernel);
   for (Function &F : M)

@@ -13,6 +13,7 @@
 #include "neutral/BFloat.h"
 #include "neutral/Barriers.h"
 #include "neutral/Maths.h"
+#include "neutral/Meetings.h"
 #include "neutral/PointerCalls.h"
 #include "neutral/legalize/Legalize.h"
 #include "targets/spirv/Stages.h"
@@ -134,13 +135,15 @@ void countOffsetsInBytes(Function &Kernel) {
 Error simplifyKernel(Function &Kernel, const Backend &Target) {
   if (Error Err = checkVariables(Kernel))
     return Err;
+  holdMeetingsIfSplit(Kernel);
   makeBarriersConvergent(Kernel, Together::AsGroup);
   simplifyAtomics(Kernel, spirv::isNative);
   if (Error Err = legalize(Kernel))
     return Err;
   expandMemoryCalls(Kernel);
   comparePointersAsIntegers(Kernel);
-  Target.run(Kernel, "infer-address-spaces,dce");
+  // The second crashes on a circle of undefined phis, as gathering may leave.
+  Target.run(Kernel, "sccp,infer-address-spaces,dce");
   unfoldConstantExpressions(Kernel);
   countOffsetsInBytes(Kernel);
   normalizeLoops(Kernel);

@@ -70,6 +70,40 @@ LANE_KERNEL(meetBehindAnInnerLoop) {
   Out[0] = Seen;
 }
 
+[[gnu::noinline]] static uint64_t maskInACall() { return __gpu_lane_mask(); }
+
+LANE_KERNEL(askWhereWaysJoin) {
+  if (Word % 2 == 0) {
+    if (Word % 7 == 0) {
+      Out[0] = __gpu_lane_mask();
+      return;
+    }
+#pragma nounroll
+    for (uint64_t Left = Word % 5; Left > 0; --Left)
+      Out[1] += Left / (Word % 3 + 1);
+    Out[1] = maskInACall();
+  }
+  if (Word % 3 == 0 || static_cast<volatile uint64_t *>(Out)[1] % 2 != 0)
+    Out[2] = __gpu_lane_mask();
+  switch (Word / 8 % 6) {
+  case 0:
+  case 4:
+    Out[3] = __gpu_lane_mask();
+    break;
+  case 1:
+    break;
+  default:
+    Out[4] = __gpu_lane_sum_u64(__gpu_lane_mask(), Word);
+  }
+  Out[5] = __gpu_lane_mask();
+}
+
+LANE_KERNEL(askBehindASumOfThoseThatStay) {
+  if (Word % 2 == 0)
+    Out[0] = __gpu_lane_sum_u64(~uint64_t{0}, Word);
+  Out[1] = __gpu_lane_mask() >> __gpu_lane_id() & 1;
+}
+
 LANE_KERNEL(sumBetweenComputedGotos) {
   static const void *const Starts[] = {&&Early, &&Late};
   static const void *const Steps[] = {&&Twice, &&Once};

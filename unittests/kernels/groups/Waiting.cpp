@@ -57,21 +57,3 @@ KERNEL waitThroughARetryLoop(uint32_t *Out, uint32_t *Flags) {
     while ((Out[globalId()] = fetchMax(Flag, 1)) != 7) {
     }
 }
-
-static uint32_t ofNeighbour() {
-  return __gpu_shuffle_idx_u32(~0U, __gpu_lane_id() ^ 1, localId(), 32);
-}
-
-KERNEL meetFromTwoBranches(uint32_t *Out, uint32_t *Zeros) {
-  if ((localId() + Zeros[0]) % 3 == 0)
-    Out[globalId()] = ofNeighbour();
-  if ((localId() + Zeros[1]) % 3 != 0)
-    Out[globalId()] += ofNeighbour();
-}
-
-KERNEL meetFromArmsOfTwoConditions(uint32_t *Out, uint32_t *Zeros) {
-  if (localId() % 3 == 0 && Zeros[localId() % 2] == localId() % 5)
-    Out[globalId()] = ofNeighbour();
-  else
-    Out[globalId()] += ofNeighbour();
-}
