@@ -56,6 +56,22 @@ bool isProvidedByHost(const GlobalValue &Symbol) {
           !cast<Function>(Symbol).isTargetIntrinsic());
 }
 
+/// lgamma writes the application's signgam, and would do so from every worker.
+void keepSignsOfGammaPrivate(Function &F) {
+  for (CallInst *Call : allOf<CallInst>(F)) {
+    const Function *Callee = Call->getCalledFunction();
+    const auto Maths = Callee ? mathsFunctionOf(*Callee) : std::nullopt;
+    if (!Maths || Maths->Name != "lgamma")
+      continue;
+    IRBuilder<> B(Call);
+    Value *Sign = addVariable(B, B.getInt32Ty());
+    const FunctionCallee Reentrant = F.getParent()->getOrInsertFunction(
+        Maths->IsFloat ? "lgammaf_r" : "lgamma_r", Call->getType(),
+        Call->getType(), Sign->getType());
+    replace(*Call, B.CreateCall(Reentrant, {Call->getArgOperand(0), Sign}));
+  }
+}
+
 Error checkStack(Function &F) {
   uint64_t Size = 0;
   for (const AllocaInst *Variable : allOf<AllocaInst>(F))
@@ -101,6 +117,8 @@ Error optimizeAsNeutral(Module &M, unsigned OptLevel) {
       return Err;
   if (Error Err = checkProgram(M, isProvidedByHost))
     return Err;
+  for (Function &F : M)
+    keepSignsOfGammaPrivate(F);
   // LLVM would call functions for it that Debian 12's libgcc lacks.
   return removeBFloat(M);
 }

@@ -10,6 +10,13 @@
 
 namespace offload::compiler::host {
 
+enum class VectorUnit {
+  /// Vectors of 128 bits, without masks.
+  Baseline,
+  AVX2,
+  AVX512
+};
+
 struct Kernel {
   llvm::Function *Code = nullptr;
   std::string Name;

@@ -6,8 +6,9 @@
 #ifndef OFFLOAD_COMPILER_TARGETS_HOST_WARPS_STAGES_H
 #define OFFLOAD_COMPILER_TARGETS_HOST_WARPS_STAGES_H
 
+#include "base/Backend.h"
 #include "neutral/Divergence.h"
-#include "targets/host/warps/Warps.h"
+#include "targets/host/Kernels.h"
 
 namespace offload::compiler::host {
 

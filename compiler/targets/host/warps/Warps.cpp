@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "targets/host/warps/Stages.h"
+#include "targets/host/warps/Warps.h"
 
 #include "targets/host/Group.h"
 #include "targets/host/Turns.h"
+#include "targets/host/warps/Stages.h"
 
 #include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/Transforms/Utils/Cloning.h"

@@ -11,13 +11,6 @@
 
 namespace offload::compiler::host {
 
-enum class VectorUnit {
-  /// Vectors of 128 bits, without masks.
-  Baseline,
-  AVX2,
-  AVX512
-};
-
 /// One level of instructions that an image has code for.
 struct Variant {
   VectorUnit Unit;
