@@ -92,7 +92,7 @@ template <typename T> Expected<std::vector<T>> asList(Expected<T> Only) {
 
 /// A reader's refusal, formatted as by llvm::formatv.
 template <typename... Ts> Error badImage(const char *Format, Ts... Values) {
-  return makeError(OL_ERRC_INVALID_BINARY, Format, Values...);
+  return makeError(OL_ERRC_INVALID_BINARY, Format, std::move(Values)...);
 }
 
 } // namespace offload

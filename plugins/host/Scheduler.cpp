@@ -2,6 +2,7 @@
 
 #include "host/Scheduler.h"
 
+#include "host/StackOverflow.h"
 #include "image/HostImageABI.h"
 
 #include <cfenv>
@@ -116,6 +117,7 @@ void Scheduler::runAsGuest(llvm::function_ref<void(Scratch &)> Work,
 
 void Scheduler::serve() {
   IsWorker = true;
+  const SignalStack ForOverflows;
   const DefaultArithmetic WhoeverStartedIt;
   Scratch Memory;
   std::unique_lock Guard(Lock);

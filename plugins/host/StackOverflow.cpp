@@ -22,26 +22,6 @@ struct RunningKernel {
 [[gnu::tls_model(
     "initial-exec")]] constinit thread_local RunningKernel *Running = nullptr;
 
-/// The handler cannot run on the stack that has overflowed.
-struct SignalStack {
-  SignalStack() {
-    constexpr size_t Size = size_t(1) << 20;
-    stack_t Stack = {};
-    if (sigaltstack(nullptr, &Stack) != 0 || Stack.ss_flags != SS_DISABLE)
-      return;
-    Stack = {llvm::expectedToOptional(Memory.reserve(Size)).value_or(nullptr),
-             0, Size};
-    IsOurs = Stack.ss_sp && sigaltstack(&Stack, nullptr) == 0;
-  }
-  ~SignalStack() {
-    if (const stack_t None = {nullptr, SS_DISABLE, 0}; IsOurs)
-      sigaltstack(&None, nullptr);
-  }
-
-  Scratch Memory;
-  bool IsOurs = false;
-};
-
 bool ranIn(const void *Object, const ucontext_t &Context) {
 #ifdef __x86_64__
   const uintptr_t Code = Context.uc_mcontext.gregs[REG_RIP];
@@ -102,6 +82,19 @@ constexpr std::array<void (*)(int, siginfo_t *, void *), MaxHandlers> Handlers =
 
 } // namespace
 
+SignalStack::SignalStack() {
+  stack_t Stack = {};
+  if (sigaltstack(nullptr, &Stack) != 0 || Stack.ss_flags != SS_DISABLE)
+    return;
+  Stack = {Memory, 0, sizeof(Memory)};
+  IsOurs = sigaltstack(&Stack, nullptr) == 0;
+}
+
+SignalStack::~SignalStack() {
+  if (const stack_t None = {nullptr, SS_DISABLE, 0}; IsOurs)
+    sigaltstack(&None, nullptr);
+}
+
 void catchStackOverflows() {
   struct sigaction Action = {};
   if (sigaction(SIGSEGV, nullptr, &Action) != 0 ||
@@ -124,7 +117,6 @@ void catchStackOverflows() {
 }
 
 bool runWithinStack(llvm::function_ref<void()> Kernel, const void *Object) {
-  thread_local const SignalStack ForHandler;
   RunningKernel Call;
   Call.StackEnd = threadStack().first;
   Call.Object = Object;

@@ -1,6 +1,6 @@
 # What the C API cannot reach cheaply.
 offload_add_test_program(core-tests CapacityTest.cpp CoresTest.cpp DeviceFailureTest.cpp
-  ErrorStoreTest.cpp HandleTableTest.cpp MemoryKindsTest.cpp SettingsTest.cpp
+  ErrorStoreTest.cpp HandleTableTest.cpp LockOrderTest.cpp MemoryKindsTest.cpp SettingsTest.cpp
   "${PROJECT_SOURCE_DIR}/plugins/Plugins.cpp")
 target_link_libraries(core-tests PRIVATE offload_core offload_plugins GTest::gmock_main)
 
