@@ -5,6 +5,9 @@ offload_add_component(offload_core
   device/FailureInbox.cpp
   device/Marker.cpp
   device/Poller.cpp
+  batch/Batch.cpp
+  batch/KeptBatches.cpp
+  timeline/Batcher.cpp
   timeline/BusySet.cpp
   timeline/DriverQueue.cpp
   timeline/Event.cpp
@@ -30,6 +33,7 @@ offload_add_component(offload_core
   command/StoredCommand.cpp
   command/Transfers.cpp
   queue/Backlog.cpp
+  queue/BatchWatcher.cpp
   queue/CallersMemory.cpp
   queue/Executor.cpp
   queue/PendingWrites.cpp

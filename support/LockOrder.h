@@ -31,18 +31,20 @@ enum class Rank : uint8_t {
   PoolRelease,
 
   // Work on a device is not waited for under what follows. A plugin may wait
-  // for room in its driver's queue.
+  // for room in its driver's queue, and the Batcher polls for a few
+  // milliseconds.
   Tracer,
   /// Who waits for whom, among host functions and error handlers.
   WaitGraph,
   DeferredFrees,
   /// A queue's order of submissions, and its driver's queue.
   Submission,
-  Backlog,
   /// A wrapped queue, while the driver is asked about it.
   Borrowed,
   BusySet,
   Staging,
+  /// The native batches of a context and a device, while one is used.
+  KeptBatches,
 
   // Plugins' own.
   /// A device, while it starts; and a change of pinned memory or of a program.

@@ -102,6 +102,14 @@ Expected<Settings> Settings::fromEnvironment() {
   Read.TimelinePath = valueOf("OFFLOAD_TIMELINE");
   if (Error Err = readFlag("OFFLOAD_FORCE_BLOCKING", Read.ForceBlocking))
     return Err;
+  if (const StringRef Mode = valueOf("OFFLOAD_BATCHING");
+      Mode.equals_insensitive("eager")) {
+    Read.Batching = BatchingMode::Eager;
+  } else if (bool IsOn = true; !Mode.empty()) {
+    if (Error Err = readFlag("OFFLOAD_BATCHING", IsOn))
+      return Err;
+    Read.Batching = IsOn ? BatchingMode::On : BatchingMode::Off;
+  }
   if (Error Err = readBytes("OFFLOAD_POOL_LIMIT", Read.PoolLimit))
     return Err;
   Read.CacheFolder = cacheFolder();

@@ -18,12 +18,16 @@ enum class CommandMode : uint8_t { InOrder, Async, Sync };
 /// The widest instructions that the host device picks from an image.
 enum class HostISA : uint8_t { Baseline, AVX2, AVX512 };
 
+/// Eager is for tests: batches wait longer, and are built at first sight.
+enum class BatchingMode : uint8_t { Off, On, Eager };
+
 struct Settings {
   /// Fails on a malformed value, naming the variable.
   static Expected<Settings> fromEnvironment();
 
   bool Trace = false;
   bool ForceBlocking = false;
+  BatchingMode Batching = BatchingMode::On;
   /// Empty if no timeline is wanted.
   std::string TimelinePath;
   /// The most unused bytes that one memory pool keeps.

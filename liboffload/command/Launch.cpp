@@ -12,6 +12,9 @@ template <> struct llvm::format_provider<ol_dimensions_t> {
   }
 };
 
+#include <sys/auxv.h>
+#include <unistd.h>
+
 namespace offload {
 namespace {
 
@@ -274,6 +277,15 @@ void forEachAddress(const Launch &Work,
         Visit(reinterpret_cast<const char *>(Word), IsSure);
     }
   }
+}
+
+bool isLikelyAddress(const char *Word) {
+  // Few numbers get as far as the stacks and mappings. Only a program that is
+  // not position-independent has its data and heap below.
+  constexpr uintptr_t High = uintptr_t(1) << 44;
+  static const uintptr_t Program = getauxval(AT_PHDR);
+  return uintptr_t(Word) >= High ||
+         (Program < High && uintptr_t(Word) >= Program && Word < sbrk(0));
 }
 
 Expected<uint32_t> suggestGroupSize(Symbol &Kernel, size_t DynamicMemory) {

@@ -45,6 +45,8 @@ OFFLOAD_HOT inline Launch launchOf(Symbol &Kernel,
 /// one unless it lies within a struct, or the image says that it is a number.
 void forEachAddress(const Launch &Work,
                     llvm::function_ref<void(const char *, bool IsSure)> Visit);
+/// Whether a word that is not sure to be an address looks like one.
+bool isLikelyAddress(const char *Word);
 
 Expected<uint32_t> suggestGroupSize(Symbol &Kernel, size_t DynamicMemory);
 Expected<uint32_t> maxCooperativeGroups(Symbol &Kernel, ol_dimensions_t Group,

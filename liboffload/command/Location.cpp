@@ -78,6 +78,17 @@ OFFLOAD_HOT Expected<Location> Locator::locate(const MemoryArgument &Given,
   return Found;
 }
 
+bool Locator::isForeign(const char *Address, Device &Dev) {
+  // It may point just behind a block.
+  if (Addresses.find(Address) || Addresses.find(Address - 1) ||
+      registrationsOf(Dev.Plugin).find(Address, 1).Any ||
+      Programs.findVariable(Address))
+    return false;
+  const auto Known =
+      llvm::expectedToStdOptional(Dev.Native->locate(Address, 1));
+  return !Known || Known->Kind != ForeignMemoryTy::Pageable;
+}
+
 Error Locator::ask(Location &Range, Device &Dev, const ExtentTy &Extent) {
   using Kind = Location::Kind;
   if (Range.Where != Kind::Unasked || (Range.Pool && Dev.Info.SharesHostMemory))

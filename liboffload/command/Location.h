@@ -58,6 +58,7 @@ struct Location {
   Kind Where;
   /// Drivers refuse such a range, even on their path for pageable memory.
   bool PartlyRegistered = false;
+  bool IsStaging = false;
   /// A GPU whose driver knows it; for device memory, the one that has it.
   Device *Dev = nullptr;
   /// Null unless we allocated it.
@@ -76,6 +77,8 @@ public:
                             const char *Role);
   /// Settles an Unasked kind, as \p Dev sees it.
   Error ask(Location &Range, Device &Dev, const ExtentTy &Extent);
+  /// Whether the device's driver knows the address, and we do not.
+  bool isForeign(const char *Address, Device &Dev);
   /// Whether the device's kernels can use the range. A null context is any.
   Expected<bool> isAccessible(const void *Address, size_t Size, Device &Dev,
                               const ContextBase *Within);

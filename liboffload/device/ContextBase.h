@@ -31,11 +31,34 @@ public:
   /// Empties its caches for the device, but for what held work may use.
   virtual void trim(const Device &Dev) = 0;
 
+  /// Whether each of its queues on the device is at rest, as DriverQueue says.
+  virtual bool isDriverIdle(const Device &Dev) = 0;
+  /// Whether no queue but \p Own may have work on the device.
+  virtual bool isIdleBut(const Device &Dev, const GenericQueueTy &Own) = 0;
+  /// Errors stay with their queues.
+  virtual void sendCollectedWork() = 0;
+  /// For good, since others can now wait for its work through the driver.
+  void stopBatching() {
+    MayBatch = false;
+    if (Plugin.Info.KeepsBatches && !HasSentAll) {
+      sendCollectedWork();
+      HasSentAll = true;
+    }
+  }
+  /// Destroys the native batches that launch such a kernel.
+  virtual void
+  forgetBatches(const Device &Dev,
+                llvm::function_ref<bool(const GenericKernelTy *)> IsEnding) = 0;
+
   GenericPluginTy &Plugin;
   const std::unique_ptr<GenericContextTy> Native;
   /// Null for one that the library keeps for itself.
   ol_context_handle_t Handle = nullptr;
   FailureInbox Failures;
+  std::atomic<bool> MayBatch = false;
+
+private:
+  std::atomic<bool> HasSentAll = false;
 };
 
 } // namespace offload

@@ -58,6 +58,12 @@ Ref<Failure> Device::failureOf(Error Err,
   return RecentQueueFailures.emplace_back(new Failure(Cause));
 }
 
+void Device::sendCollectedWork() {
+  for (const Ref<ContextBase> &Ctx : Env.contexts())
+    if (&Ctx->Plugin == &Plugin && Plugin.Info.KeepsBatches)
+      Ctx->sendCollectedWork();
+}
+
 void Device::waitForIssuedWork(bool OnWholePlatform) {
   for (const Ref<ContextBase> &Ctx : Env.contexts())
     if (&Ctx->Plugin == &Plugin)

@@ -34,6 +34,10 @@ public:
   /// In every context, but not for held work.
   void waitForIssuedWork(bool OnWholePlatform);
 
+  /// Before a call that may wait for the device and hold up launches: a running
+  /// kernel may be waiting for a collected one.
+  void sendCollectedWork();
+
   Environment &Env;
   GenericPluginTy &Plugin;
   const std::unique_ptr<GenericDeviceTy> Native;
@@ -42,6 +46,10 @@ public:
   const std::string Label;
   ol_device_handle_t Handle = nullptr;
   FirstFailure Fault;
+  /// While a native batch is built, no queue gives the driver work.
+  std::atomic<bool> IsBuilding = false;
+  /// No attempt to build one starts earlier.
+  std::atomic<Clock::time_point> NextBuild = {};
 
 private:
   [[gnu::cold, gnu::noinline]] Error examine(Error Err);

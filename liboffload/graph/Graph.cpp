@@ -162,6 +162,7 @@ bool Graph::stopRecording() {
 
 Error Graph::buildBatch() {
   Device &Dev = Branches.front().Dev;
+  Dev.sendCollectedWork();
   std::vector<BatchNodeTy> Lowered;
   llvm::DenseSet<const std::string *> Seen;
   for (const Node &Next : Nodes) {
@@ -217,7 +218,7 @@ Error Graph::setArguments(size_t LaunchIndex, size_t NumArgs, void *const *Args,
   if (!Stored)
     return Stored.takeError();
   if (Batch)
-    if (Error Err = Batch->update(Launches[LaunchIndex], New.Details))
+    if (Error Err = Batch->update({{Launches[LaunchIndex], New.Details}}))
       return Kernel->Dev.failDeviceIfFatal(std::move(Err));
   Changed.emplace(std::move(*Stored));
   return Error::success();

@@ -5,6 +5,7 @@
 #ifndef OFFLOAD_MEMORY_DEVICERESOURCES_H
 #define OFFLOAD_MEMORY_DEVICERESOURCES_H
 
+#include "batch/KeptBatches.h"
 #include "memory/BlockPool.h"
 #include "memory/Staging.h"
 
@@ -17,7 +18,9 @@ struct DeviceResources {
         Pools{{Ctx, Dev, Addresses, OL_ALLOC_TYPE_HOST},
               {Ctx, Dev, Addresses, OL_ALLOC_TYPE_DEVICE},
               {Ctx, Dev, Addresses, OL_ALLOC_TYPE_MANAGED}},
-        Buffers(Dev, *Ctx.Native, Markers) {}
+        Buffers(Dev, *Ctx.Native, Markers),
+        Batches(*Dev.Native, *Ctx.Native,
+                Dev.Env.Config.Batching == BatchingMode::Eager) {}
 
   Device &Dev;
   MarkerPool Markers;
@@ -25,6 +28,7 @@ struct DeviceResources {
   /// By ol_alloc_type_t.
   BlockPool Pools[OL_ALLOC_TYPE_LAST];
   Staging Buffers;
+  KeptBatches Batches;
 };
 
 } // namespace offload

@@ -2,6 +2,8 @@
 
 #include "program/Program.h"
 
+#include "llvm/ADT/DenseSet.h"
+
 namespace offload {
 namespace {
 
@@ -97,6 +99,7 @@ Error Program::loadCode() {
                      "C library's printf, malloc or files), which this library "
                      "does not serve",
                      RPCClient);
+  Dev.sendCollectedWork();
   if (Error Err = Dev.failDeviceIfFatal(
                          Dev.Native->loadProgram(*Ctx->Native, Chosen.code()))
                       .moveInto(Native))
@@ -133,6 +136,15 @@ Error Program::unload() {
     for (auto &Entry : Symbols[OL_SYMBOL_KIND_GLOBAL_VARIABLE])
       Registry.Variables.erase(uintptr_t(Entry.second->Global.Address));
   }
+  llvm::DenseSet<const GenericKernelTy *> Kernels;
+  for (auto &Entry : Symbols[OL_SYMBOL_KIND_KERNEL])
+    if (Entry.second->HasLaunched)
+      Kernels.insert(Entry.second->Kernel.get());
+  if (!Kernels.empty())
+    for (const Ref<ContextBase> &Any : Dev.Env.contexts())
+      Any->forgetBatches(Dev, [&](const GenericKernelTy *Kernel) {
+        return Kernels.contains(Kernel);
+      });
   for (auto &OfKind : Symbols)
     OfKind.clear();
   Native.reset();
@@ -155,6 +167,7 @@ Program::findSymbol(StringRef Name, ol_symbol_kind_t Kind,
   if (auto Known = Symbols[Kind].find(Name); Known != Symbols[Kind].end())
     return Known->second->Handle;
 
+  Dev.sendCollectedWork();
   std::unique_ptr<Symbol> Found(
       new Symbol{*this, Dev, Kind, std::make_shared<std::string>(Name)});
   if (Error Err = Kind == OL_SYMBOL_KIND_KERNEL

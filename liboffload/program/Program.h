@@ -29,6 +29,9 @@ struct Symbol {
   std::optional<KernelReflection> Reflection;
   GlobalTy Global;
   ol_symbol_handle_t Handle = nullptr;
+  /// Set only for a kernel that suits batches. The driver has taken a launch of
+  /// it, and so refuses no other that the core allows.
+  std::atomic<bool> HasLaunched = false;
 };
 
 /// Keeps a program loaded. Handles and stored commands each have one; when the

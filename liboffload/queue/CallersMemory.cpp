@@ -29,10 +29,8 @@ bool suitsDriver(const Copy &Work) {
 
 /// A kernel on the host can write any memory that its arguments lead to.
 void Queue::noteHostKernel(const Launch &Work) {
-  // Systems put stacks and heaps above this, and few numbers get there.
-  constexpr uintptr_t LikelyAddress = uintptr_t(1) << 44;
   forEachAddress(Work, [&](const char *Address, bool IsSure) {
-    if ((IsSure || uintptr_t(Address) >= LikelyAddress) &&
+    if ((IsSure || isLikelyAddress(Address)) &&
         !Services.Memory.Addresses.find(Address))
       LastBlindWrite = Counts.submitted() + 1;
   });
@@ -57,6 +55,7 @@ Error Queue::enqueueWithCallersMemory(Copy Work) {
     const Location Pinned = {.Address = Buffer.get(),
                              .Mapped = Buffer.get(),
                              .Where = Location::Kind::Pinned,
+                             .IsStaging = true,
                              .Dev = &Dev,
                              .Pitches = Work.Extent.tightPitches()};
     Copy Start = {Pinned, Work.From, Work.Extent};
@@ -65,10 +64,13 @@ Error Queue::enqueueWithCallersMemory(Copy Work) {
     Expected<bool> Issued = issueUnlessHolding(Start);
     if (!Issued)
       return Issued.takeError();
-    if (*Issued)
+    if (*Issued) {
       Work = {Work.To, Pinned, Work.Extent, Path::Host};
-    else
+      // The device works while the rest is put in order.
+      llvm::consumeError(Driver.flush(Batcher::Reason::Wait));
+    } else {
       Buffer.reset();
+    }
   }
 
   // An inline copy's source has not been asked about, and may be pinned.
@@ -78,16 +80,18 @@ Error Queue::enqueueWithCallersMemory(Copy Work) {
   const uint64_t Position = Counts.submitted() + 1;
   Reading When = Reading::InTurn;
   if (Work.From.isCallers() && !Counts.awaitsHostCode() &&
-      (Counts.isHolding() || Work.Way != Path::Upload) &&
-      !Services.Writes.overlap(Work.From.Address,
-                               Work.Extent.span(Work.From.Pitches)))
-    When = Work.Extent.bytes() <= SmallSource &&
-                   Counts.hasCompleted(LastBlindWrite)
-               ? Reading::Aside
-               : Reading::WhileCallerWaits;
+      (Counts.isHolding() || Work.Way != Path::Upload)) {
+    // The caller must not touch what is still to be written, but may the rest.
+    using Coverage = PendingWrites::Coverage;
+    const Coverage Pending = Services.Writes.coverageOf(Work.From, Work.Extent);
+    if (Pending == Coverage::None && Work.Extent.bytes() <= SmallSource &&
+        Counts.hasCompleted(LastBlindWrite))
+      When = Reading::Aside;
+    else if (Pending != Coverage::All)
+      When = Reading::WhileCallerWaits;
+  }
   if (Work.To.isCallers())
-    Services.Writes.add(Work.To.Address, Work.Extent.span(Work.To.Pitches),
-                        *this);
+    Services.Writes.add(Work.To, Work.Extent, *this);
 
   const bool IsAsynchronous = Work.Way == Path::Driver;
   if (When == Reading::Aside && IsAsynchronous)

@@ -2,10 +2,18 @@
 
 #include "queue/Executor.h"
 
+#include "command/Launch.h"
+#include "common/TransferPlans.h"
 #include "device/ErrorStore.h"
 
 namespace offload {
 namespace {
+
+/// Whether we allocated it for the device, and it stays where it is.
+bool isOwn(const Location &End, const Device &Dev) {
+  return (End.Pool || End.IsStaging) && End.Dev == &Dev &&
+         End.Where != Location::Kind::Managed;
+}
 
 Expected<bool> unless(Error Err, bool IsComplete) {
   if (Err)
@@ -26,6 +34,47 @@ Error Executor::aboutKernel(Error Err, const Launch &Work) {
   if (scopeOf(Err) != ErrorScope::Call)
     return Err;
   return withContext(std::move(Err), "kernel '{0}'", *Work.Kernel->Name);
+}
+
+bool Executor::suitsBatch(const Launch &Work) {
+  // Its owner may free such memory at any time, since the driver then waits for
+  // the kernels that it knows of.
+  bool IsForeign = false;
+  forEachAddress(Work, [&](const char *Address, bool IsSure) {
+    IsForeign = IsForeign || ((IsSure || isLikelyAddress(Address)) &&
+                              Services.Memory.isForeign(Address, Q.Dev));
+  });
+  if (LLVM_UNLIKELY(IsForeign))
+    Q.Ctx->MayBatch = false;
+  return !IsForeign && Batch::canHold(Work.Details);
+}
+
+template <typename CommandT>
+Error Executor::issueTransfer(const CommandT &Lowered,
+                              llvm::function_ref<bool()> Suits) {
+  Batcher &Batches = Q.Driver.Batches;
+  if (isSmall(Q.Dev.Info, Lowered) && mayCollect() &&
+      Batches.takesTransfers() && Suits())
+    return Batches.collect(Lowered);
+  return Q.Driver.submit(Lowered);
+}
+
+Error Executor::issue(const Fill &Work) {
+  return issueTransfer(lower(Work, Q.Dev),
+                       [&] { return isOwn(Work.To, Q.Dev); });
+}
+
+Error Executor::issue(const Copy &Work) {
+  return issueTransfer(lower(Work, Q.Dev), [&] {
+    if (!isOwn(Work.To, Q.Dev))
+      return false;
+    if (Work.Way != Copy::Path::Inline)
+      return isOwn(Work.From, Q.Dev);
+    // The driver would read memory that it knows only when the copy runs.
+    Location From = Work.From;
+    return !llvm::errorToBool(Services.Memory.ask(From, Q.Dev, Work.Extent)) &&
+           From.Where == Location::Kind::Pageable;
+  });
 }
 
 OFFLOAD_HOT Error Executor::issue(const Wait &Work) {
@@ -126,6 +175,9 @@ Expected<bool> Executor::runStep(const HostCall &Step) {
 }
 
 Expected<bool> Executor::runStep(const NativeCall &Step) {
+  Q.Ctx->stopBatching();
+  if (Error Err = Q.sendUpTo(Q.Counts.issued()))
+    return Err;
   ol_errc_t Code = OL_ERRC_SUCCESS;
   auto Enqueue = [&](void *NativeQueue) {
     Services.Waits.callApplication(

@@ -44,11 +44,26 @@ public:
     return Q.Driver.submit(lower(Work, Q.Dev));
   }
   OFFLOAD_HOT Error issue(const Launch &Work) {
-    if (Error Err = Q.Driver.submit(Work.Details))
+    Symbol &Kernel = *Work.Kernel;
+    const bool IsKnown = Kernel.HasLaunched.load(std::memory_order_relaxed);
+    if (Error Err = IsKnown && mayCollect() && suitsBatch(Work)
+                        ? Q.Driver.Batches.collect(Work.Details)
+                        : Q.Driver.submit(Work.Details))
       return aboutKernel(std::move(Err), Work);
-    Q.Driver.noteLaunch(Work.Kernel->Name);
+    if (LLVM_UNLIKELY(!IsKnown && Work.Details.Kernel->SuitsBatches))
+      Kernel.HasLaunched = true;
+    Q.Driver.noteLaunch(Kernel.Name);
     return Error::success();
   }
+  OFFLOAD_HOT Error issue(const Mark &Work) {
+    // A queue that waits for a held one cannot send it.
+    if (!Work.Marked->Timed && !Q.Counts.isHolding() &&
+        Q.Driver.Batches.collect(Work.Marked->Mark))
+      return Error::success();
+    return Q.Driver.submit(lower(Work, Q.Dev));
+  }
+  Error issue(const Copy &Work);
+  Error issue(const Fill &Work);
   Error issue(const Wait &Work);
   Error issue(const RunBatch &Work);
 
@@ -57,6 +72,16 @@ public:
   Expected<bool> run(const Command &Held);
 
 private:
+  OFFLOAD_HOT bool mayCollect() {
+    Batcher &Batches = Q.Driver.Batches;
+    return Batches.isWilling() && Services.Flusher.covers(Q) &&
+           Batches.makeRoom();
+  }
+  /// Lets a small copy or fill join a batch, if \p Suits says that it may.
+  template <typename CommandT>
+  Error issueTransfer(const CommandT &Lowered,
+                      llvm::function_ref<bool()> Suits);
+  bool suitsBatch(const Launch &Work);
   bool canWaitNatively(const Timeline &Source) const {
     return LLVM_LIKELY(Source.Ctx == Q.Ctx) ||
            (Q.Dev.sharesDriverWith(Source.Dev) && !Q.Dev.Info.IsolatesContexts);

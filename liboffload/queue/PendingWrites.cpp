@@ -12,14 +12,16 @@ bool isDone(const Point &Writer) {
 
 } // namespace
 
-void PendingWrites::add(const void *Start, size_t Size, Timeline &Q) {
+void PendingWrites::add(const Location &To, const ExtentTy &Extent,
+                        Timeline &Q) {
+  size_t Size = Extent.span(To.Pitches);
   Q.Counts.noteCallersWrite();
   Point Writer = {&Q, nullptr, Q.Counts.submitted() + 1};
   std::unique_lock Guard(Lock);
-  Write &Last = Writes[{uintptr_t(Start), Writer.Source.get()}];
+  Write &Last = Writes[{uintptr_t(To.Address), Writer.Source.get()}];
   if (Last.Writer.Source && !isDone(Last.Writer))
     Size = std::max(Size, Last.Size);
-  Last = {Size, std::move(Writer)};
+  Last = {Size, Extent.Width, std::move(Writer)};
   Longest = std::max(Longest, Size);
   if (Writes.size() < NextPruning)
     return;
@@ -40,16 +42,24 @@ void PendingWrites::prune(const ContextBase *Closing) {
   NextPruning = 2 * Writes.size() + 64;
 }
 
-bool PendingWrites::overlap(const void *Address, size_t Size) {
-  const auto Start = uintptr_t(Address);
+PendingWrites::Coverage PendingWrites::coverageOf(const Location &From,
+                                                  const ExtentTy &Extent) {
+  const uintptr_t Start = uintptr_t(From.Address),
+                  End = Start + Extent.span(From.Pitches);
+  Coverage Found = Coverage::None;
   std::lock_guard Guard(Lock);
   for (auto Next =
            Writes.lower_bound({Start - std::min(Start, Longest), nullptr});
-       Next != Writes.end() && Next->first.first < Start + Size; ++Next)
-    if (Next->first.first + Next->second.Size > Start &&
-        !isDone(Next->second.Writer))
-      return true;
-  return false;
+       Next != Writes.end() && Next->first.first < End; ++Next) {
+    const uintptr_t First = Next->first.first;
+    const Write &Pending = Next->second;
+    if (First + Pending.Size <= Start || isDone(Pending.Writer))
+      continue;
+    if (First <= Start && End <= First + Pending.SolidSize)
+      return Coverage::All;
+    Found = Coverage::MaybeSome;
+  }
+  return Found;
 }
 
 } // namespace offload

@@ -5,6 +5,7 @@
 #ifndef OFFLOAD_QUEUE_PENDINGWRITES_H
 #define OFFLOAD_QUEUE_PENDINGWRITES_H
 
+#include "command/Location.h"
 #include "timeline/Timeline.h"
 
 namespace offload {
@@ -12,14 +13,18 @@ namespace offload {
 class PendingWrites {
 public:
   /// For the next submission of \p Q, whose lock is held.
-  void add(const void *Start, size_t Size, Timeline &Q);
-  bool overlap(const void *Start, size_t Size);
+  void add(const Location &To, const ExtentTy &Extent, Timeline &Q);
+  enum class Coverage : uint8_t { None, MaybeSome, All };
+  /// How many of these bytes are still to be written.
+  Coverage coverageOf(const Location &From, const ExtentTy &Extent);
   /// Forgets the writes that are done, and those of \p Closing.
   void prune(const ContextBase *Closing);
 
 private:
   struct Write {
-    size_t Size = 0;
+    /// From its start: the bytes that it may write, and those that it surely
+    /// does.
+    size_t Size = 0, SolidSize = 0;
     Point Writer;
   };
 

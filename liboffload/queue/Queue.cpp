@@ -16,8 +16,8 @@ constexpr uint64_t ManyHeld = 1 << 16;
 Queue::Queue(ContextBase &Ctx, DeviceResources &Resources, BusySet &Busy,
              QueueServices &Services, std::shared_ptr<GenericQueueTy> Native,
              const QueueOptions &Options)
-    : Timeline(Ctx, Resources.Dev, Resources.Markers, std::move(Native),
-               Options.Borrowed.has_value()),
+    : Timeline(Ctx, Resources.Dev, Resources.Markers, Resources.Batches,
+               std::move(Native), Options.Borrowed.has_value()),
       Resources(Resources), Services(Services),
       IsOrdinary(!Options.Borrowed && Options.Priority == OLX_PRIORITY_NORMAL),
       Intercepted(Options.Tracer, Options.Blocks),
@@ -86,8 +86,7 @@ OFFLOAD_HOT Error Queue::enqueue(const Copy &Work) {
 OFFLOAD_HOT Error Queue::enqueue(const Fill &Work) {
   Driver.Lock.lock();
   if (LLVM_UNLIKELY(Work.To.isCallers()))
-    Services.Writes.add(Work.To.Address, Work.Extent.span(Work.To.Pitches),
-                        *this);
+    Services.Writes.add(Work.To, Work.Extent, *this);
   return enqueueLocked(Work);
 }
 
@@ -120,12 +119,14 @@ OFFLOAD_HOT Error Queue::enqueue(const Mark &Work) {
 
 OFFLOAD_HOT Error Queue::enqueue(const Wait &Work) {
   const Event &Awaited = *Work.Awaited;
-  const Queue &Source = of(*Awaited.Source);
+  Queue &Source = of(*Awaited.Source);
   if (Source.Counts.hasCompleted(Awaited.Position) ||
       (&Source == this && Awaited.Position < Event::InGraph))
     return Counts.Fault.check();
   if (Error Err = Awaited.checkIsReal())
     return Err;
+  if (Error Err = Source.sendUpTo(Awaited.Position))
+    return fail(std::move(Err));
   if (LLVM_UNLIKELY(Source.Counts.Fault.get() ||
                     numDependencies() > ManyDependencies)) {
     if (Error Err = Awaited.isComplete().takeError())
@@ -146,6 +147,11 @@ Error Queue::hold(const Command &Work, bool CopiesSource,
   Backlog::Locked Guard(Driver.Lock, std::adopt_lock);
   if (Error Err = Counts.Fault.check())
     return Err;
+  // Nothing can join the batch any more.
+  if (!Counts.isHolding())
+    llvm::consumeError(Driver.Batches.flush(Steps.followsDevice(Work)
+                                                ? Batcher::Reason::Wait
+                                                : Batcher::Reason::Order));
   Expected<StoredCommand> Stored = StoredCommand::of(Work, CopiesSource);
   if (!Stored)
     return Stored.takeError();
@@ -175,6 +181,7 @@ Error Queue::hold(const Command &Work, bool CopiesSource,
 }
 
 void Queue::expose() {
+  Ctx->stopBatching();
   std::lock_guard Guard(Driver.Lock);
   Counts.expose();
   Busy.noteWork(*this);

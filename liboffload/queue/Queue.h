@@ -83,11 +83,12 @@ private:
     if constexpr (DeviceWork<Kind>)
       if (LLVM_LIKELY(!Counts.Fault.get() && !Counts.isHolding() &&
                       Steps.runnerOf(Work) == Runner::Driver)) {
+        // First, so that whoever builds a batch or stops batching sees it.
+        Busy.noteWork(*this);
         Error Err = Steps.issue(Work);
         // Also on an error, since a part of the work may have been taken.
         Counts.addIssued();
         Counts.addSubmission();
-        Busy.noteWork(*this);
         Driver.Lock.unlock();
         return LLVM_UNLIKELY(Err) ? failCallOrQueue(std::move(Err))
                                   : Error::success();

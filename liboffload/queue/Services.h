@@ -7,6 +7,7 @@
 
 #include "command/Command.h"
 #include "device/Poller.h"
+#include "queue/BatchWatcher.h"
 #include "queue/PendingWrites.h"
 #include "queue/WaitGraph.h"
 
@@ -18,6 +19,7 @@ struct QueueServices {
   llvm::unique_function<Error(const Copy &)> CopyBlocking;
   Poller Watcher;
   WaitGraph Waits;
+  BatchWatcher Flusher;
   PendingWrites Writes = {};
 };
 

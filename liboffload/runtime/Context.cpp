@@ -2,6 +2,8 @@
 
 #include "runtime/Context.h"
 
+#include "support/Cores.h"
+
 namespace offload {
 
 Context::Context(SharedParts &Shared, ArrayRef<Device *> Devices,
@@ -12,6 +14,11 @@ Context::Context(SharedParts &Shared, ArrayRef<Device *> Devices,
       Memory(*this, Busy, Shared.Memory.Addresses, Shared.Memory.Watches,
              Devices.front()->Info.MemorySize),
       Queues(*this, Busy, Memory, Shared.Services) {
+  // A timeline shows each kernel, and the BatchWatcher needs a core of its own.
+  const Settings &Config = Shared.Env.Config;
+  MayBatch = Plugin.Info.KeepsBatches && !Shared.Trace &&
+             (Config.Batching == BatchingMode::Eager ||
+              (Config.Batching == BatchingMode::On && usableCores() > 1));
   for (Device *Dev : Devices)
     if (!findResources(*Dev))
       Resources.push_back(std::make_unique<DeviceResources>(
@@ -66,6 +73,8 @@ Error Context::runBlocking(const Device &Dev,
 
 Expected<void *> Context::exposeNativeHandle() {
   Expected<void *> NativeHandle = Native->nativeHandle();
+  if (NativeHandle)
+    stopBatching();
   // Its holder can allocate any kind of memory behind our back.
   if (NativeHandle)
     for (ol_alloc_type_t Kind :
@@ -104,6 +113,7 @@ Error Context::release() {
   Queues.clear();
   Busy.clear();
   for (const std::unique_ptr<DeviceResources> &OfDevice : Resources) {
+    OfDevice->Batches.forget([](const GenericKernelTy *) { return true; });
     Failures.noteUnreturned(OfDevice->Buffers.clear());
     for (BlockPool &Pool : OfDevice->Pools)
       Pool.clear();
@@ -140,6 +150,27 @@ void Context::waitForIssuedWork(const Device *Dev) {
     if (!Dev || &Q->Dev == Dev)
       Fences.emplace_back(*Q, /*CoversRunningStep=*/true).arm();
   llvm::for_each(Fences, std::mem_fn(&Fence::wait));
+}
+
+bool Context::isDriverIdle(const Device &Dev) {
+  return llvm::all_of(Busy.all(), [&](const Ref<Timeline> &Q) {
+    return &Q->Dev != &Dev || Q->Driver.isAtRest();
+  });
+}
+
+bool Context::isIdleBut(const Device &Dev, const GenericQueueTy &Own) {
+  constexpr size_t TooManyToAsk = 64;
+  return !Busy.mayBeBusy() || !findResources(Dev) ||
+         (Busy.size() < TooManyToAsk &&
+          llvm::all_of(Busy.all(), [&](const Ref<Timeline> &Q) {
+            return &Q->Dev != &Dev || Q->Driver.Native.get() == &Own ||
+                   Q->Counts.isIdle();
+          }));
+}
+
+void Context::sendCollectedWork() {
+  for (const Ref<Timeline> &Q : Busy.all())
+    llvm::consumeError(Q->Driver.flush(Batcher::Reason::Haste));
 }
 
 void Context::trim(const Device &Dev) {

@@ -15,8 +15,9 @@ namespace offload {
 struct SharedParts {
   SharedParts(const Settings &Config,
               llvm::unique_function<Error(const Copy &)> CopyBlocking)
-      : Env(Config), Services{Memory, std::move(CopyBlocking),
-                              Poller(Env.Background), WaitGraph(Env)} {}
+      : Env(Config),
+        Services{Memory, std::move(CopyBlocking), Poller(Env.Background),
+                 WaitGraph(Env), BatchWatcher(Env)} {}
 
   Environment Env;
   Locator Memory;
@@ -64,6 +65,15 @@ public:
   void failQueues(const Device &Failed) override;
   void waitForIssuedWork(const Device *Dev) override;
   void trim(const Device &Dev) override;
+  bool isDriverIdle(const Device &Dev) override;
+  bool isIdleBut(const Device &Dev, const GenericQueueTy &Own) override;
+  void sendCollectedWork() override;
+  void forgetBatches(
+      const Device &Dev,
+      llvm::function_ref<bool(const GenericKernelTy *)> IsEnding) override {
+    if (DeviceResources *Found = findResources(Dev))
+      Found->Batches.forget(IsEnding);
+  }
 
   /// As given, repeats included.
   const std::vector<Device *> Devices;

@@ -2,6 +2,8 @@
 
 #include "timeline/DriverQueue.h"
 
+#include "common/PluginHelpers.h"
+
 namespace offload {
 
 void DriverQueue::noteOtherLaunch(const KernelName &Name) {
@@ -30,7 +32,42 @@ void DriverQueue::listKernelsInFlight(std::set<std::string> &Names) {
   Add(LastLaunch);
 }
 
+Error DriverQueue::flush(Batcher::Reason Why) {
+  if (Batches.isEmpty())
+    return Error::success();
+  // The lock's holder may send the batch, and then wait for the driver for
+  // long.
+  const uint64_t First = Batches.firstUnsent();
+  for (PollingPace Pace; Batches.firstUnsent() == First && !Batches.isEmpty();
+       Pace.pause())
+    if (std::unique_lock Guard(Lock, std::try_to_lock); Guard)
+      return Batches.flush(Why);
+  return Batches.checkNotRefused();
+}
+
+bool DriverQueue::isAtRest() {
+  if (Counts.isExposed() ||
+      (!Batches.isParked() && !std::unique_lock(Lock, std::try_to_lock)))
+    return false;
+  return Counts.isSettled() ||
+         !llvm::expectedToStdOptional(Native->hasPendingWork()).value_or(true);
+}
+
+/// A refusal is told only once the work before it has ended.
+static Expected<bool> unlessRefused(Expected<bool> IsDone, Error Refusal) {
+  if (Refusal && IsDone && *IsDone)
+    return Refusal;
+  llvm::consumeError(std::move(Refusal));
+  return IsDone;
+}
+
 Expected<bool> DriverQueue::hasPendingWork() {
+  if (LLVM_UNLIKELY(!Batches.isEmpty())) {
+    Error Refusal = Batches.checkNotRefused();
+    return Refusal ? negated(unlessRefused(negated(Native->hasPendingWork()),
+                                           std::move(Refusal)))
+                   : true;
+  }
   if (LLVM_LIKELY(!IsBorrowed))
     return Native->hasPendingWork();
   std::shared_lock Guard(BorrowLock);
@@ -39,8 +76,10 @@ Expected<bool> DriverQueue::hasPendingWork() {
 
 Expected<bool> DriverQueue::drain(KeepWaitingFn KeepWaiting) {
   checkMayAwaitDevice();
-  if (LLVM_LIKELY(!IsBorrowed))
-    return Native->drain(KeepWaiting);
+  if (LLVM_LIKELY(!IsBorrowed)) {
+    Error Refusal = flush(Batcher::Reason::Wait);
+    return unlessRefused(Native->drain(KeepWaiting), std::move(Refusal));
+  }
   // KeepWaiting may take other locks, so it is asked between slices.
   do {
     std::shared_lock Guard(BorrowLock);

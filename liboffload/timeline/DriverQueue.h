@@ -7,7 +7,7 @@
 
 #include "common/PluginInterface.h"
 #include "support/Hot.h"
-#include "timeline/Progress.h"
+#include "timeline/Batcher.h"
 
 #include "llvm/ADT/DenseMap.h"
 
@@ -20,13 +20,16 @@ using KernelName = std::shared_ptr<const std::string>;
 
 class DriverQueue {
 public:
-  DriverQueue(const Progress &Counts, std::shared_ptr<GenericQueueTy> Native,
-              bool IsBorrowed)
-      : Native(std::move(Native)), IsBorrowed(IsBorrowed), Counts(Counts) {}
+  DriverQueue(const Progress &Counts, ContextBase &Ctx, Device &Dev,
+              MarkerPool &Markers, KeptBatches &Kept,
+              std::shared_ptr<GenericQueueTy> Native, bool IsBorrowed)
+      : Native(std::move(Native)), IsBorrowed(IsBorrowed),
+        Batches(Counts, Ctx, Dev, Markers, Kept, *this->Native),
+        Counts(Counts) {}
 
   // These two need Lock.
   OFFLOAD_HOT Error submit(const DeviceCommand &Work) {
-    return Native->submit(Work);
+    return Batches.send(Work);
   }
   /// The submission that is being issued has launched this kernel.
   OFFLOAD_HOT void noteLaunch(const KernelName &Name) {
@@ -36,6 +39,13 @@ public:
   }
 
   void listKernelsInFlight(std::set<std::string> &Names);
+  /// Sends what is collected.
+  Error flush(Batcher::Reason Why);
+  /// Whether the driver has no work, and gets none while Device::IsBuilding is
+  /// set.
+  bool isAtRest();
+
+  /// Collected work is pending, and stays collected.
   Expected<bool> hasPendingWork();
   Expected<bool> drain(KeepWaitingFn KeepWaiting);
   /// The native queue is not used again.
@@ -47,6 +57,7 @@ public:
   /// A retired queue passes it on to the next.
   const std::shared_ptr<GenericQueueTy> Native;
   const bool IsBorrowed;
+  Batcher Batches;
 
 private:
   struct LastUse {

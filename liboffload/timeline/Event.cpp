@@ -26,6 +26,8 @@ Error Event::waitWhileIncomplete() const {
   if (Source->Counts.hasCompleted(Position) || Source->Counts.Fault.get())
     if (Expected<bool> Known = isComplete(); !Known || *Known)
       return Known.takeError();
+  if (Error Err = Source->sendUpTo(Position))
+    return Err;
   return Source->waitForMarker(*Mark, Position);
 }
 

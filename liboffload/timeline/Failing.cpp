@@ -52,6 +52,7 @@ bool Timeline::settleFailure(bool Wait) {
 void Timeline::settle() {
   std::deque<Dependency> Ended;
   std::lock_guard Guard(Driver.Lock);
+  Driver.Batches.discard();
   Counts.settle();
   // Queues may depend on each other, and would then keep each other alive.
   std::lock_guard ListGuard(DependenciesLock);

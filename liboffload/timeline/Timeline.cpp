@@ -85,7 +85,11 @@ Expected<bool> Timeline::hasReached(Marker *Mark, uint64_t Position) {
     return true;
   if (Fault && (!Issued || Dev.Fault.get()))
     return Fault->raise();
-  return Issued ? pollMarker(*Mark, Position) : false;
+  if (!Issued)
+    return false;
+  if (Error Err = sendUpTo(Position, Batcher::Reason::Haste))
+    return Err;
+  return pollMarker(*Mark, Position);
 }
 
 Error Timeline::waitForMarker(Marker &Mark, uint64_t Position) {
@@ -100,6 +104,8 @@ Error Timeline::waitForMarker(Marker &Mark, uint64_t Position) {
 Expected<bool> Timeline::isDone() {
   catchUpWithDevice();
   if (Error Err = Counts.Fault.check())
+    return Err;
+  if (Error Err = sendUpTo(Counts.issued(), Batcher::Reason::Haste))
     return Err;
   return Counts.hasIssued(Counts.submitted()) ? pollIssued() : false;
 }

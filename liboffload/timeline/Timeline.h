@@ -25,8 +25,10 @@ struct Point {
 class Timeline : public RefCounted<Timeline> {
 public:
   Timeline(ContextBase &Ctx, Device &Dev, MarkerPool &Markers,
-           std::shared_ptr<GenericQueueTy> Native, bool IsBorrowed)
-      : Ctx(&Ctx), Dev(Dev), Driver(Counts, std::move(Native), IsBorrowed),
+           KeptBatches &Kept, std::shared_ptr<GenericQueueTy> Native,
+           bool IsBorrowed)
+      : Ctx(&Ctx), Dev(Dev),
+        Driver(Counts, Ctx, Dev, Markers, Kept, std::move(Native), IsBorrowed),
         Markers(Markers) {}
   virtual ~Timeline() = default;
 
@@ -52,6 +54,14 @@ public:
   /// Asks the counts first, and the marker only if it is recorded.
   Expected<bool> hasReached(Marker *Mark, uint64_t Position);
   Error waitForMarker(Marker &Mark, uint64_t Position);
+  /// Has the driver get the issued work up to \p Position, markers included.
+  OFFLOAD_HOT Error sendUpTo(uint64_t Position,
+                             Batcher::Reason Why = Batcher::Reason::Order) {
+    if (LLVM_LIKELY(Position < Driver.Batches.firstUnsent()))
+      return Error::success();
+    Error Err = Driver.flush(Why);
+    return Err ? fail(std::move(Err)) : Error::success();
+  }
   /// Waits for the issued work.
   Error drain();
   /// Records a marker behind the issued work, whose position it stores, without

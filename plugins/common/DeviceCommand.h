@@ -95,6 +95,8 @@ struct WaitTy {
 /// The batch is of the queue's device and context.
 struct RunBatchTy {
   GenericBatchTy *Batch;
+  /// A hint that the queue is about to be drained.
+  bool IsAwaited = false;
 };
 
 using DeviceCommand = std::variant<LaunchTy, CopyTy, FillTy, PrefetchTy, MarkTy,

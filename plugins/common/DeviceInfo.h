@@ -9,6 +9,8 @@
 
 namespace offload {
 
+class GenericKernelTy;
+
 /// Everything that IEEE 754 hardware does.
 constexpr ol_device_fp_capability_flags_t FullFloatSupport =
     OL_DEVICE_FP_CAPABILITY_FLAG_SOFT_FLOAT - 1;
@@ -64,6 +66,11 @@ struct DeviceInfoTy {
   /// The host may not touch any of a managed allocation while a kernel uses a
   /// part of it, so the caller's blocks must not share one.
   bool MovesManagedMemoryWhole = false;
+  /// The kernels of Small.c, or null. They are set before the first queue is
+  /// returned.
+  struct {
+    GenericKernelTy *Fill = nullptr, *Store = nullptr, *Copy = nullptr;
+  } ForBatches;
   ImageTarget Target;
 };
 

@@ -68,11 +68,17 @@ public:
   Error finish();
 };
 
-/// A launch, a fill or a copy that is not inline, and the earlier nodes that it
-/// follows.
+/// A launch, a fill, a copy that is not inline or an untimed mark, and the
+/// earlier nodes that it follows.
 struct BatchNodeTy {
   DeviceCommand Work;
   ArrayRef<size_t> After;
+};
+
+/// Another launch for a launch's node, or another mark for a mark's.
+struct BatchChangeTy {
+  size_t Node;
+  DeviceCommand Work;
 };
 
 /// Work that the driver keeps, and runs as one command. It is used by one
@@ -81,8 +87,8 @@ class GenericBatchTy {
 public:
   virtual ~GenericBatchTy() = default;
 
-  /// Changes a launch's arguments for the runs to come.
-  virtual Error update(size_t Node, const LaunchTy &Launch) = 0;
+  /// For the runs to come. After an error, some may have been made.
+  virtual Error update(ArrayRef<BatchChangeTy> Changes) = 0;
 };
 
 /// A kernel that is ready to launch: nothing is left to load.
@@ -100,6 +106,9 @@ public:
   /// may block and call the API. Submitting it runs it on the calling thread,
   /// so the core does that on an idle queue, with no lock held.
   bool IsHostCode = false;
+  /// If the driver takes one launch of it, it takes any other within the limits
+  /// of Info, also in a batch.
+  bool SuitsBatches = false;
 };
 
 struct GlobalTy {
@@ -215,6 +224,9 @@ struct PluginInfoTy {
   StringRef Vendor;
   /// The images that its devices may take.
   ImageFamily Family;
+  /// Its devices make batches, whose updates and runs cost less than submitting
+  /// their launches.
+  bool KeepsBatches = false;
 };
 
 /// Making one starts nothing and opens no library.

@@ -25,6 +25,14 @@ uint32_t groupsFor(size_t Items) {
   return llvm::divideCeil(std::max<size_t>(Items, 1), GroupSize);
 }
 
+constexpr size_t SmallInline = 256, SmallOverTheBus = 4 << 10,
+                 SmallWithinDevice = 1 << 20;
+
+bool areWords(const MemoryEndTy &End, const ExtentTy &Extent, size_t Most) {
+  return Extent.isOneRow() && Extent.Width <= Most &&
+         (uintptr_t(End.Address) | Extent.Width) % sizeof(uint32_t) == 0;
+}
+
 template <typename... Ts>
 Error launchWith(LaunchFn Launch, ol_dimensions_t Counts, ol_dimensions_t Shape,
                  Ts... Values) {
@@ -91,6 +99,52 @@ Error planStridedCopy(const CopyTy &Copy, LaunchFn Launch) {
                      Groups(Units.Depth, 1)},
                     {Along, Across, 1}, Copy.To.Address, Copy.From.Address,
                     Layout);
+}
+
+bool isSmall(const DeviceInfoTy &Info, const FillTy &Fill) {
+  return Info.ForBatches.Fill && sizeof(uint64_t) % Fill.PatternSize == 0 &&
+         areWords(Fill.To, Fill.Extent, SmallWithinDevice);
+}
+
+bool isSmall(const DeviceInfoTy &Info, const CopyTy &Copy) {
+  const auto &[To, From, Extent, IsInline] = Copy;
+  if (IsInline)
+    return Info.ForBatches.Store && areWords(To, Extent, SmallInline);
+  const size_t Most =
+      To.Device && From.Device ? SmallWithinDevice : SmallOverTheBus;
+  return Info.ForBatches.Copy && areWords(To, Extent, Most) &&
+         areWords(From, Extent, Most);
+}
+
+template <typename... Ts>
+static Error launchSmall(GenericKernelTy *Kernel, const ExtentTy &Extent,
+                         LaunchFn Launch, Ts... Values) {
+  const uint32_t Words = Extent.Width / sizeof(uint32_t);
+  return launchWith(
+      [&](LaunchTy &Planned) {
+        Planned.Kernel = Kernel;
+        return Launch(Planned);
+      },
+      {groupsFor(Words), 1, 1}, {GroupSize, 1, 1}, Values..., Words);
+}
+
+Error planSmall(const DeviceInfoTy &Info, const FillTy &Fill, LaunchFn Launch) {
+  std::array<uint8_t, sizeof(uint64_t)> Repeated = {};
+  for (auto [Index, Byte] : llvm::enumerate(Repeated))
+    Byte = Fill.Pattern[Index % Fill.PatternSize];
+  return launchSmall(Info.ForBatches.Fill, Fill.Extent, Launch, Fill.To.Address,
+                     Repeated);
+}
+
+Error planSmall(const DeviceInfoTy &Info, const CopyTy &Copy, LaunchFn Launch) {
+  if (!Copy.IsInline)
+    return launchSmall(Info.ForBatches.Copy, Copy.Extent, Launch,
+                       Copy.To.Address, Copy.From.Address);
+  std::array<char, SmallInline> Bytes = {};
+  std::copy_n(static_cast<const char *>(Copy.From.Address), Copy.Extent.Width,
+              Bytes.begin());
+  return launchSmall(Info.ForBatches.Store, Copy.Extent, Launch,
+                     Copy.To.Address, Bytes);
 }
 
 Error repeatByDoubling(const FillTy &Fill, size_t Period, CopyFn Copy) {

@@ -30,6 +30,14 @@ Error planStridedCopy(const CopyTy &Copy, LaunchFn Launch);
 /// The widest access, up to 16 bytes, that every row is aligned for.
 size_t unitOf(const CopyTy &Copy);
 
+// By Small.c, if a kernel is as quick as the driver's own way. The launch has
+// the kernel of DeviceInfoTy::ForBatches.
+bool isSmall(const DeviceInfoTy &Info, const FillTy &Fill);
+bool isSmall(const DeviceInfoTy &Info, const CopyTy &Copy);
+Error planSmall(const DeviceInfoTy &Info, const FillTy &Fill, LaunchFn Launch);
+/// An inline copy's source is read now, and becomes the second argument.
+Error planSmall(const DeviceInfoTy &Info, const CopyTy &Copy, LaunchFn Launch);
+
 /// Doubles the first \p Period bytes until they cover the first row.
 Error repeatByDoubling(const FillTy &Fill, size_t Period, CopyFn Copy);
 /// Copies the first row to all the others: with two copies at most if those may

@@ -4,7 +4,7 @@ if(NOT OFFLOAD_CUDA_INCLUDE_DIR)
 endif()
 
 # Old PTX, which every driver can compile for every GPU.
-foreach(kernel Fill StridedCopy)
+foreach(kernel Fill Small StridedCopy)
   set(source "${PROJECT_SOURCE_DIR}/device_code/${kernel}.c")
   add_custom_command(OUTPUT ${kernel}.ptx.inc
     COMMAND "${OFFLOAD_CLANG}" --target=nvptx64-nvidia-cuda -march=sm_52 --cuda-feature=+ptx70 -std=gnu23 -O2
@@ -25,6 +25,7 @@ offload_add_component(offload_plugin_cuda
   CUDAQueue.cpp
   CUDATransfers.cpp
   Fill.ptx.inc
+  Small.ptx.inc
   StridedCopy.ptx.inc)
 set_target_properties(offload_plugin_cuda PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(offload_plugin_cuda PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -12,6 +12,9 @@ namespace {
 constexpr char FillPTX[] = {
 #include "Fill.ptx.inc"
     '\0'};
+constexpr char SmallPTX[] = {
+#include "Small.ptx.inc"
+    '\0'};
 constexpr char StridedCopyPTX[] = {
 #include "StridedCopy.ptx.inc"
     '\0'};
@@ -24,6 +27,8 @@ CUDADeviceTy::~CUDADeviceTy() {
   const RelaxedCapture Relaxed(Driver);
   for (CUmodule Module : Builtins)
     releaseInContext([&] { Driver.cuModuleUnload(Module); });
+  if (Flags)
+    releaseInContext([&] { Driver.cuMemFreeHost(Flags); });
   if (IdleStream)
     releaseInContext([&] { Driver.cuStreamDestroy(IdleStream); });
   Driver.cuDevicePrimaryCtxRelease(Native);
@@ -80,6 +85,16 @@ Error CUDADeviceTy::prepareContext() {
   FillKernel = Find(Fills, "fill");
   RepeatKernel = Find(Fills, "repeat");
   StridedCopyKernel = Find(loadBuiltins(StridedCopyPTX), "copyStrided");
+  if (Config.Batching == BatchingMode::Off)
+    return Error::success();
+  CUmodule Small = loadBuiltins(SmallPTX);
+  SmallKernels = {Find(Small, "fillWords"), Find(Small, "storeWords"),
+                  Find(Small, "copyWords")};
+  if (void *Page = nullptr;
+      CanPrefetch &&
+      Driver.cuMemHostAlloc(&Page, sizeof(*Flags), CU_MEMHOSTALLOC_DEVICEMAP) ==
+          CUDA_SUCCESS)
+    Flags = static_cast<decltype(Flags)>(Page);
   return Error::success();
 }
 

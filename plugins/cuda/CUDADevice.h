@@ -64,13 +64,24 @@ public:
   Expected<ForeignMemoryTy> locate(const void *Address, size_t Size) override;
   Expected<std::optional<uint64_t>> freeMemory() override;
 
+  /// Flags take turns, so one may show a later value before it is seen.
+  std::atomic<uint32_t> &flagFor(uint32_t Value) const {
+    return (*Flags)[Value % std::size(*Flags)];
+  }
+
   const CUDADriver &Driver;
+  /// Pinned, for streams to write. Null unless the host may use all memory as
+  /// soon as it has seen one.
+  std::atomic<uint32_t> (*Flags)[1024] = nullptr;
+  std::atomic<uint32_t> NumFlags = 0;
   CUdevice Native = 0;
   bool CanPrefetch = false;
   /// Null if the driver may not compile PTX.
   CUfunction FillKernel = nullptr;
   CUfunction RepeatKernel = nullptr;
   CUfunction StridedCopyKernel = nullptr;
+  /// In the order of DeviceInfoTy::ForBatches.
+  std::array<CUfunction, 3> SmallKernels = {};
   /// Whether calls on streams and events have turned out to need the context.
   std::atomic<bool> NeedsContext = false;
   /// The loaded programs that call printf or assert.

@@ -32,7 +32,8 @@
   X(cuGraphDestroy) X(cuGraphAddMemcpyNode) X(cuGraphAddMemsetNode)            \
   X(cuGraphKernelNodeSetAttribute) X(cuGraphInstantiateWithFlags)              \
   X(cuGraphLaunch) X(cuGraphExecDestroy)                                       \
-  X(cuOccupancyMaxPotentialBlockSize)                                          \
+  X(cuGraphAddEventRecordNode) X(cuGraphExecEventRecordNodeSetEvent)           \
+  X(cuStreamWriteValue32) X(cuOccupancyMaxPotentialBlockSize)                  \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
 /// Their results only steer the calls around them.
 #define OFFLOAD_CUDA_CAPTURE_FUNCTIONS(X)                                      \

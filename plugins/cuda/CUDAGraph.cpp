@@ -2,6 +2,7 @@
 
 #include "cuda/CUDAGraph.h"
 
+#include "cuda/CUDAMarker.h"
 #include "cuda/CUDAProgram.h"
 
 namespace offload {
@@ -81,6 +82,13 @@ Error CUDAGraphTy::build(ArrayRef<BatchNodeTy> Nodes) {
     llvm::SmallVector<CUgraphNode, 2> Last;
     for (size_t Earlier : Node.After)
       Last.push_back(Ends[Earlier]);
+    if (const auto *Mark = std::get_if<MarkTy>(&Node.Work)) {
+      if (Error Err =
+              CUDA_CALL(cuGraphAddEventRecordNode, &Ends.emplace_back(), Graph,
+                        Last.data(), Last.size(), markerOf(*Mark).Event))
+        return Err;
+      continue;
+    }
     auto Add = [&](const DriverWork &Work) { return addNode(Work, Last); };
     const auto *Launch = std::get_if<LaunchTy>(&Node.Work);
     const auto *Copy = std::get_if<CopyTy>(&Node.Work);
@@ -96,13 +104,23 @@ Error CUDAGraphTy::build(ArrayRef<BatchNodeTy> Nodes) {
   return CUDA_CALL(cuGraphInstantiateWithFlags, &Ready, Graph, 0);
 }
 
-Error CUDAGraphTy::update(size_t Node, const LaunchTy &Launch) {
+Error CUDAGraphTy::change(CUgraphNode Node, const DeviceCommand &Work) {
+  if (const auto *Mark = std::get_if<MarkTy>(&Work))
+    return CUDA_CALL(cuGraphExecEventRecordNodeSetEvent, Ready, Node,
+                     markerOf(*Mark).Event);
+  const LaunchTy &Launch = *std::get_if<LaunchTy>(&Work);
   const CUDA_KERNEL_NODE_PARAMS_v1 Params =
       kernelNodeOf(functionOf(Launch), Launch);
-  return Device.inContext([&] {
-    return Driver.check(
-        Driver.graphExecKernelNodeSetParams(Ready, Ends[Node], &Params),
-        "cuGraphExecKernelNodeSetParams");
+  return Driver.check(Driver.graphExecKernelNodeSetParams(Ready, Node, &Params),
+                      "cuGraphExecKernelNodeSetParams");
+}
+
+Error CUDAGraphTy::update(ArrayRef<BatchChangeTy> Changes) {
+  return Device.inContext([&]() -> Error {
+    for (const auto &[Node, Work] : Changes)
+      if (Error Err = change(Ends[Node], Work))
+        return Err;
+    return Error::success();
   });
 }
 

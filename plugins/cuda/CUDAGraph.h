@@ -17,7 +17,7 @@ public:
   create(CUDADeviceTy &Device, ArrayRef<BatchNodeTy> Nodes);
   ~CUDAGraphTy() override;
 
-  Error update(size_t Node, const LaunchTy &Launch) override;
+  Error update(ArrayRef<BatchChangeTy> Changes) override;
 
   CUgraphExec Ready = nullptr;
 
@@ -25,6 +25,7 @@ private:
   explicit CUDAGraphTy(CUDADeviceTy &Device)
       : Device(Device), Driver(Device.Driver) {}
 
+  Error change(CUgraphNode Node, const DeviceCommand &Work);
   Error build(ArrayRef<BatchNodeTy> Nodes);
   /// \p Last is what it follows, and becomes the new node.
   Error addNode(const DriverWork &Work,

@@ -7,6 +7,8 @@
 #include "cuda/CUDAProgram.h"
 #include "cuda/CUDAQueue.h"
 
+#include <deque>
+
 namespace offload {
 namespace {
 
@@ -16,7 +18,16 @@ public:
 
   Expected<std::unique_ptr<GenericQueueTy>>
   createQueue(GenericContextTy &, const QueueOptionsTy &Options) override {
-    return createCUDAQueue(*this, Options);
+    auto Made = createCUDAQueue(*this, Options);
+    if (Made)
+      std::call_once(HasBuiltins, [&] {
+        auto Wrap = [&](CUfunction Function) {
+          return Function ? &Builtins.emplace_back(*this, Function) : nullptr;
+        };
+        Info.ForBatches = {Wrap(SmallKernels[0]), Wrap(SmallKernels[1]),
+                           Wrap(SmallKernels[2])};
+      });
+    return Made;
   }
   Expected<std::unique_ptr<GenericMarkerTy>> createMarker(GenericContextTy &,
                                                           bool Timed) override {
@@ -30,13 +41,17 @@ public:
   loadProgram(GenericContextTy &, const Image &Code) override {
     return loadCUDAProgram(*this, Code);
   }
+
+private:
+  std::once_flag HasBuiltins;
+  std::deque<CUDAKernelTy> Builtins;
 };
 
 class CUDAPluginTy final : public GenericPluginTy {
 public:
   explicit CUDAPluginTy(const Settings &Config)
-      : GenericPluginTy(
-            {OL_PLATFORM_BACKEND_CUDA, "CUDA", "NVIDIA", ImageFamily::NVIDIA}),
+      : GenericPluginTy({OL_PLATFORM_BACKEND_CUDA, "CUDA", "NVIDIA",
+                         ImageFamily::NVIDIA, /*KeepsBatches=*/true}),
         Config(Config) {}
 
   Expected<DeviceList> findDevices() override {

@@ -77,6 +77,7 @@ CUDAProgramTy::findKernel(StringRef Name) {
   int MaxThreads = 0;
   int StaticBytes = 0;
   int Registers = 0;
+  int ClusterWidth = 0;
   // With lazy loading, getting the function is what loads it.
   if (Error Err = Device.inContext([&] {
         if (Error Err = CUDA_CALL(cuModuleGetFunction, &Function, Module,
@@ -93,6 +94,9 @@ CUDAProgramTy::findKernel(StringRef Name) {
         if (Error Err = CUDA_CALL(cuFuncGetAttribute, &Registers,
                                   CU_FUNC_ATTRIBUTE_NUM_REGS, Function))
           return Err;
+        // A driver that lacks clusters refuses the question.
+        Driver.cuFuncGetAttribute(
+            &ClusterWidth, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, Function);
         // Once and to the limit, since launches on other threads share it.
         return CUDA_CALL(cuFuncSetAttribute, Function,
                          CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
@@ -106,6 +110,8 @@ CUDAProgramTy::findKernel(StringRef Name) {
   Kernel->Info.StaticGroupMemory = StaticBytes;
   Kernel->Info.KnowsStaticGroupMemory = true;
   Kernel->Info.Registers = Registers;
+  // The driver alone checks that a grid is made of whole clusters.
+  Kernel->SuitsBatches = ClusterWidth == 0;
   return Kernel;
 }
 

@@ -4,107 +4,11 @@
 
 #include "common/PluginHelpers.h"
 #include "cuda/CUDAGraph.h"
+#include "cuda/CUDAMarker.h"
 #include "cuda/CUDAProgram.h"
 
 namespace offload {
 namespace {
-
-const std::atomic<bool> Always = true;
-
-/// Makes the calls that name a stream or an event. Recent drivers take the
-/// context from that, whichever is current; asking for the current one would
-/// cost 1% of a launch, and switching it makes threads contend. A driver that
-/// refuses such a call gets the context from then on.
-class StreamCaller {
-protected:
-  /// The default stream always needs the context.
-  StreamCaller(CUDADeviceTy &Device, bool IsDefaultStream)
-      : Device(Device), Driver(Device.Driver),
-        NeedsContext(IsDefaultStream ? Always : Device.NeedsContext) {}
-
-  /// \p Call is cheapest if it captures two words at most.
-  template <typename CallFn> [[gnu::always_inline]] CUresult call(CallFn Call) {
-    const CUresult Result =
-        LLVM_UNLIKELY(NeedsContext.load(std::memory_order_relaxed))
-            ? CUDA_ERROR_INVALID_CONTEXT
-            : Call();
-    return LLVM_LIKELY(Result == CUDA_SUCCESS) ? Result
-                                               : retryInContext(Result, Call);
-  }
-
-  /// Asks whether work is done. Only a blocking call makes the driver write out
-  /// what kernels have printed, so \p Synchronize is one that then returns at
-  /// once.
-  template <typename QueryFn, typename SynchronizeFn>
-  Expected<bool> isDone(const char *Name, QueryFn Query,
-                        SynchronizeFn Synchronize) {
-    const RelaxedCapture Relaxed(Driver);
-    const CUresult Answer = call(Query);
-    if (Answer == CUDA_ERROR_NOT_READY)
-      return false;
-    if (LLVM_UNLIKELY(Device.NumPrinters != 0))
-      call(Synchronize);
-    if (Error Err = Driver.check(Answer, Name))
-      return Err;
-    return true;
-  }
-
-  CUDADeviceTy &Device;
-  const CUDADriver &Driver;
-
-private:
-  template <typename CallFn>
-  [[gnu::noinline]] CUresult retryInContext(CUresult Result, CallFn Call) {
-    if (Result != CUDA_ERROR_INVALID_CONTEXT &&
-        Result != CUDA_ERROR_INVALID_HANDLE &&
-        Result != CUDA_ERROR_CONTEXT_IS_DESTROYED)
-      return Result;
-    if (!NeedsContext)
-      Device.NeedsContext = true;
-    return Device.callInContext(Call);
-  }
-
-  const std::atomic<bool> &NeedsContext;
-};
-
-#define STREAM_CALL(Function, ...)                                             \
-  Driver.check(call([=, this] { return Driver.Function(__VA_ARGS__); }),       \
-               #Function)
-
-class CUDAMarkerTy final : public GenericMarkerTy, StreamCaller {
-public:
-  CUDAMarkerTy(CUDADeviceTy &Device, CUevent Event)
-      : StreamCaller(Device, false), Event(Event) {}
-  ~CUDAMarkerTy() override {
-    Device.releaseInContext([&] { Driver.cuEventDestroy(Event); });
-  }
-
-  Expected<bool> isComplete() override {
-    if (LLVM_UNLIKELY(IsCaptured))
-      return makeError(
-          OL_ERRC_UNSUPPORTED,
-          "the event was recorded while its stream was being captured");
-    return isDone(
-        "cuEventQuery", [this] { return Driver.cuEventQuery(Event); },
-        [this] { return Driver.cuEventSynchronize(Event); });
-  }
-
-  Expected<float> millisecondsSince(GenericMarkerTy &Start) override {
-    float Elapsed = 0;
-    if (Error Err = Device.inContext([&] {
-          return Driver.check(
-              Driver.eventElapsedTime(
-                  &Elapsed, static_cast<CUDAMarkerTy &>(Start).Event, Event),
-              "cuEventElapsedTime");
-        }))
-      return Err;
-    return Elapsed;
-  }
-
-  CUevent const Event;
-  /// Asking the driver about it would then spoil the capture.
-  bool IsCaptured = false;
-};
 
 /// Waits poll, as the defaults do: cuStreamSynchronize either spins for ever or
 /// never, by a flag of the context that is the application's to choose.
@@ -119,14 +23,22 @@ public:
   }
 
   Error submit(ArrayRef<DeviceCommand> Commands) override {
+    Awaited.store(0, std::memory_order_relaxed);
     return issueEach(*this, Commands);
   }
 
   Expected<bool> hasPendingWork() override {
+    if (hasFlagArrived())
+      return false;
     return isCapturing() ? true : negated(isEmpty());
   }
 
   Expected<bool> drain(KeepWaitingFn KeepWaiting) override {
+    // A late flag may mean a failure, which only the driver tells.
+    if (awaitedFlag() != 0 &&
+        llvm::cantFail(pollFor(std::chrono::microseconds(100),
+                               [&] { return hasFlagArrived(); })))
+      return true;
     for (PollingPace Pace; !isCapturing(); Pace.pause())
       if (Expected<bool> Empty = isEmpty();
           !Empty || *Empty || (Pace.isSleeping() && !KeepWaiting()))
@@ -157,7 +69,7 @@ public:
   }
 
   [[gnu::always_inline]] Error issue(const MarkTy &Mark) {
-    auto &Marker = *static_cast<CUDAMarkerTy *>(Mark.Marker);
+    CUDAMarkerTy &Marker = markerOf(Mark);
     const bool IsCaptured = isCapturing();
     if (IsCaptured && Mark.IsOwn)
       return makeError(OL_ERRC_UNSUPPORTED, "the stream is being captured");
@@ -167,7 +79,7 @@ public:
   }
 
   [[gnu::always_inline]] Error issue(const WaitTy &Wait) {
-    const auto &Marker = *static_cast<CUDAMarkerTy *>(Wait.Marker);
+    const CUDAMarkerTy &Marker = markerOf(Wait);
     if (LLVM_UNLIKELY(Marker.IsCaptured))
       MayBeCaptured = true;
     CUevent Event = Marker.Event;
@@ -206,10 +118,33 @@ public:
 
   Error issue(const RunBatchTy &Run) {
     CUgraphExec Graph = static_cast<CUDAGraphTy *>(Run.Batch)->Ready;
-    return STREAM_CALL(cuGraphLaunch, Graph, Stream);
+    if (Error Err = STREAM_CALL(cuGraphLaunch, Graph, Stream))
+      return Err;
+    if (Run.IsAwaited && Device.Flags && Device.NumPrinters == 0)
+      raiseFlagAtEnd();
+    return Error::success();
   }
 
 private:
+  /// The host sees that half a microsecond sooner than the end of the stream.
+  void raiseFlagAtEnd() {
+    const uint32_t Value = ++Device.NumFlags;
+    std::atomic<uint32_t> &Flag = Device.flagFor(Value);
+    Flag.store(0, std::memory_order_relaxed);
+    if (call([&] {
+          return Driver.cuStreamWriteValue32(Stream, toDevicePointer(&Flag),
+                                             Value, 0);
+        }) == CUDA_SUCCESS)
+      Awaited = Value;
+  }
+
+  /// Once others have the stream, their work may follow the flag.
+  uint32_t awaitedFlag() const { return MayBeCaptured ? 0 : Awaited.load(); }
+  bool hasFlagArrived() const {
+    const uint32_t Value = awaitedFlag();
+    return Value != 0 && Device.flagFor(Value) == Value;
+  }
+
   bool isCapturing() {
     return LLVM_UNLIKELY(MayBeCaptured.load(std::memory_order_relaxed)) &&
            askIfCapturing();
@@ -298,6 +233,8 @@ private:
   /// Once the application has the stream, or it has waited for a captured
   /// event.
   std::atomic<bool> MayBeCaptured;
+  /// The value of the flag that follows all its work, or 0.
+  std::atomic<uint32_t> Awaited = 0;
 };
 
 Error checkCanWrap(CUDADeviceTy &Device, CUstream Stream) {

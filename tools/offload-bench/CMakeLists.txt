@@ -4,7 +4,7 @@ add_custom_command(OUTPUT Kernels.bin.inc
   COMMAND "${CMAKE_COMMAND}" -DINPUT=Kernels.bin -DOUTPUT=Kernels.bin.inc -P "${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake"
   DEPENDS offload-bench-kernels "${CMAKE_CURRENT_BINARY_DIR}/Kernels.bin" "${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake"
   VERBATIM)
-offload_add_kernels(offload-bench-bitcode SOURCE Kernels.c OUTPUT Kernels.bc FORMAT bitcode)
+offload_add_kernels(offload-bench-bitcode SOURCE Kernels.c OUTPUT Kernels.bc FORMAT bitcode OPTIONS -DWITHOUT_STEPS)
 add_custom_command(OUTPUT Kernels.bc.inc
   COMMAND "${CMAKE_COMMAND}" -DINPUT=Kernels.bc -DOUTPUT=Kernels.bc.inc -P "${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake"
   DEPENDS offload-bench-bitcode "${CMAKE_CURRENT_BINARY_DIR}/Kernels.bc" "${PROJECT_SOURCE_DIR}/cmake/ListBytes.cmake"
@@ -24,6 +24,7 @@ add_executable(offload-bench
   Report.cpp
   Row.cpp
   ScaleRows.cpp
+  SequenceRows.cpp
   Kernels.bc.inc
   Kernels.bin.inc)
 set_target_properties(offload-bench PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)

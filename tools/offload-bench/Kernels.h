@@ -16,4 +16,11 @@ typedef struct {
   float Offset;
 } AffineMap;
 
+enum { NumStepKernels = 24 };
+
+static inline uint32_t afterStep(uint32_t State, uint32_t Kind,
+                                 uint32_t Value) {
+  return State * (2 * Kind + 1) + Value;
+}
+
 #endif // OFFLOAD_BENCH_KERNELS_H

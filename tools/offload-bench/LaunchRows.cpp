@@ -106,7 +106,7 @@ void addLaunchRows(std::vector<Row> &Rows) {
       {"launch", "Launch, host side", {1.03}, onOneQueue(Batch, Launch)});
   Rows.push_back({"launch-sync",
                   "Launch and sync",
-                  {1.03},
+                  {1 / 1.3},
                   onOneQueue(Batch, [=](Fixture &Own, Queue Line) {
                     Launch(Own, Line);
                     Own.Api.sync(Line);
@@ -139,7 +139,7 @@ void addLaunchRows(std::vector<Row> &Rows) {
                     Own.Api.destroy(Mark);
                   })});
   Rows.push_back(
-      {"round-trip", "64 B up, launch, 64 B down, sync", {1.03}, roundTrip});
+      {"round-trip", "64 B up, launch, 64 B down, sync", {1 / 1.5}, roundTrip});
   Rows.push_back({"host-function",
                   "Launch, host function, launch, sync",
                   {0.5},

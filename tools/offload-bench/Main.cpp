@@ -58,6 +58,7 @@ std::vector<Row> selectedRows() {
     addKernelRows(Rows);
   } else {
     addLaunchRows(Rows);
+    addSequenceRows(Rows);
     addMemoryRows(Rows, Quick);
     addExtensionRows(Rows);
     addApplicationRows(Rows);

@@ -32,6 +32,19 @@ Row allocationRow(const char *Id, const char *What, Memory Kind, size_t Size) {
           }};
 }
 
+/// What an expert would call: the driver's column uses cuMemAllocAsync.
+Sampler allocateInOrder(const Setup &With) {
+  return [Own = std::make_shared<Fixture>(With), Size = With.scaled(MiB),
+          Count = With.scaled(1024)] {
+    Contender::Queue Line = Own->nextQueue();
+    const double Seconds = timeEach(Count, [&] {
+      Own->Api.freeFor(Line, Own->Api.allocateFor(Line, Size));
+    });
+    Own->Api.sync(Line);
+    return Seconds;
+  };
+}
+
 Row copyRow(const char *Id, const char *Title, double Target, bool Pinned,
             Direction Way, size_t Size) {
   auto Prepare = [=](const Setup &With) -> Sampler {
@@ -105,6 +118,10 @@ void addMemoryRows(std::vector<Row> &Rows, bool Quick) {
                                64 * MiB));
   Rows.push_back(allocationRow("alloc-managed", "managed, 64 MiB",
                                Memory::Managed, 64 * MiB));
+  Rows.push_back({"alloc-in-order",
+                  "Allocate and free in a queue's order, 1 MiB",
+                  {1.03},
+                  allocateInOrder});
 
   size_t Size = Quick ? MiB / 4 : 256 * MiB;
   Rows.push_back(copyRow("pinned-upload", "Pinned upload, 256 MiB", 1 / 0.98,

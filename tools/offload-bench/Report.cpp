@@ -60,8 +60,10 @@ std::string ratioCell(const Outcome &Result, Role Who) {
 std::string targetCell(const Run &Finished, const Outcome &Result) {
   const Targets &Wanted = Result.Measured.Wanted;
   auto Bound = [](double Ratio) {
-    return Ratio <= 0.5 ? "1/" + std::to_string(std::lround(1 / Ratio))
-                        : number(Ratio);
+    return Ratio <= 0.5
+               ? "1/" +
+                     llvm::formatv("{0}", llvm::format("%g", 1 / Ratio)).str()
+               : number(Ratio);
   };
   std::vector<std::string> Bounds;
   if (Wanted.TimesDriver && Result.Ratios[size_t(Role::Driver)])

@@ -63,6 +63,7 @@ struct Row {
 };
 
 void addLaunchRows(std::vector<Row> &Rows);
+void addSequenceRows(std::vector<Row> &Rows);
 void addMemoryRows(std::vector<Row> &Rows, bool Quick);
 void addExtensionRows(std::vector<Row> &Rows);
 void addApplicationRows(std::vector<Row> &Rows);

@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any
 
 SHOWN = [
-    "launch",
+    "chain",
+    "sync-16",
+    "decoder",
     "launch-sync",
-    "launch-event",
     "round-trip",
     "host-function",
     "pageable-download",

@@ -172,6 +172,28 @@ TEST_F(Copy, OneBufferFeedsEveryUploadOfALoopThatDownloads) {
     }
 }
 
+TEST_F(Copy, UploadBesideAPendingDownloadReadsItsSourceBeforeItReturns) {
+  // Column 0 of a matrix goes up, and comes down again as column 1.
+  constexpr size_t Rows = 64;
+  uint32_t *Column = allocate(Rows), *Log = allocate(8 * Rows),
+           *Sink = allocate(1);
+  std::vector<uint32_t> Matrix(2 * Rows);
+  const olx_strided_memory_t Left = {sizeof(Left), &Matrix[0], nullptr, 8},
+                             Right = {sizeof(Right), &Matrix[1], nullptr, 8},
+                             OnDevice = {sizeof(OnDevice), Column, Device, 4};
+  std::vector<uint32_t> Wanted;
+  for (uint32_t Frame = 0; Frame < 8; ++Frame) {
+    for (size_t Row = 0; Row < Rows; ++Row)
+      Matrix[2 * Row] = Wanted.emplace_back(Frame + 1);
+    ASSERT_OK(olxMemcpy3D(Queue, &OnDevice, &Left, 4, Rows, 1));
+    ASSERT_OK(
+        olMemcpy(Queue, Log + Frame * Rows, Device, Column, Device, 4 * Rows));
+    ASSERT_OK(launch(Queue, kernel("slowAdd"), OneItem, 2000, 1, Column, Sink));
+    ASSERT_OK(olxMemcpy3D(Queue, &Right, &OnDevice, 4, Rows, 1));
+  }
+  EXPECT_EQ(read(Log, 8 * Rows), Wanted);
+}
+
 TEST_F(Copy, UploadReadsWhatAnotherQueuesDownloadBrings) {
   for (size_t Count : {size_t{1}, 200 * KiB}) {
     uint32_t *First = allocate(Count), *Second = allocate(Count);

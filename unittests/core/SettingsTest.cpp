@@ -80,5 +80,14 @@ TEST(Settings, RingsOfAnAmdGpuHaveLimits) {
   expectMalformed(Size, {"0", "131073", "-1"});
 }
 
+TEST(Settings, BatchingIsOnUnlessItIsTurnedOff) {
+  const char *Name = "OFFLOAD_BATCHING";
+  EXPECT_EQ(valueOf(settingsWith(Name, "")).Batching, BatchingMode::On);
+  EXPECT_EQ(valueOf(settingsWith(Name, "yes")).Batching, BatchingMode::On);
+  EXPECT_EQ(valueOf(settingsWith(Name, "0\r")).Batching, BatchingMode::Off);
+  EXPECT_EQ(valueOf(settingsWith(Name, "Eager")).Batching, BatchingMode::Eager);
+  expectMalformed(Name, {"2", "lazy"});
+}
+
 } // namespace
 } // namespace offload::test

@@ -4,9 +4,11 @@ endif()
 
 # These watch and steer the fake driver.
 offload_add_test_program(offload-cuda-simulated-tests
-  DriverFailureTest.cpp ExtensionCallsTest.cpp FastPathTest.cpp Main.cpp StartupTest.cpp TwoGpuTest.cpp)
+  BatchTest.cpp DriverFailureTest.cpp ExtensionCallsTest.cpp FastPathTest.cpp Main.cpp StartupTest.cpp TwoGpuTest.cpp)
 target_link_libraries(offload-cuda-simulated-tests PRIVATE offload_api_test_support fake_cuda_headers)
 offload_add_device_test(cuda-simulated offload-cuda-simulated-tests cuda)
+# All but those of batches count the driver's calls one by one.
+set_property(TEST cuda-simulated APPEND PROPERTY ENVIRONMENT OFFLOAD_BATCHING=0)
 
 # These run on a real GPU too.
 offload_add_test_program(offload-cuda-tests

@@ -39,6 +39,14 @@ function(offload_add_device_test name program device)
   set_tests_properties(${name} PROPERTIES LABELS ${backend} ENVIRONMENT "OFFLOAD_TEST_DEVICE=${device}")
 endfunction()
 
+# The same on the fake CUDA driver, which is so slow that only eager batches form.
+function(offload_add_batching_test name program)
+  if(TARGET fake_cuda AND TARGET offload_plugin_cuda)
+    offload_add_device_test(${name}-cuda-batches ${program} cuda)
+    set_property(TEST ${name}-cuda-batches APPEND PROPERTY ENVIRONMENT OFFLOAD_BATCHING=eager)
+  endif()
+endfunction()
+
 # The same on the host and on each simulator that is built, as NAME-BACKEND.
 function(offload_add_hardening_tests name program)
   foreach(backend host cuda amdgpu level_zero)

@@ -136,9 +136,16 @@ uint64_t numberIn(const char *Variable, uint64_t Default) {
 
 ScopedVariable::ScopedVariable(const char *Name, const char *Value)
     : Name(Name) {
+  if (const char *Old = std::getenv(Name))
+    Before = Old;
   setenv(Name, Value, /*replace=*/1);
 }
 
-ScopedVariable::~ScopedVariable() { unsetenv(Name); }
+ScopedVariable::~ScopedVariable() {
+  if (Before)
+    setenv(Name, Before->c_str(), /*replace=*/1);
+  else
+    unsetenv(Name);
+}
 
 } // namespace offload::test

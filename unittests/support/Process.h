@@ -6,6 +6,7 @@
 #define OFFLOAD_UNITTESTS_SUPPORT_PROCESS_H
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <sys/types.h>
 #include <vector>
@@ -53,6 +54,7 @@ public:
 
 private:
   const char *Name;
+  std::optional<std::string> Before;
 };
 
 } // namespace offload::test

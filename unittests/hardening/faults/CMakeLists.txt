@@ -46,7 +46,9 @@ function(add_fault_test name backend)
 endfunction()
 
 add_fault_test(faults-host host)
-add_fault_test(faults-cuda cuda)
+add_fault_test(faults-cuda cuda OFFLOAD_BATCHING=0)
+add_fault_test(faults-cuda-batches cuda OFFLOAD_BATCHING=eager
+  "GTEST_FILTER=*/cuGraph*:*/cuLaunchKernelEx:*/cuEventRecord:*/cuStreamWriteValue32_v2:*/cuMemHostAlloc:*/pthread_create")
 add_fault_test(faults-amdgpu amdgpu)
 add_fault_test(faults-level-zero level_zero)
 # An old driver takes other calls, and queues that are ordered by events.

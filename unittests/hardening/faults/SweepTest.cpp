@@ -62,7 +62,11 @@ bool mayGoUncalled(const std::string &Function) {
       "zeCommandListAppendLaunchKernelWithArguments",
       "zeCommandListIsImmediate", "zeCommandListGetContextHandle",
       "zeCommandListGetDeviceHandle"};
+  static const std::set<std::string> ForBatches = {
+      "cuGraphAddEventRecordNode", "cuGraphExecEventRecordNodeSetEvent",
+      "cuStreamWriteValue32_v2"};
   return Rare.contains(Function) ||
+         (ForBatches.contains(Function) && !batchesEagerly()) ||
          (HostOnly.contains(Function) &&
           testedBackend().Kind != OL_PLATFORM_BACKEND_HOST);
 }

@@ -56,8 +56,9 @@ public:
             &Workload::fillWithPatterns, &Workload::copyStrided,
             &Workload::launchKernels, &Workload::timeEvents,
             &Workload::waitAcrossQueues, &Workload::visitThePeer,
-            &Workload::replayGraphs, &Workload::useNativeQueues,
-            &Workload::allocateInOrder, &Workload::leaveWorkBehind})
+            &Workload::replayGraphs, &Workload::repeatLaunches,
+            &Workload::useNativeQueues, &Workload::allocateInOrder,
+            &Workload::leaveWorkBehind})
         stage(Stage);
     // In this order, as the host's work uses memory of the other. The implicit
     // context, and all that is in it, is left to the shutdown.
@@ -418,6 +419,21 @@ private:
       Try.note(olxDestroyGraph(Graph));
       CALL(olSyncQueue(Lanes[0]));
       CHECK(*Result == (WithHostFunction ? 139 : 13));
+    }
+  }
+
+  /// Under eager batching the rounds become a graph, which is then updated.
+  void repeatLaunches() {
+    QueueHandle Queue = newQueue();
+    uint32_t *Word = pinned();
+    for (uint32_t Round = 1; Round <= (batchesEagerly() ? 9 : 0); ++Round) {
+      *Word = 0;
+      append(Queue, Word, Round);
+      ol_event_handle_t Between = newEvent(Queue);
+      append(Queue, Word, 1);
+      CALL(olSyncQueue(Queue));
+      CALL(olSyncEvent(Between));
+      CHECK(*Word == 10 * Round + 1);
     }
   }
 

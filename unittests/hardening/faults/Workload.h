@@ -13,6 +13,11 @@ namespace offload::test {
 /// that several threads share.
 void runWorkload(Attempts &Try, bool LargeCopies);
 
+inline bool batchesEagerly() {
+  const char *Mode = std::getenv("OFFLOAD_BATCHING");
+  return Mode && std::string_view(Mode) == "eager";
+}
+
 } // namespace offload::test
 
 #endif // OFFLOAD_UNITTESTS_HARDENING_FAULTS_WORKLOAD_H

@@ -8,3 +8,4 @@ endif()
 install(TARGETS offload-model-tests DESTINATION tests COMPONENT gpu-bundle EXCLUDE_FROM_ALL)
 
 offload_add_hardening_tests(model offload-model-tests)
+offload_add_batching_test(model offload-model-tests)

@@ -45,10 +45,13 @@ struct Graph {
     /// Null unless it is a kernel's.
     CUfunction Function = nullptr;
     ptx::Launch Work = {};
+    /// Null unless it records an event.
+    CUevent Recorded = nullptr;
   };
 
   Gpu &Owner;
   std::vector<Node> Nodes = {};
+  Point LastRun = {};
 };
 
 /// Handles are never used twice, so that stale ones are always caught.

@@ -103,6 +103,31 @@ CUresult cuGraphAddMemsetNode(CUgraphNode *Added, CUgraph Handle,
                  });
 }
 
+CUresult cuGraphAddEventRecordNode(CUgraphNode *Added, CUgraph Handle,
+                                   const CUgraphNode *After, size_t NumAfter,
+                                   CUevent Recorded) {
+  return addNode(__func__, Added, Handle, After, NumAfter,
+                 [&](Call &C, Gpu &, Graph::Node &Made) {
+                   C.requireValue(
+                       !C.find(C.State.Events, Recorded)->Timed,
+                       "the simulator's graphs take no timed events");
+                   Made.Recorded = Recorded;
+                 });
+}
+
+CUresult cuGraphExecEventRecordNodeSetEvent(CUgraphExec Handle,
+                                            CUgraphNode NodeHandle,
+                                            CUevent Recorded) {
+  return call(__func__, [&](Call &C) {
+    const auto Ready = C.find(C.State.ReadyGraphs, Handle);
+    C.requireCurrent(Ready->Owner, "the graph");
+    Graph::Node *Changed = findNode(*Ready, NodeHandle);
+    C.requireValue(Changed && Changed->Recorded, "the node is no event's");
+    C.find(C.State.Events, Recorded);
+    Changed->Recorded = Recorded;
+  });
+}
+
 CUresult cuGraphKernelNodeSetAttribute(CUgraphNode Handle,
                                        CUkernelNodeAttrID Attribute,
                                        const CUkernelNodeAttrValue *Value) {
@@ -139,15 +164,28 @@ CUresult cuGraphLaunch(CUgraphExec Handle, CUstream StreamHandle) {
   return workCall(__func__, [&](Call &C) {
     const auto Line = C.stream(StreamHandle);
     std::vector<Runner> Steps;
-    for (const Graph::Node &Each : C.find(C.State.ReadyGraphs, Handle)->Nodes)
-      Steps.push_back(Each.Function ? runnerOf(C, Each.Function, Each.Work)
-                                    : Each.Run);
-    C.submit(*Line, {[Steps = std::move(Steps)] {
-      for (const Runner &Each : Steps)
-        if (const CUresult Result = Each(); Result != CUDA_SUCCESS)
-          return Result;
-      return CUDA_SUCCESS;
-    }});
+    const auto SubmitSteps = [&] {
+      return C.submit(*Line, {[Steps = std::exchange(Steps, {})] {
+        for (const Runner &Each : Steps)
+          if (const CUresult Result = Each(); Result != CUDA_SUCCESS)
+            return Result;
+        return CUDA_SUCCESS;
+      }});
+    };
+    const auto Ready = C.find(C.State.ReadyGraphs, Handle);
+    // A run follows the last one, whichever stream that was in.
+    if (!Ready->LastRun.isReached() && Ready->LastRun.Line != Line)
+      C.submit(*Line, {.After = {Ready->LastRun}});
+    for (const Graph::Node &Each : Ready->Nodes)
+      if (const CUevent Recorded = Each.Recorded) {
+        const auto Marker = C.find(C.State.Events, Recorded);
+        Marker->Recorded = SubmitSteps();
+        Marker->Captured = nullptr;
+      } else {
+        Steps.push_back(Each.Function ? runnerOf(C, Each.Function, Each.Work)
+                                      : Each.Run);
+      }
+    Ready->LastRun = SubmitSteps();
   });
 }
 
@@ -177,6 +215,7 @@ cuGraphExecKernelNodeSetParams(CUgraphExec Handle, CUgraphNode NodeHandle,
                                                          NodeHandle) != nullptr;
                                        }),
                    "the node's graph has been destroyed");
+    C.requireCurrent(Ready->Owner, "the graph");
     Graph::Node *Changed = findNode(*Ready, NodeHandle);
     C.requireValue(Changed && Changed->Function, "the node is no kernel's");
     setKernel(C, Ready->Owner, *Changed, Params);

@@ -3,7 +3,7 @@
 // Streams, events and callbacks. As in the real driver, a call that only takes
 // such handles needs no current context.
 
-#include "api/Call.h"
+#include "api/Work.h"
 
 #include <algorithm>
 
@@ -99,6 +99,23 @@ CUresult cuStreamWaitEvent(CUstream Handle, CUevent Awaited, unsigned Flags) {
       C.forbidDuring((Line->Captured ? Line->Captured : Source->Captured).get(),
                      CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
     C.submit(*Line, {.After = {Source->Recorded}});
+  });
+}
+
+CUresult cuStreamWriteValue32(CUstream Handle, CUdeviceptr Address,
+                              cuuint32_t Value, unsigned Flags) {
+  auto &Word = *reinterpret_cast<uint32_t *>(Address);
+  if (Inert)
+    Word = Value;
+  return workCall(__func__, [&](Call &C) {
+    const auto Line = C.stream(Handle);
+    C.requireValue(Flags == 0, "the simulator takes no flags");
+    // Only for its checks of the address.
+    prepareFill(C, Line->Owner, {Address, 0, Value, sizeof(Value), 1, 1});
+    C.submit(*Line, {[&Word, Value] {
+      std::atomic_ref(Word).store(Value);
+      return CUDA_SUCCESS;
+    }});
   });
 }
 
