@@ -133,6 +133,10 @@ Error linkLibrary(Module &M, const TargetFacts &Target) {
                                     ? ArrayRef(AMDGCNLibrary)
                                     : ArrayRef(NeutralLibrary)))
     return Err;
+  // LLVM inlines no function without built-ins into one that has them.
+  for (Function &F : M)
+    if (F.getName().starts_with("__offload_derived_"))
+      F.removeFnAttr("no-builtins");
   return describeOperations(M);
 }
 

@@ -118,6 +118,20 @@ const Value *maskOf(const Instruction &Operation,
   return Mask;
 }
 
+static bool comesFromVote(const Value &Mask) {
+  SmallSetVector<const Value *, 8> Sources;
+  Sources.insert(&Mask);
+  for (size_t Next = 0; Next < Sources.size(); ++Next) {
+    const std::optional<Op> Which = operationOf(*Sources[Next]);
+    if (Which == Op::ActiveLanes || Which == Op::Ballot || Which == Op::Match)
+      return true;
+    if (isa<CastInst, BinaryOperator, PHINode, SelectInst, FreezeInst>(
+            Sources[Next]))
+      Sources.insert_range(cast<Instruction>(Sources[Next])->operand_values());
+  }
+  return false;
+}
+
 SmallVector<const Instruction *> findSplitLaneOperations(Function &F) {
   const Divergence Lanes(F, Together::InStep);
   const DominatorTree &Dominators = Lanes.Order.Dominators;
@@ -144,8 +158,11 @@ SmallVector<const Instruction *> findSplitLaneOperations(Function &F) {
     return Lanes.varies(*Fork->getTerminator()) && IsInArm(Other) &&
            IsInArm(Block);
   };
-  std::map<std::pair<Op, const Value *>,
-           std::pair<const BasicBlock *, unsigned>>
+  // For each kind, by mask. One that is neither a constant nor from a vote may
+  // be equal to any other.
+  enum Group { Same, Unknown, Any };
+  std::map<std::tuple<Op, Group, const Value *>,
+           std::pair<const Instruction *, unsigned>>
       Latest;
   // Lanes do not meet across a barrier that all of them pass.
   unsigned Phase = 0;
@@ -156,11 +173,21 @@ SmallVector<const Instruction *> findSplitLaneOperations(Function &F) {
       const std::optional<Op> Which = operationOf(I);
       if (!Which || !hasMask(*Which))
         continue;
-      const auto [Earlier, EarlierPhase] = std::exchange(
-          Latest[{*Which, maskOf(I, Dominators)}], {Block, Phase});
-      if (Earlier && (AreArms(Earlier, Block) ||
-                      (EarlierPhase == Phase && AreApart(Earlier, Block))))
-        Found.push_back(&I);
+      const Value *Mask = maskOf(I, Dominators);
+      const auto Compare = [&](Group Kind, const Value *Key) {
+        const auto [Earlier, EarlierPhase] = Latest[{*Which, Kind, Key}];
+        if (Earlier &&
+            (AreArms(Earlier->getParent(), Block) ||
+             (EarlierPhase == Phase && AreApart(Earlier->getParent(), Block))))
+          append_values(Found, &I, Earlier);
+      };
+      const bool IsUnknown = !isa<Constant>(Mask) && !comesFromVote(*Mask);
+      Compare(Same, Mask);
+      Compare(IsUnknown ? Any : Unknown, nullptr);
+      Latest[{*Which, Same, Mask}] =
+          Latest[{*Which, Any, nullptr}] = {&I, Phase};
+      if (IsUnknown)
+        Latest[{*Which, Unknown, nullptr}] = {&I, Phase};
     }
   return Found;
 }

@@ -25,7 +25,7 @@ const llvm::Instruction *findAwaitedRead(const llvm::Loop &L,
 const llvm::Value *maskOf(const llvm::Instruction &Operation,
                           const llvm::DominatorTree &Dominators);
 
-/// Those whose lanes may meet others of their mask at an earlier call, as from
+/// Those whose lanes may meet others of their mask at another call, as from
 /// two arms of a branch. The function's loops must be normalized.
 llvm::SmallVector<const llvm::Instruction *>
 findSplitLaneOperations(llvm::Function &F);

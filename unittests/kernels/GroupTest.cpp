@@ -180,8 +180,10 @@ TEST_P(Groups, ReachThePlainNewAndDeleteFromEachForm) {
 
 TEST_P(Groups, ShuffleAcrossBranches) {
   Image = "Arms";
-  for (const char *Name : {"meetFromTwoBranches", "meetFromArmsOfTwoConditions",
-                           "meetWithTheMaskOfABallot", "askBetweenTwoBranches"})
+  for (const char *Name :
+       {"meetFromTwoBranches", "meetFromArmsOfTwoConditions",
+        "meetWithTheMaskOfABallot", "meetWithMasksThatEachArmLoads",
+        "askBetweenTwoBranches"})
     expectEach(
         Name, 64, [](uint32_t, uint32_t Item) { return Item ^ 1; }, shared(2));
 }

@@ -108,6 +108,10 @@ class FaultsOfPtxas(MachineCodeTest):
 class LaneMasks(MachineCodeTest):
     """The simulator's lanes always meet again, so its `activemask` is better than a GPU's."""
 
+    def test_lane_operations_leave_no_call(self) -> None:
+        body = "Out[0] = __gpu_shuffle_idx_f32(~0ull, 1, Out[1], 32) + __gpu_lane_sum_f32(~0ull, Out[2]);"
+        self.assertNotIn("call", self.compile(kernel(body), "--emit=ptx").decode())
+
     def test_mask_behind_a_branch_comes_from_votes(self) -> None:
         body = "while (Out[__gpu_lane_id()]-- > 0) if (Out[40] > Out[__gpu_lane_id()]) Out[41] = __gpu_lane_mask();"
         for level in "-O0", "-O2":

@@ -23,6 +23,17 @@ KERNEL meetFromArmsOfTwoConditions(uint32_t *Out, uint32_t *Zeros) {
     Out[globalId()] += ofNeighbour();
 }
 
+KERNEL meetWithMasksThatEachArmLoads(uint32_t *Out, uint32_t *Zeros) {
+  const auto Take = [](uint32_t Zero) {
+    return __gpu_shuffle_idx_u32(~uint64_t{Zero}, __gpu_lane_id() ^ 1,
+                                 localId(), 32);
+  };
+  if (localId() % 3 == 0)
+    Out[globalId()] = Take(Zeros[0]);
+  else
+    Out[globalId()] += Take(Zeros[1]);
+}
+
 [[gnu::noinline]] static uint32_t sumOfWarp(uint32_t Value) {
   return __gpu_lane_sum_u32(~uint64_t{0}, Value);
 }
