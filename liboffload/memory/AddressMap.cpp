@@ -121,7 +121,7 @@ void AddressMap::remove(Region &Removed) {
   FreeRegions[Removed.NumBlocks].push_back(&Removed);
 }
 
-std::optional<Block> AddressMap::find(const void *Address) const {
+OFFLOAD_HOT std::optional<Block> AddressMap::find(const void *Address) const {
   auto Bits = reinterpret_cast<uintptr_t>(Address);
   Granule *Holder = findGranule(Bits >> GranuleBits);
   if (!Holder)

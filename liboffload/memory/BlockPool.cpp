@@ -53,7 +53,7 @@ OFFLOAD_HOT void *BlockPool::takeBlock(Region &Slab,
   return Slab.handOut(Index, Request);
 }
 
-void *BlockPool::tryAllocate(const BlockRequest &Request) {
+OFFLOAD_HOT void *BlockPool::tryAllocate(const BlockRequest &Request) {
   size_t BlockSize = blockSizeFor(Request.Size, Request.Alignment);
   Locked Guard(Lock);
   auto Class = Classes.find(BlockSize);
@@ -94,7 +94,7 @@ Expected<void *> BlockPool::grow(const BlockRequest &Request) {
   return takeBlock(*Slab, Request);
 }
 
-void BlockPool::giveBack(Region &Slab, uint32_t Index) {
+OFFLOAD_HOT void BlockPool::giveBack(Region &Slab, uint32_t Index) {
   Locked Guard(Lock);
   if (LLVM_UNLIKELY(IsCleared))
     return;
