@@ -86,6 +86,7 @@ set(host
   targets/host/Kernels.cpp
   targets/host/Turns.cpp
   targets/host/warps/Accesses.cpp
+  targets/host/warps/Comparisons.cpp
   targets/host/warps/Conditions.cpp
   targets/host/warps/ItemFunction.cpp
   targets/host/warps/LaneOperations.cpp

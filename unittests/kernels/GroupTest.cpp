@@ -37,6 +37,21 @@ TEST_P(Groups, EachStartWithTheInitialValuesOfLocalMemory) {
     });
 }
 
+TEST_P(Groups, WalkToAnEndPointerOfEachLane) {
+  constexpr uint32_t Size = 42;
+  const uint32_t *In = randomWords<uint32_t>(Size * 3 + 4);
+  expectEach(
+      "walkToAnEndPointer", Size,
+      [&](uint32_t, uint32_t Item) {
+        const uint32_t *Start = In + size_t{Item} * 3;
+        uint32_t Sum = 0;
+        for (uint32_t Step = 0; Step < (In[0] + Item % 8) % 5; ++Step)
+          Sum = Sum * 9 + Start[Step];
+        return Sum;
+      },
+      In);
+}
+
 TEST_P(Groups, TellLocalAndPrivatePointersFromOthers) {
   expectEach(
       "tellPointers", 70, [](uint32_t, uint32_t Item) { return Item % 4 % 3; },

@@ -185,3 +185,15 @@ KERNEL leaveBetweenManyBarriers(uint32_t *Out) {
     }
   Out[globalId()] = Sum;
 }
+
+// LLVM counts the loop's steps in one scalar address, which a load and the
+// comparison with the lanes' ends then share.
+KERNEL walkToAnEndPointer(uint32_t *Out, const uint32_t *__restrict In) {
+  const uint32_t *Start = &In[__gpu_thread_id(0) * 3UL];
+  const uint32_t *End = Start + (In[0] + __gpu_lane_id() % 8) % 5;
+  uint32_t Sum = 0;
+  Out[globalId()] = 0;
+#pragma nounroll
+  for (const uint32_t *At = Start; At != End; ++At)
+    Out[globalId()] = Sum = Sum * 9 + *At;
+}

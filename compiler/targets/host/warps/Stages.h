@@ -50,6 +50,10 @@ struct WarpCode {
 WarpCode vectorize(llvm::Function &Item, Layout Kind, unsigned Width,
                    VectorUnit Unit);
 
+// Comparisons.cpp
+/// Leaves no comparison or difference of vectors of pointers.
+void compareAddressesAsIntegers(llvm::Function &Warp);
+
 // Resumption.cpp
 /// Makes it return at each barrier, and go on from StepParam. What it needs
 /// afterwards goes into its frame, behind \p Size, which grows.

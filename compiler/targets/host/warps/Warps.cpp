@@ -156,6 +156,7 @@ private:
     finishFunction(*Warp);
     simplifyValues(*Warp);
     Target.run(*Warp, "adce,simplifycfg");
+    compareAddressesAsIntegers(*Warp);
     uint64_t FrameSize = Scalar->FrameSize;
     SmallVector<Function *> Pieces = {Warp};
     if (Own.NumBarriers != 0) {
