@@ -256,11 +256,30 @@ void Meetings::meet() {
   });
 }
 
-void inlineLaneOperations(Function &Kernel) {
-  flatten(Kernel, isLaneOperation);
-  // Or all variables would seem to differ between lanes.
-  runPasses(Kernel, "sroa");
-  normalizeLoops(Kernel);
+/// Gives the kernel and then its copies of recursive functions.
+FunctionSet inlineLaneOperations(Function &Kernel) {
+  FunctionSet Parts = flatten(Kernel, isLaneOperation);
+  for (Function *Part : Parts) {
+    // Or all variables would seem to differ between lanes.
+    runPasses(*Part, "sroa");
+    normalizeLoops(*Part);
+  }
+  return Parts;
+}
+
+/// Meetings are held in the kernel, so no lane can wait inside a call.
+Error checkRecursiveFunction(Function &F) {
+  const Divergence Lanes(F, Together::InStep);
+  const PostDominatorTree PostDominators(F);
+  for (const BasicBlock *Block : Lanes.Order.Blocks)
+    for (const Instruction &I : *Block)
+      if (isLaneOperation(I) &&
+          !namesOnlyPresentLanes(I, Lanes, PostDominators))
+        return refuse(I,
+                      "in a function that may be recursive, a lane operation "
+                      "needs its mask from __gpu_lane_mask() in the same "
+                      "branch");
+  return Error::success();
 }
 
 } // namespace
@@ -290,13 +309,19 @@ void holdMeetings(Function &Kernel) {
   normalizeLoops(Kernel);
 }
 
-bool holdMeetingsIfSplit(Function &Kernel) {
+Expected<bool> holdMeetingsIfSplit(Function &Kernel) {
   if (!mayRun(Kernel, isLaneOperation))
     return false;
   Function &Trial = copyOf(Kernel);
-  inlineLaneOperations(Trial);
+  const FunctionSet Parts = inlineLaneOperations(Trial);
+  for (Function *Recursive : drop_begin(Parts))
+    if (Error Err = checkRecursiveFunction(*Recursive))
+      return Err;
   const bool IsSplit = !findSplitLaneOperations(Trial).empty();
-  Trial.eraseFromParent();
+  for (Function *Part : Parts)
+    Part->dropAllReferences();
+  for (Function *Part : Parts)
+    Part->eraseFromParent();
   if (IsSplit) {
     inlineLaneOperations(Kernel);
     holdMeetings(Kernel);

@@ -15,8 +15,9 @@ namespace offload::compiler {
 void holdMeetings(llvm::Function &Kernel);
 
 /// Does that, with the lane operations inlined, if lanes of one mask may meet
-/// from two arms of a branch. Tells whether they may.
-bool holdMeetingsIfSplit(llvm::Function &Kernel);
+/// from two arms of a branch. Tells whether they may. Fails if one could be in
+/// a recursive function.
+llvm::Expected<bool> holdMeetingsIfSplit(llvm::Function &Kernel);
 
 } // namespace offload::compiler
 

@@ -4,7 +4,6 @@
 
 #include "neutral/Operations.h"
 
-#include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/PatternMatch.h"
 
 #include <map>
@@ -118,18 +117,41 @@ const Value *maskOf(const Instruction &Operation,
   return Mask;
 }
 
-static bool comesFromVote(const Value &Mask) {
-  SmallSetVector<const Value *, 8> Sources;
-  Sources.insert(&Mask);
-  for (size_t Next = 0; Next < Sources.size(); ++Next) {
-    const std::optional<Op> Which = operationOf(*Sources[Next]);
+bool namesOnlyPresentLanes(const Instruction &Operation,
+                           const Divergence &Lanes,
+                           const PostDominatorTree &PostDominators) {
+  const DominatorTree &Dominators = Lanes.Order.Dominators;
+  const BasicBlock *Here = Operation.getParent();
+  const auto AllComeFrom = [&](const BasicBlock *Vote) {
+    // None waits during the last arm, if the lanes of the others return.
+    for (const BasicBlock *Block = Here; !Dominators.dominates(Block, Vote);) {
+      Block = Dominators[Block]->getIDom()->getBlock();
+      if (Lanes.varies(*Block->getTerminator()) &&
+          !PostDominators.dominates(Here, Block))
+        return false;
+    }
+    return includes(Lanes.waitingDuring(*Vote), Lanes.waitingDuring(*Here));
+  };
+  // The answer is no for a circle of phis.
+  DenseMap<const Value *, bool> Answers;
+  const std::function<bool(const Value *)> IsOwn = [&](const Value *Mask) {
+    const auto *I = dyn_cast<Instruction>(Mask);
+    if (!I)
+      return match(Mask, m_CombineOr(m_Zero(), m_Undef()));
+    if (const auto [Known, IsNew] = Answers.try_emplace(I, false); !IsNew)
+      return Known->second;
+    const std::optional<Op> Which = operationOf(*I);
+    bool Answer = false;
     if (Which == Op::ActiveLanes || Which == Op::Ballot || Which == Op::Match)
-      return true;
-    if (isa<CastInst, BinaryOperator, PHINode, SelectInst, FreezeInst>(
-            Sources[Next]))
-      Sources.insert_range(cast<Instruction>(Sources[Next])->operand_values());
-  }
-  return false;
+      Answer = AllComeFrom(I->getParent());
+    else if (I->getOpcode() == Instruction::And)
+      Answer = any_of(I->operand_values(), IsOwn);
+    else if (isa<ZExtInst, TruncInst, PHINode, SelectInst, FreezeInst>(I))
+      Answer =
+          all_of(drop_begin(I->operand_values(), isa<SelectInst>(I)), IsOwn);
+    return Answers[I] = Answer;
+  };
+  return IsOwn(maskOf(Operation, Dominators));
 }
 
 SmallVector<const Instruction *> findSplitLaneOperations(Function &F) {
@@ -158,8 +180,8 @@ SmallVector<const Instruction *> findSplitLaneOperations(Function &F) {
     return Lanes.varies(*Fork->getTerminator()) && IsInArm(Other) &&
            IsInArm(Block);
   };
-  // For each kind, by mask. One that is neither a constant nor from a vote may
-  // be equal to any other.
+  // For each kind, by mask. One that is no constant and may name absent lanes
+  // may be equal to any other.
   enum Group { Same, Unknown, Any };
   std::map<std::tuple<Op, Group, const Value *>,
            std::pair<const Instruction *, unsigned>>
@@ -181,7 +203,8 @@ SmallVector<const Instruction *> findSplitLaneOperations(Function &F) {
              (EarlierPhase == Phase && AreApart(Earlier->getParent(), Block))))
           append_values(Found, &I, Earlier);
       };
-      const bool IsUnknown = !isa<Constant>(Mask) && !comesFromVote(*Mask);
+      const bool IsUnknown = !isa<Constant>(Mask) &&
+                             !namesOnlyPresentLanes(I, Lanes, PostDominators);
       Compare(Same, Mask);
       Compare(IsUnknown ? Any : Unknown, nullptr);
       Latest[{*Which, Same, Mask}] =

@@ -9,6 +9,8 @@
 #include "base/IR.h"
 #include "neutral/Divergence.h"
 
+#include "llvm/Analysis/PostDominators.h"
+
 namespace offload::compiler {
 
 /// Whether it is an atomic or volatile read of what others may write.
@@ -24,6 +26,11 @@ const llvm::Instruction *findAwaitedRead(const llvm::Loop &L,
 /// each sum over a whole warp.
 const llvm::Value *maskOf(const llvm::Instruction &Operation,
                           const llvm::DominatorTree &Dominators);
+
+/// Whether its mask is from a vote, and no lane has branched off since.
+bool namesOnlyPresentLanes(const llvm::Instruction &Operation,
+                           const Divergence &Lanes,
+                           const llvm::PostDominatorTree &PostDominators);
 
 /// Those whose lanes may meet others of their mask at another call, as from
 /// two arms of a branch. The function's loops must be normalized.

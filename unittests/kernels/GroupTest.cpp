@@ -22,7 +22,7 @@ protected:
     uint32_t *Out = shared(Words.size());
     ASSERT_OK(launch(Queue, kernelAt(GetParam(), Image, Name),
                      line(Count, Size, DynamicBytes), Out, Values...));
-    EXPECT_EQ(read(Out, Words.size()), Words);
+    EXPECT_EQ(read(Out, Words.size()), Words) << Name;
   }
 
   const char *Image = "Memory";
@@ -198,6 +198,7 @@ TEST_P(Groups, ShuffleAcrossBranches) {
   for (const char *Name :
        {"meetFromTwoBranches", "meetFromArmsOfTwoConditions",
         "meetWithTheMaskOfABallot", "meetWithMasksThatEachArmLoads",
+        "meetWithTheMasksOfTwoBallots", "meetWithAVoteAndAConstant",
         "askBetweenTwoBranches"})
     expectEach(
         Name, 64, [](uint32_t, uint32_t Item) { return Item ^ 1; }, shared(2));

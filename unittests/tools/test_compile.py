@@ -152,6 +152,15 @@ class Refusals(CompilerTest):
             with self.subTest(message=message):
                 self.assertIn(message, self.refusal(source, "--target=gfx90a"))
 
+    def test_lanes_of_amd_gpus_cannot_wait_in_recursion(self) -> None:
+        recursive = "static int f(int N) { return N < 2 ? __gpu_lane_sum_u32(MASK, N) : f(N - 1) * f(N - 2); }"
+        source = kernel("*Out = f(Out[__gpu_lane_id()]);", recursive)
+        for level in "-O0", "-O2":
+            with self.subTest(level=level):
+                refusal = self.refusal(source.replace("MASK", "~0UL"), "--target=gfx90a", level)
+                self.assertIn("needs its mask from __gpu_lane_mask()", refusal)
+                self.compile(source.replace("MASK", "__gpu_lane_mask()"), "--target=gfx90a", level)
+
     def test_variable_cannot_take_a_name_that_the_host_needs(self) -> None:
         source = kernel("__gpu_sync_threads(); *Out = free + log;", "int free, log;")
         options = "--target=host", "-O0", "--clang-arg=-fno-builtin"

@@ -174,7 +174,10 @@ Expected<std::string> compileForAMDGPU(Module &M,
     return Err;
 
   for (Function *Kernel : kernelsOf(M)) {
-    if (holdMeetingsIfSplit(*Kernel) || callsOf(*Kernel, Op::Barrier).empty())
+    Expected<bool> HasMeetings = holdMeetingsIfSplit(*Kernel);
+    if (!HasMeetings)
+      return HasMeetings.takeError();
+    if (*HasMeetings || callsOf(*Kernel, Op::Barrier).empty())
       continue;
     // Or all variables would seem to differ between lanes, and to be needed
     // behind every barrier.

@@ -135,7 +135,8 @@ void countOffsetsInBytes(Function &Kernel) {
 Error simplifyKernel(Function &Kernel, const Backend &Target) {
   if (Error Err = checkVariables(Kernel))
     return Err;
-  holdMeetingsIfSplit(Kernel);
+  if (Error Err = holdMeetingsIfSplit(Kernel).takeError())
+    return Err;
   makeBarriersConvergent(Kernel, Together::AsGroup);
   simplifyAtomics(Kernel, spirv::isNative);
   if (Error Err = legalize(Kernel))

@@ -4,9 +4,8 @@
 
 #include "Kernel.h"
 
-static uint32_t ofNeighbour() {
-  return __gpu_shuffle_idx_u32(~uint64_t{0}, __gpu_lane_id() ^ 1, localId(),
-                               32);
+static uint32_t ofNeighbour(uint64_t Mask = ~uint64_t{0}) {
+  return __gpu_shuffle_idx_u32(Mask, __gpu_lane_id() ^ 1, localId(), 32);
 }
 
 KERNEL meetFromTwoBranches(uint32_t *Out, uint32_t *Zeros) {
@@ -80,6 +79,23 @@ KERNEL meetWithTheMaskOfABallot(uint32_t *Out, uint32_t *Zeros) {
     Out[globalId()] = Take();
   else
     Out[globalId()] += Take();
+}
+
+KERNEL meetWithTheMasksOfTwoBallots(uint32_t *Out, uint32_t *Zeros) {
+  const uint64_t First = __gpu_ballot(~uint64_t{0}, Zeros[0] == 0);
+  const uint64_t Second = __gpu_ballot(~uint64_t{0}, Zeros[1] == 0);
+  if (localId() % 3 == 0)
+    Out[globalId()] = ofNeighbour(First);
+  else
+    Out[globalId()] += ofNeighbour(Second);
+}
+
+KERNEL meetWithAVoteAndAConstant(uint32_t *Out, uint32_t *) {
+  const uint64_t All = __gpu_lane_mask();
+  if (localId() % 3 == 0)
+    Out[globalId()] = ofNeighbour(All);
+  else
+    Out[globalId()] += ofNeighbour(~uint64_t{0} >> (64 - __gpu_num_lanes()));
 }
 
 KERNEL askBetweenTwoBranches(uint32_t *Out, uint32_t *Zeros) {
