@@ -3,6 +3,7 @@ offload_add_component(offload_support
   Cores.cpp
   Error.cpp
   Mutex.cpp
+  Polling.cpp
   Settings.cpp
   Strides.cpp
   VendorLibrary.cpp

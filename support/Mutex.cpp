@@ -2,7 +2,7 @@
 
 #include "support/Mutex.h"
 
-#include "support/Waiting.h"
+#include "support/Polling.h"
 
 #include <cstdio>
 #include <sched.h>

@@ -3,6 +3,7 @@
 // When variables get their values and objects end. The functions called here
 // are in device_code/library/Lifetimes.c.
 
+#include "neutral/Program.h"
 #include "neutral/Steps.h"
 
 #include "llvm/IR/PatternMatch.h"

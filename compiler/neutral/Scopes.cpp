@@ -4,6 +4,7 @@
 // header makes the scope look variable, so clang writes a switch with a copy of
 // the operation for each scope, and that tells which is which.
 
+#include "neutral/Program.h"
 #include "neutral/Steps.h"
 
 #include "llvm/Analysis/InstructionSimplify.h"

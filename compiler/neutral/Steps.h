@@ -5,7 +5,8 @@
 #ifndef OFFLOAD_COMPILER_NEUTRAL_STEPS_H
 #define OFFLOAD_COMPILER_NEUTRAL_STEPS_H
 
-#include "neutral/Program.h"
+#include "base/Backend.h"
+#include "neutral/Operations.h"
 
 namespace offload::compiler {
 
