@@ -52,10 +52,11 @@ Error listSymbols(CUDAImage &Read) {
   return Error::success();
 }
 
-Expected<std::vector<CUDAImage>> readAny(StringRef Bytes, unsigned Capability) {
+Expected<std::vector<CUDAImage>> readAny(StringRef Bytes, unsigned Capability,
+                                         size_t Most) {
   std::vector<CUDAImage> Images(1);
   if (Error Err =
-          isFatbin(Bytes)  ? readFatbin(Bytes, Capability).moveInto(Images)
+          isFatbin(Bytes) ? readFatbin(Bytes, Capability, Most).moveInto(Images)
           : isCubin(Bytes) ? readCubin(Bytes, Capability, Images.front())
                            : readPTX(Bytes, Capability, Images.front()))
     return Err;
@@ -71,16 +72,14 @@ bool CUDAImage::recognizes(StringRef Bytes) {
   return isCubin(Bytes) || isFatbin(Bytes) || isPTX(Bytes);
 }
 
-Expected<CUDAImage> CUDAImage::read(StringRef Bytes,
-                                    const ImageTarget &Target) {
-  Expected<std::vector<CUDAImage>> Best = readAny(Bytes, capabilityOf(Target));
-  if (!Best)
-    return Best.takeError();
-  return std::move(Best->front());
+Expected<std::vector<CUDAImage>>
+CUDAImage::readSuitable(StringRef Bytes, const ImageTarget &Target,
+                        size_t Most) {
+  return readAny(Bytes, capabilityOf(Target), Most);
 }
 
 Expected<std::vector<CUDAImage>> CUDAImage::readAll(StringRef Bytes) {
-  return readAny(Bytes, AnyGPU);
+  return readAny(Bytes, AnyGPU, SIZE_MAX);
 }
 
 unsigned CUDAImage::rankBitcode(StringRef Processor,

@@ -22,7 +22,9 @@ struct CUDAImage : Image {
 
   static bool recognizes(StringRef Bytes);
   /// Both take untrusted, 8-byte aligned bytes, and fail with INVALID_BINARY.
-  static Expected<CUDAImage> read(StringRef Bytes, const ImageTarget &Target);
+  /// The first gives up to \p Most that suit, the best first.
+  static Expected<std::vector<CUDAImage>>
+  readSuitable(StringRef Bytes, const ImageTarget &Target, size_t Most = 1);
   static Expected<std::vector<CUDAImage>> readAll(StringRef Bytes);
   static unsigned rankBitcode(StringRef Processor, const ImageTarget &Target);
 
@@ -34,9 +36,9 @@ struct CUDAImage : Image {
 
 // The readers of each format, for a GPU of that compute capability.
 bool isFatbin(StringRef Bytes);
-/// Gives the best entry, or for AnyGPU, all.
+/// Gives the \p Most best entries, or for AnyGPU, all.
 Expected<std::vector<CUDAImage>> readFatbin(StringRef Bytes,
-                                            unsigned Capability);
+                                            unsigned Capability, size_t Most);
 bool isPTX(StringRef Bytes);
 Error readPTX(StringRef Bytes, unsigned Capability, CUDAImage &Into);
 Error readCubin(StringRef Bytes, unsigned Capability, CUDAImage &Into);
@@ -48,9 +50,11 @@ inline olx_param_kind_t paramKindOf(bool IsMarkedPointer, uint64_t Size) {
   return IsMarkedPointer ? OLX_PARAM_KIND_POINTER : OLX_PARAM_KIND_UNKNOWN;
 }
 
-/// Machine code beats PTX, and then a newer target an older one.
-constexpr unsigned rankOf(bool IsMachineCode, unsigned Target) {
-  return (IsMachineCode ? 1U << 16 : 0) + Target;
+/// Machine code beats PTX, then a newer target an older one, and then code for
+/// that one GPU, as sm_90a is, the general kind.
+constexpr unsigned rankOf(bool IsMachineCode, unsigned Target,
+                          bool IsForOneGPU) {
+  return (IsMachineCode ? 1U << 16 : 0) + 2 * Target + IsForOneGPU;
 }
 
 /// Machine code runs within its major version, and PTX on anything newer.

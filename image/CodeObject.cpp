@@ -238,16 +238,20 @@ unsigned CodeObject::rankOf(const TargetId &Built, const ImageTarget &Target) {
              : Built.rankOn(TargetId::parse(Target.Processor));
 }
 
-Expected<CodeObject> CodeObject::read(StringRef Bytes,
-                                      const ImageTarget &Target) {
+Expected<std::vector<CodeObject>>
+CodeObject::readSuitable(StringRef Bytes, const ImageTarget &Target,
+                         size_t Most) {
   Expected<std::vector<CodeObject>> All = readAll(Bytes);
   if (!All)
     return All.takeError();
   for (CodeObject &Object : *All)
     Object.Rank = rankOf(Object.Id, Target);
-  if (auto Best = std::ranges::max_element(*All, {}, &Image::Rank);
-      Best->Rank != 0)
-    return std::move(*Best);
+  std::ranges::sort(*All, std::greater(), &Image::Rank);
+  if (All->front().Rank != 0) {
+    while (All->size() > Most || All->back().Rank == 0)
+      All->pop_back();
+    return All;
+  }
   std::vector<std::string> Names;
   for (const CodeObject &Object : *All) {
     if (Object.Id.rankOn(TargetId::parse(Target.Processor)) != 0)

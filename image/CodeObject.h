@@ -57,7 +57,9 @@ struct CodeObject : Image {
   /// A code object, or a clang offload bundle.
   static bool recognizes(StringRef Bytes);
   /// Both take untrusted, 8-byte aligned bytes, and fail with INVALID_BINARY.
-  static Expected<CodeObject> read(StringRef Bytes, const ImageTarget &Target);
+  /// The first gives up to \p Most that suit, the best first.
+  static Expected<std::vector<CodeObject>>
+  readSuitable(StringRef Bytes, const ImageTarget &Target, size_t Most = 1);
   static Expected<std::vector<CodeObject>> readAll(StringRef Bytes);
   /// 0 if code for \p Built cannot run there.
   static unsigned rankOf(const TargetId &Built, const ImageTarget &Target);

@@ -27,6 +27,8 @@ struct AttributeHeader {
 
 enum AttributeTag : uint8_t {
   MaxThreads = 0x05,
+  /// In .nv.compat.
+  OneGPU = 0x09,
   RequiredThreads = 0x10,
   Parameter = 0x17,
   /// In .nv.info: a symbol's index, and its count.
@@ -47,23 +49,8 @@ constexpr uint32_t ParameterSpaceBits = 0xf00;
 /// What sm_90 and later keep for themselves at the start of a kernel's section.
 constexpr uint64_t ReservedSharedMemory = 1024;
 
-/// Gives the cubin's target, and stores its name, if it runs on the GPU.
-Expected<unsigned> checkTarget(const Elf64_Ehdr &Header, unsigned Capability,
-                               std::string &Name) {
-  // CUDA 13, and 12.8 for its newest GPUs, moved the fields of e_flags.
-  bool OldLayout = Header.e_ident[EI_ABIVERSION] <= ELFABIVERSION_CUDA_V1;
-  unsigned Target = (Header.e_flags >> (OldLayout ? 0 : 8)) & 0xff;
-  bool OneGPUOnly = (Header.e_flags & (OldLayout ? EF_CUDA_ACCELERATORS_V1
-                                                 : EF_CUDA_ACCELERATORS)) != 0;
-  Name = llvm::formatv("sm_{0}{1}", Target, OneGPUOnly ? "a" : "");
-  if (Capability == CUDAImage::AnyGPU ||
-      (OneGPUOnly ? Target == Capability : runsOn(true, Target, Capability)))
-    return Target;
-  return badImage("the cubin is for {0}, but the GPU is sm_{1}", Name,
-                  Capability);
-}
-
-/// Gives false if the attributes are damaged, or \p Visit does.
+/// \p Visit gets each tag with its payload or value. Gives false if the
+/// attributes are damaged, or \p Visit does.
 bool forEachAttribute(StringRef Bytes,
                       llvm::function_ref<bool(uint8_t, StringRef)> Visit) {
   while (!Bytes.empty()) {
@@ -73,11 +60,47 @@ bool forEachAttribute(StringRef Bytes,
     size_t Size =
         Header->Format == AttributeHeader::HasPayload ? Header->Size : 0;
     std::optional<StringRef> Payload = sliceAt(Bytes, sizeof(*Header), Size);
-    if (!Payload || !Visit(Header->Tag, *Payload))
+    if (!Payload ||
+        !Visit(Header->Tag, Header->Format == AttributeHeader::HasPayload
+                                ? *Payload
+                                : Bytes.substr(offsetof(AttributeHeader, Size),
+                                               sizeof(Header->Size))))
       return false;
     Bytes = Bytes.drop_front(sizeof(*Header) + Size);
   }
   return true;
+}
+
+/// Whether it was built for a target such as sm_90a. CUDA 13 says so only in
+/// .nv.compat.
+bool isForOneGPU(const ELFImage &File, bool HasOldFlags) {
+  bool Found =
+      (File.Header.e_flags &
+       (HasOldFlags ? EF_CUDA_ACCELERATORS_V1 : EF_CUDA_ACCELERATORS)) != 0;
+  if (const ELFImage::Section *Section = File.findSection(".nv.compat"))
+    forEachAttribute(Section->Bytes, [&](uint8_t Tag, StringRef Value) {
+      Found |= Tag == OneGPU && readAt<uint8_t>(Value, 0).value_or(0) != 0;
+      return true;
+    });
+  return Found;
+}
+
+/// Gives the cubin's target, and stores its name and rank, if it runs on the
+/// GPU.
+Expected<unsigned> checkTarget(const ELFImage &File, unsigned Capability,
+                               CUDAImage &Into) {
+  // CUDA 13, and 12.8 for its newest GPUs, moved the fields of e_flags.
+  const bool HasOldFlags =
+      File.Header.e_ident[EI_ABIVERSION] <= ELFABIVERSION_CUDA_V1;
+  const unsigned Target = (File.Header.e_flags >> (HasOldFlags ? 0 : 8)) & 0xff;
+  const bool OneGPUOnly = isForOneGPU(File, HasOldFlags);
+  Into.Target = llvm::formatv("sm_{0}{1}", Target, OneGPUOnly ? "a" : "");
+  Into.Rank = rankOf(true, Target, OneGPUOnly);
+  if (Capability == CUDAImage::AnyGPU ||
+      (OneGPUOnly ? Target == Capability : runsOn(true, Target, Capability)))
+    return Target;
+  return badImage("the cubin is for {0}, but the GPU is sm_{1}", Into.Target,
+                  Capability);
 }
 
 /// By the index of the kernel's symbol.
@@ -136,12 +159,10 @@ Error readCubin(StringRef Bytes, unsigned Capability, CUDAImage &Into) {
     return File.takeError();
   if (File->Header.e_machine != EM_CUDA)
     return badImage("the ELF image is not a cubin");
-  Expected<unsigned> Target =
-      checkTarget(File->Header, Capability, Into.Target);
+  Expected<unsigned> Target = checkTarget(*File, Capability, Into);
   if (!Target)
     return Target.takeError();
   Into.Code = Bytes;
-  Into.Rank = rankOf(true, *Target);
 
   llvm::StringMap<StringRef> Attributes;
   llvm::StringMap<uint64_t> SharedSizes;

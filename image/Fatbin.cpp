@@ -23,7 +23,7 @@ struct FileHeader {
 
 struct EntryHeader {
   enum : uint16_t { PTX = 1, Cubin = 2 };
-  enum : uint64_t { LZ4 = 0x2000, Zstandard = 0x8000 };
+  enum : uint64_t { LZ4 = 0x2000, Zstandard = 0x8000, OneGPU = 0x100000 };
 
   uint16_t Kind;
   uint16_t Version;
@@ -39,7 +39,10 @@ struct EntryHeader {
 };
 
 struct Entry {
-  unsigned rank() const { return rankOf(isCubin(), Header.Target); }
+  unsigned rank() const {
+    return rankOf(isCubin(), Header.Target,
+                  (Header.Flags & EntryHeader::OneGPU) != 0);
+  }
   bool isCubin() const { return Header.Kind == EntryHeader::Cubin; }
 
   EntryHeader Header;
@@ -103,12 +106,12 @@ bool isFatbin(StringRef Bytes) {
 }
 
 Expected<std::vector<CUDAImage>> readFatbin(StringRef Bytes,
-                                            unsigned Capability) {
+                                            unsigned Capability, size_t Most) {
   Expected<std::vector<Entry>> Entries = readEntries(Bytes);
   if (!Entries)
     return Entries.takeError();
+  std::vector<CUDAImage> Images;
   if (Capability == CUDAImage::AnyGPU) {
-    std::vector<CUDAImage> Images;
     for (const Entry &Packed : *Entries)
       if (Error Err =
               readEntry(Packed, Capability).moveInto(Images.emplace_back()))
@@ -116,11 +119,7 @@ Expected<std::vector<CUDAImage>> readFatbin(StringRef Bytes,
     return Images;
   }
 
-  std::sort(Entries->begin(), Entries->end(),
-            [](const Entry &Left, const Entry &Right) {
-              return Left.rank() > Right.rank();
-            });
-
+  std::ranges::sort(*Entries, std::greater(), &Entry::rank);
   std::vector<std::string> Reasons;
   for (const Entry &Packed : *Entries) {
     if (!runsOn(Packed.isCubin(), Packed.Header.Target, Capability)) {
@@ -131,9 +130,14 @@ Expected<std::vector<CUDAImage>> readFatbin(StringRef Bytes,
     }
     Expected<CUDAImage> Read = readEntry(Packed, Capability);
     if (Read)
-      return asList(std::move(Read));
-    Reasons.push_back(llvm::toString(Read.takeError()));
+      Images.push_back(std::move(*Read));
+    else
+      Reasons.push_back(llvm::toString(Read.takeError()));
+    if (Images.size() == Most)
+      break;
   }
+  if (!Images.empty())
+    return Images;
   return badImage("the fatbin has nothing that runs on sm_{0}: {1}", Capability,
                   Reasons.empty() ? "it has no cubin or PTX"
                                   : llvm::join(Reasons, "; "));

@@ -17,9 +17,10 @@ namespace {
 
 struct Format {
   bool (*Recognizes)(StringRef Bytes);
-  /// Takes aligned bytes. Gives the image that suits the target best, or
-  /// without one, all.
-  Expected<ImageList> (*Read)(StringRef Bytes, const ImageTarget *Target);
+  /// Takes aligned bytes. Gives so many of the images that suit the target
+  /// best, or without one, all.
+  Expected<ImageList> (*Read)(StringRef Bytes, const ImageTarget *Target,
+                              size_t Most);
   /// The first part of the triple of the bitcode that it can be compiled from.
   StringRef BitcodeArchitecture;
   const char *BitcodeProduct = nullptr;
@@ -28,11 +29,21 @@ struct Format {
 };
 
 template <typename ImageT>
-Expected<ImageList> readAs(StringRef Bytes, const ImageTarget *Target) {
+Expected<std::vector<ImageT>>
+readSuitable(StringRef Bytes, const ImageTarget &Target, size_t Most) {
+  if constexpr (requires { ImageT::readSuitable(Bytes, Target); })
+    return ImageT::readSuitable(Bytes, Target, Most);
+  else
+    return asList(ImageT::read(Bytes, Target));
+}
+
+template <typename ImageT>
+Expected<ImageList> readAs(StringRef Bytes, const ImageTarget *Target,
+                           size_t Most) {
   std::vector<ImageT> Found;
-  if (Error Err =
-          Target ? ImageT::read(Bytes, *Target).moveInto(Found.emplace_back())
-                 : ImageT::readAll(Bytes).moveInto(Found))
+  if (Error Err = (Target ? readSuitable<ImageT>(Bytes, *Target, Most)
+                          : ImageT::readAll(Bytes))
+                      .moveInto(Found))
     return Err;
   ImageList Images;
   for (ImageT &Read : Found)
@@ -53,11 +64,12 @@ constexpr Format Formats[] = {
 const Format &formatOf(ImageFamily Family) { return Formats[size_t(Family)]; }
 
 Expected<ImageList> readCopy(const Format &As, const ContainedImage &Record,
-                             const ImageTarget *Target) {
+                             const ImageTarget *Target = nullptr,
+                             size_t Most = SIZE_MAX) {
   Image Whole;
   if (Error Err = Whole.keepCopy(Record.Bytes).moveInto(Whole.Bytes))
     return Err;
-  Expected<ImageList> Images = As.Read(Whole.Bytes, Target);
+  Expected<ImageList> Images = As.Read(Whole.Bytes, Target, Most);
   if (!Images)
     return Images;
   const std::string Options =
@@ -83,15 +95,11 @@ Expected<std::unique_ptr<Image>> copyBitcode(StringRef Bytes) {
   return Copy;
 }
 
-Expected<std::unique_ptr<Image>> readFor(const ImageTarget &Target,
-                                         const ContainedImage &Record) {
+Expected<ImageList> readFor(const ImageTarget &Target,
+                            const ContainedImage &Record, size_t Most) {
   const Format &Wanted = formatOf(Target.Family);
-  if (Wanted.Recognizes(Record.Bytes)) {
-    Expected<ImageList> Images = readCopy(Wanted, Record, &Target);
-    if (!Images)
-      return Images.takeError();
-    return std::move(Images->front());
-  }
+  if (Wanted.Recognizes(Record.Bytes))
+    return readCopy(Wanted, Record, &Target, Most);
   if (!Bitcode::recognizes(Record.Bytes))
     return Record.Triple.empty()
                ? badImage("its format is not one of this backend's")
@@ -103,33 +111,38 @@ Expected<std::unique_ptr<Image>> readFor(const ImageTarget &Target,
         (*Source)->Target, Wanted.BitcodeArchitecture);
   if (Source && Wanted.RankBitcode)
     (*Source)->Rank = Wanted.RankBitcode(Record.Architecture, Target);
-  return Source;
+  return asList(std::move(Source));
 }
 
 } // namespace
 
-Expected<std::unique_ptr<Image>>
-chooseImage(StringRef Bytes, const ImageTarget &Target, StringRef DeviceName) {
+Expected<ImageList> suitableImages(StringRef Bytes, const ImageTarget &Target,
+                                   StringRef DeviceName, size_t Most) {
   Expected<std::vector<ContainedImage>> Records = unpackImages(Bytes);
   if (!Records)
     return Records.takeError();
-  auto Merit = [](const Image &Read) {
-    return std::pair(!Read.IsBitcode, Read.Rank);
-  };
-  std::unique_ptr<Image> Best;
+  std::multimap<std::pair<bool, unsigned>, std::unique_ptr<Image>,
+                std::greater<>>
+      ByMerit;
   std::vector<std::string> Reasons;
   for (const ContainedImage &Record : *Records) {
-    std::unique_ptr<Image> Read;
-    if (Error Err = readFor(Target, Record).moveInto(Read)) {
+    ImageList Found;
+    if (Error Err = readFor(Target, Record, Most).moveInto(Found)) {
       if (codeOf(Err) == OL_ERRC_OUT_OF_RESOURCES)
         return Err;
       Reasons.push_back(llvm::toString(std::move(Err)));
-    } else if (!Best || Merit(*Read) > Merit(*Best)) {
-      Best = std::move(Read);
+    }
+    for (std::unique_ptr<Image> &Read : Found) {
+      const std::pair Merit(!Read->IsBitcode, Read->Rank);
+      ByMerit.emplace(Merit, std::move(Read));
+      if (ByMerit.size() > Most)
+        ByMerit.erase(std::prev(ByMerit.end()));
     }
   }
-  if (Best)
-    return Best;
+  ImageList Images;
+  llvm::move(llvm::make_second_range(ByMerit), std::back_inserter(Images));
+  if (!Images.empty())
+    return Images;
   if (Reasons.size() == 1)
     return badImage("the image does not suit {0}: {1}", DeviceName,
                     Reasons.front());
@@ -160,7 +173,7 @@ Expected<ImageList> readImages(StringRef Bytes) {
     for (const Format &Known : Formats) {
       if (!Known.Recognizes(Record.Bytes))
         continue;
-      Expected<ImageList> Found = readCopy(Known, Record, nullptr);
+      Expected<ImageList> Found = readCopy(Known, Record);
       if (!Found)
         return Found;
       llvm::move(*Found, std::back_inserter(Images));

@@ -12,10 +12,10 @@ namespace offload {
 
 using ImageList = std::vector<std::unique_ptr<Image>>;
 
-/// The image in \p Bytes that suits best, and bitcode only if no other does.
+/// Up to \p Most images in \p Bytes that suit, the best first and bitcode last.
 /// INVALID_BINARY says why none suits \p DeviceName.
-Expected<std::unique_ptr<Image>>
-chooseImage(StringRef Bytes, const ImageTarget &Target, StringRef DeviceName);
+Expected<ImageList> suitableImages(StringRef Bytes, const ImageTarget &Target,
+                                   StringRef DeviceName, size_t Most = 1);
 
 /// Whether any image in \p Bytes is in a format that the family takes.
 bool holdsImageFor(StringRef Bytes, ImageFamily Family);

@@ -147,7 +147,7 @@ private:
           (Suffix == "a" && Target != Capability))))
       return badImage("the PTX text is for {0}, but the GPU is sm_{1}",
                       Name.take_front(32), Capability);
-    Into.Rank = rankOf(false, Target);
+    Into.Rank = rankOf(false, Target, Suffix == "a");
     return Error::success();
   }
 

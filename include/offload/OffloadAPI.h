@@ -811,8 +811,9 @@ typedef bool (*ol_symbol_iterate_cb_t)(ol_symbol_handle_t Symbol,
                                        void *UserData);
 
 /// Copies an image, loads it on the device and runs its constructors. From a
-/// container of several images it takes the best one for the device. LLVM
-/// bitcode is compiled first, or found in the disk cache.
+/// container of several images it takes the best one for the device, or the
+/// next best if the driver refuses that. LLVM bitcode is compiled first, or
+/// found in the disk cache.
 /// \error INVALID_DEVICE The device is not in the context.
 /// \error INVALID_BINARY The image is empty, damaged or for another device.
 /// \error UNSUPPORTED The image makes device-to-host calls.

@@ -20,13 +20,17 @@ struct ChosenImage {
   std::unique_ptr<Image> Compiled;
 };
 
-/// Takes and compiles bitcode only if no other image suits. INVALID_BINARY says
-/// why none does, and HOST_TOOL_NOT_FOUND that only bitcode would.
-Expected<ChosenImage> prepareImage(const Settings &Config, StringRef Bytes,
-                                   const ImageTarget &Target,
-                                   StringRef DeviceName);
+/// Calls \p Load with the best image and, while that gives INVALID_BINARY, with
+/// the next best: a driver that is older than a cubin may still take its PTX.
+/// Bitcode comes last, and is compiled. INVALID_BINARY says why none suits or
+/// why the best was refused, and HOST_TOOL_NOT_FOUND that only bitcode would
+/// suit.
+Expected<ChosenImage>
+loadBestImage(const Settings &Config, StringRef Bytes,
+              const ImageTarget &Target, StringRef DeviceName,
+              llvm::function_ref<Error(const Image &)> Load);
 
-/// Whether prepareImage would find one. It compiles nothing.
+/// Whether loadBestImage would find one. It compiles nothing.
 Expected<bool> hasSuitableImage(StringRef Bytes, const ImageTarget &Target);
 
 } // namespace offload

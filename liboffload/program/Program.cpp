@@ -78,33 +78,36 @@ std::optional<SymbolUse> ProgramRegistry::findVariable(const void *Address) {
 Expected<ProgramUse> Program::load(ContextBase &Ctx, Device &Dev,
                                    ProgramRegistry &Registry, StringRef Bytes) {
   Ref<Program> Loaded(new Program(Ctx, Dev, Registry));
+  auto InContext = [&](Error Err) {
+    return withContext(std::move(Err), "loading an image on {0}", Dev.Label);
+  };
   if (Error Err =
-          prepareImage(Dev.Env.Config, Bytes, Dev.Info.Target, Dev.Label)
+          loadBestImage(Dev.Env.Config, Bytes, Dev.Info.Target, Dev.Label,
+                        [&](const Image &Code) {
+                          return InContext(Loaded->loadCode(Code));
+                        })
               .moveInto(Loaded->Chosen))
     return Err;
-  if (Error Err = Loaded->loadCode())
-    return withContext(std::move(Err), "loading an image on {0}", Dev.Label);
+  if (Error Err = InContext(Loaded->run(LifeStage::Constructors)))
+    return Err;
   ProgramUse First(*Loaded);
   std::lock_guard Guard(Registry.Lock);
   Registry.Programs[{&Ctx, Loaded.get()}] = Loaded;
   return First;
 }
 
-Error Program::loadCode() {
+Error Program::loadCode(const Image &Code) {
   if (Error Err = Dev.Fault.check())
     return Err;
-  if (llvm::is_contained(Chosen.code().Variables, RPCClient))
+  if (llvm::is_contained(Code.Variables, RPCClient))
     return makeError(OL_ERRC_UNSUPPORTED,
                      "it defines {0}, so it needs device-to-host RPC (the GPU "
                      "C library's printf, malloc or files), which this library "
                      "does not serve",
                      RPCClient);
   Dev.sendCollectedWork();
-  if (Error Err = Dev.failDeviceIfFatal(
-                         Dev.Native->loadProgram(*Ctx->Native, Chosen.code()))
-                      .moveInto(Native))
-    return Err;
-  return run(LifeStage::Constructors);
+  return Dev.failDeviceIfFatal(Dev.Native->loadProgram(*Ctx->Native, Code))
+      .moveInto(Native);
 }
 
 Error Program::run(LifeStage Stage) {

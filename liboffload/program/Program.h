@@ -109,7 +109,7 @@ private:
   Program(ContextBase &Ctx, Device &Dev, ProgramRegistry &Registry)
       : Ctx(&Ctx), Dev(Dev), Registry(Registry) {}
 
-  Error loadCode();
+  Error loadCode(const Image &Code);
   Error run(LifeStage Stage);
 
   ProgramRegistry &Registry;

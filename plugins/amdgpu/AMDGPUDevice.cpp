@@ -72,10 +72,11 @@ Error AMDGPUDeviceTy::loadBuiltins() {
       std::ranges::max_element(BuiltinImages, {}, RankOf);
   if (RankOf(*Best) == 0)
     return Error::success();
-  BuiltinKernels Loaded = {std::make_unique<CodeObject>()};
-  if (Error Err = CodeObject::read(llvm::toStringRef(Best->Bytes), Info.Target)
-                      .moveInto(*Loaded.Code))
-    return Err;
+  auto Read = CodeObject::readAll(llvm::toStringRef(Best->Bytes));
+  if (!Read)
+    return Read.takeError();
+  BuiltinKernels Loaded = {
+      std::make_unique<CodeObject>(std::move(Read->front()))};
   if (Error Err =
           loadCodeObject(Hardware, Info, *Loaded.Code).moveInto(Loaded.Program))
     return Err;

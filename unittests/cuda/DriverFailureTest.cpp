@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "CudaTest.h"
+#include "support/Images.h"
 
 #include <atomic>
 #include <thread>
@@ -24,6 +25,42 @@ TEST_F(DriverFailures, OutOfMemoryIsExplainedAndPasses) {
   expectWorking();
   ASSERT_OK(olMemFree(Context, Hog));
   EXPECT_OK(tryAllocate(OL_ALLOC_TYPE_DEVICE, 100 * MiB, &Memory));
+}
+
+TEST_F(DriverFailures, RefusedCubinGivesWayToItsPtx) {
+  const std::string Image = readImage("Basic.bin");
+  const FailingCalls TooOld("cuModuleLoadDataEx", CUDA_ERROR_INVALID_IMAGE, 0,
+                            1);
+  ol_program_handle_t Program = load(Image);
+  const std::string_view Loaded(
+      ask<const char *>(olGetProgramInfo, Program, OL_PROGRAM_INFO_IMAGE_BASE),
+      ask<size_t>(olGetProgramInfo, Program, OL_PROGRAM_INFO_IMAGE_SIZE));
+  EXPECT_FALSE(Loaded.starts_with("\177ELF"));
+  uint32_t *Word = shared();
+  ASSERT_OK(launch(nullptr, symbol(Program, "storeValue"), OneItem, Word, 7));
+  EXPECT_EQ(*Word, 7U);
+}
+
+TEST_F(DriverFailures, RefusalOfEveryImageIsToldAndOtherErrorsTryNoSecond) {
+  const std::string Image = readImage("Basic.bin");
+  ol_program_handle_t Program = nullptr;
+  const auto LoadsWith = [&](CUresult Result,
+                             const std::function<void()> &Body) {
+    const FailingCalls Failing("cuModuleLoadDataEx", Result);
+    return driverCallsIn(Body, "cuModuleLoadDataEx");
+  };
+  EXPECT_EQ(LoadsWith(CUDA_ERROR_NO_BINARY_FOR_GPU,
+                      [&] {
+                        EXPECT_FAILS(tryLoad(Image, &Program), INVALID_BINARY,
+                                     "CUDA_ERROR_NO_BINARY_FOR_GPU");
+                      }),
+            2U);
+  EXPECT_EQ(LoadsWith(CUDA_ERROR_OUT_OF_MEMORY,
+                      [&] {
+                        EXPECT_FAILS(tryLoad(Image, &Program),
+                                     OUT_OF_RESOURCES);
+                      }),
+            1U);
 }
 
 TEST_F(DriverFailures, OutOfMemoryTrimsTheCacheAndTriesAgain) {

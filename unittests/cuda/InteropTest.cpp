@@ -217,6 +217,30 @@ TEST_F(Interop, CallsDuringTheCallersCaptureSpoilNothing) {
   ASSERT_CU(CUDA(cuStreamDestroy)(Stream));
 }
 
+TEST_F(Interop, HeldWorkThatEndsDuringTheCallersCaptureSpoilsNothing) {
+  CUstream Stream = nullptr;
+  ASSERT_CU(CUDA(cuStreamCreate)(&Stream, CU_STREAM_NON_BLOCKING));
+  uint32_t *Words = allocate(MiB);
+  std::vector<uint32_t> Pageable(MiB);
+  ASSERT_OK(fill(Queue, Words, 3, MiB));
+  read(Words, MiB);
+  std::promise<void> Called;
+  BusyKernel Busy(*this, Queue);
+  ASSERT_OK(download(Queue, Pageable.data(), Words, 4 * MiB));
+  onHost(Queue, [&] { Called.set_value(); });
+
+  ASSERT_CU(CUDA(cuStreamBeginCapture)(Stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  Busy.open();
+  // So it is the library's own threads that ask the driver.
+  Called.get_future().wait();
+  CUgraph Graph = nullptr;
+  ASSERT_CU(CUDA(cuStreamEndCapture)(Stream, &Graph));
+  ASSERT_OK(olSyncQueue(Queue));
+  EXPECT_TRUE(Pageable == sequence(MiB, 3, 0));
+  ASSERT_CU(CUDA(cuGraphDestroy)(Graph));
+  ASSERT_CU(CUDA(cuStreamDestroy)(Stream));
+}
+
 TEST_F(Interop, TheCallersStreamsCanBeWrappedAndOutliveTheQueue) {
   CUstream Own = nullptr;
   ASSERT_CU(CUDA(cuStreamCreate)(&Own, CU_STREAM_NON_BLOCKING));

@@ -45,16 +45,16 @@ void readAsCUDA(StringRef Bytes) {
   if (!CUDAImage::recognizes(Bytes))
     return;
   Image Keeper;
-  Expected<CUDAImage> Image = CUDAImage::read(
-      llvm::cantFail(Keeper.keepCopy(Bytes)), {ImageFamily::NVIDIA, "sm_90"});
-  if (!Image) {
-    Error Err = Image.takeError();
+  auto Best = CUDAImage::readSuitable(llvm::cantFail(Keeper.keepCopy(Bytes)),
+                                      {ImageFamily::NVIDIA, "sm_90"});
+  if (!Best) {
+    Error Err = Best.takeError();
     checkRefusal(Err);
     return llvm::consumeError(std::move(Err));
   }
-  for (const auto &[Name, Kernel] : Image->KernelsByName)
+  for (const auto &[Name, Kernel] : Best->front().KernelsByName)
     checkLayout(Kernel.Info);
-  for (const auto &[Name, Variable] : Image->VariablesByName)
+  for (const auto &[Name, Variable] : Best->front().VariablesByName)
     if (Variable.InitialValue && Variable.Size.value_or(0) > 0) {
       // The sanitizer checks both ends.
       const auto *Value =

@@ -45,8 +45,9 @@ protected:
     std::unique_ptr<GenericMarkerTy> Passed;
   };
 
-  const std::unique_ptr<offload::Image> PlainCode =
-      take(chooseImage(test::readImage("HostPlain.so"), {}, "the host"));
+  const std::unique_ptr<offload::Image> PlainCode = std::move(
+      take(suitableImages(test::readImage("HostPlain.so"), {}, "the host"))
+          .front());
   const std::unique_ptr<GenericProgramTy> Plain =
       take(Device->loadProgram(Context, *PlainCode));
 };

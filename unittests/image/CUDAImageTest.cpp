@@ -12,8 +12,11 @@ namespace ELF = llvm::ELF;
 using Layout = std::vector<std::pair<uint32_t, uint32_t>>;
 
 Expected<CUDAImage> readOn(StringRef Bytes, unsigned Capability) {
-  return CUDAImage::read(
+  auto Best = CUDAImage::readSuitable(
       Bytes, {ImageFamily::NVIDIA, "sm_" + std::to_string(Capability)});
+  if (!Best)
+    return Best.takeError();
+  return std::move(Best->front());
 }
 
 Error readOnSm90(StringRef Bytes) { return readOn(Bytes, 90).takeError(); }
@@ -133,7 +136,8 @@ std::string parameterOf(uint16_t Ordinal, uint16_t Offset, uint32_t Size) {
 
 /// A cubin whose only kernel, `k`, has these attributes.
 std::string cubinOf(const std::string &Attributes, uint32_t Flags = 90,
-                    uint8_t Flavour = ELF::ELFABIVERSION_CUDA_V1) {
+                    uint8_t Flavour = ELF::ELFABIVERSION_CUDA_V1,
+                    const std::string &Compatibility = "") {
   std::string Bytes(sizeof(ELF::Elf64_Ehdr), '\0');
   std::string Sections(sizeof(ELF::Elf64_Shdr), '\0');
   const auto Add = [&](const std::string &Contents, ELF::Elf64_Shdr Section) {
@@ -148,10 +152,11 @@ std::string cubinOf(const std::string &Attributes, uint32_t Flags = 90,
                                      ELF::STB_GLOBAL << 4 | ELF::STT_FUNC,
                                  .st_other = 0x10,
                                  .st_shndx = 2};
-  Add({"\0.nv.info.k\0", 12}, {.sh_type = ELF::SHT_STRTAB});
+  Add({"\0.nv.info.k\0.nv.compat\0", 23}, {.sh_type = ELF::SHT_STRTAB});
   Add(Attributes, {.sh_name = 1, .sh_type = ELF::SHT_LOPROC});
   Add(bytesOf(ELF::Elf64_Sym{}) + bytesOf(Kernel),
       {.sh_type = ELF::SHT_SYMTAB, .sh_link = 1, .sh_entsize = sizeof(Kernel)});
+  Add(Compatibility, {.sh_name = 12, .sh_type = ELF::SHT_LOPROC});
   const ELF::Elf64_Ehdr Header = {.e_ident = {0x7f, 'E', 'L', 'F',
                                               ELF::ELFCLASS64, ELF::ELFDATA2LSB,
                                               1, 0, Flavour},
@@ -159,7 +164,7 @@ std::string cubinOf(const std::string &Attributes, uint32_t Flags = 90,
                                   .e_shoff = Bytes.size(),
                                   .e_flags = Flags,
                                   .e_shentsize = sizeof(ELF::Elf64_Shdr),
-                                  .e_shnum = 4,
+                                  .e_shnum = 5,
                                   .e_shstrndx = 1};
   return patched(Bytes, 0, Header) + Sections;
 }
@@ -190,6 +195,20 @@ TEST(Cubins, OfBothFlavoursRunWithinTheirMajorVersion) {
   const std::string OneGpu = cubinOf("", 90 | ELF::EF_CUDA_ACCELERATORS_V1);
   EXPECT_TRUE(Runs(OneGpu, 90));
   EXPECT_FALSE(Runs(OneGpu, 91));
+}
+
+/// As nvcc 13 writes one.
+std::string newCubinOf(unsigned Target, bool IsForOneGPU) {
+  return cubinOf(
+      "", Target << 8, ELF::ELFABIVERSION_CUDA_V2,
+      bytesOf(std::array<uint8_t, 8>{2, 2, 1, 0, 2, 9, IsForOneGPU, 0}));
+}
+
+TEST(Cubins, ForOneGpuAreNamedSoAndRunOnNoOther) {
+  EXPECT_EQ(valueOf(readOn(newCubinOf(100, true), 100)).Target, "sm_100a");
+  EXPECT_EQ(valueOf(readOn(newCubinOf(100, false), 103)).Target, "sm_100");
+  EXPECT_TRUE(failsWith(readOn(newCubinOf(100, true), 103).takeError(),
+                        OL_ERRC_INVALID_BINARY, "sm_100a"));
 }
 
 TEST(Cubins, SurviveAnyCutOrDamagedByte) {
@@ -226,10 +245,30 @@ TEST(Fatbins, GiveTheBestEntryThatCanBeRead) {
       entryOf(EntryKind::Text, 80, ptxOf("")) +
       entryOf(EntryKind::Machine, 100, cubinOf("", 100));
   EXPECT_EQ(RankOf(Fallbacks + entryOf(EntryKind::Machine, 90, cubinOf(""))),
-            rankOf(true, 90));
+            rankOf(true, 90, false));
   EXPECT_EQ(RankOf(Fallbacks + entryOf(EntryKind::Machine, 90, "junk")),
-            rankOf(false, 80));
+            rankOf(false, 80, false));
   EXPECT_TRUE(isRefused(fatbinOf(""), "no cubin or PTX"));
+}
+
+TEST(Fatbins, PreferCodeForOneGpuOnThatGpuAlone) {
+  constexpr uint64_t OneGPU = 0x100000;
+  const auto TargetsOn = [](const std::string &Entries, const char *GPU) {
+    const std::string Bytes = fatbinOf(Entries);
+    std::string Names;
+    for (const CUDAImage &Each : valueOf(CUDAImage::readSuitable(
+             Bytes, {ImageFamily::NVIDIA, GPU}, SIZE_MAX)))
+      Names += Each.Target + " ";
+    return Names;
+  };
+  const std::string Text = entryOf(EntryKind::Text, 100, ptxOf("", "100")),
+                    General = entryOf(EntryKind::Machine, 100,
+                                      newCubinOf(100, false)),
+                    Special = entryOf(EntryKind::Machine, 100,
+                                      newCubinOf(100, true), OneGPU);
+  EXPECT_EQ(TargetsOn(Text + General + Special, "sm_100"),
+            "sm_100a sm_100 compute_100 ");
+  EXPECT_EQ(TargetsOn(Special + Text, "sm_103"), "compute_100 ");
 }
 
 TEST(Fatbins, ThatDoNotDecompressAreRefused) {

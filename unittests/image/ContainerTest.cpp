@@ -127,10 +127,15 @@ TEST(Containers, OfVersion2GiveTheImageThatSuits) {
   };
   const std::string Bytes =
       recordOfVersion2({PtxFor("sm_70"), PtxFor("sm_100"), PtxFor("sm_80")});
-  EXPECT_EQ(
-      valueOf(chooseImage(Bytes, {ImageFamily::NVIDIA, "sm_90"}, "the GPU"))
-          ->Target,
-      "compute_80");
+  const auto TargetsOfBest = [&](size_t Most) {
+    std::string Names;
+    for (const auto &Each : valueOf(suitableImages(
+             Bytes, {ImageFamily::NVIDIA, "sm_90"}, "the GPU", Most)))
+      Names += Each->Target + " ";
+    return Names;
+  };
+  EXPECT_EQ(TargetsOfBest(1), "compute_80 ");
+  EXPECT_EQ(TargetsOfBest(3), "compute_80 compute_70 ");
   EXPECT_EQ(valueOf(readImages(Bytes)).size(), 3U);
   EXPECT_FALSE(holdsImageFor(Bytes, ImageFamily::AMD));
 }
