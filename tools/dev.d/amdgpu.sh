@@ -54,3 +54,17 @@ use_amdgpu() {
     say "no ROCr could be found or fetched; set ROCM_PATH to build the AMDGPU backend"
   fi
 }
+
+unpack_rocr_7() {
+  printf 'Package: libhsa-runtime64-1\nPin: version 7.*\nPin-Priority: 990\n' >preferences
+  unpack_with_libraries "$1" libhsa-runtime64-1 &&
+    dpkg --compare-versions "$(dpkg-deb --field cache/archives/libhsa-runtime64-1_*.deb Version)" ge 7
+}
+
+use_rocr_7() {
+  if fetch_from_debian "ROCr 7" "$rocr_cache/7" unpack_rocr_7 experimental testing stable; then
+    options+=("-DOFFLOAD_ROCR_7=$rocr_cache/7")
+  else
+    say "ROCr 7 could not be fetched, so the tests on it are left out"
+  fi
+}

@@ -5,11 +5,14 @@
 #include <filesystem>
 #include <fstream>
 #include <sstream>
+#include <sys/auxv.h>
 
 namespace offload::test {
 
 std::string programPath() {
-  return std::filesystem::read_symlink("/proc/self/exe");
+  // /proc/self/exe would name the loader that a launcher has started it with.
+  static const std::string Path = std::filesystem::canonical(reinterpret_cast<const char *>(getauxval(AT_EXECFN)));
+  return Path;
 }
 
 std::string programFolder() {

@@ -81,6 +81,8 @@ ProcessResult runProgram(std::vector<std::string> Command, Environment Extra) {
 
 ProcessResult runSelf(std::vector<std::string> Arguments, Environment Extra) {
   Arguments.insert(Arguments.begin(), programPath());
+  if (const char *Launcher = std::getenv("OFFLOAD_TEST_LAUNCHER"))
+    Arguments.insert(Arguments.begin(), Launcher);
   return runProgram(std::move(Arguments), std::move(Extra));
 }
 
