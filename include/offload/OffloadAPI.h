@@ -637,7 +637,8 @@ OL_APIEXPORT ol_result_t OL_APICALL olMemUnregister(
 /// Says whether the device's kernels can use the range: it lies in one
 /// allocation (host, managed or the device's own), variable or registered
 /// range, or in such memory of the driver's. With a null `Context`, any
-/// context's counts.
+/// context's counts. On a GPU that reaches all of the host's memory, so does
+/// any range that is none of these.
 /// \optional Context
 /// \error INVALID_DEVICE The device is not in the context.
 OL_APIEXPORT ol_result_t OL_APICALL

@@ -58,7 +58,9 @@ struct Wait {
 
 /// It is never held, since the batch may change afterwards.
 struct RunBatch {
+  /// Null if the driver is to get the nodes, which form a chain.
   GenericBatchTy *Batch;
+  ArrayRef<BatchNodeTy> Nodes;
   ArrayRef<KernelName> Kernels;
 };
 
@@ -97,7 +99,7 @@ inline WaitTy lower(const Wait &Work, const Device &) {
   return {Work.Awaited->Mark->Native.get()};
 }
 inline RunBatchTy lower(const RunBatch &Work, const Device &) {
-  return {Work.Batch};
+  return {Work.Batch, Work.Nodes};
 }
 
 template <typename Kind>

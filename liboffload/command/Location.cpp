@@ -69,7 +69,7 @@ OFFLOAD_HOT Expected<Location> Locator::locate(const MemoryArgument &Given,
     return Found;
   if (Error Err = ask(Found, *Given.Claimed, Extent))
     return Err;
-  if (Found.Where == Pageable)
+  if (Found.Where == Pageable && !Given.Claimed->Info.HasHostsMemory)
     return makeError(OL_ERRC_INVALID_ARGUMENT,
                      "the {0}'s {1} bytes at {2} are not memory that {3} can "
                      "reach",
@@ -81,12 +81,13 @@ OFFLOAD_HOT Expected<Location> Locator::locate(const MemoryArgument &Given,
 bool Locator::isForeign(const char *Address, Device &Dev) {
   // It may point just behind a block.
   if (Addresses.find(Address) || Addresses.find(Address - 1) ||
-      registrationsOf(Dev.Plugin).find(Address, 1).Any ||
+      registrationsOf(Dev.Plugin).find(Address, 1, Dev).Mapped ||
       Programs.findVariable(Address))
     return false;
   const auto Known =
       llvm::expectedToStdOptional(Dev.Native->locate(Address, 1));
-  return !Known || Known->Kind != ForeignMemoryTy::Pageable;
+  return !Known || registrationsOf(Dev.Plugin).find(Address, 1, Dev).Any ||
+         Known->Kind != ForeignMemoryTy::Pageable;
 }
 
 Error Locator::ask(Location &Range, Device &Dev, const ExtentTy &Extent) {
@@ -95,7 +96,7 @@ Error Locator::ask(Location &Range, Device &Dev, const ExtentTy &Extent) {
     return Error::success();
   const size_t Size = Extent.span(Range.Pitches);
   const Registrations::Overlap Known =
-      registrationsOf(Dev.Plugin).find(Range.Address, Size);
+      registrationsOf(Dev.Plugin).find(Range.Address, Size, Dev);
   if (Dev.Info.SharesHostMemory) {
     Range.Where = Known.Any || Programs.findVariable(Range.Address)
                       ? Kind::Pinned
@@ -137,16 +138,17 @@ Expected<bool> Locator::isAccessible(const void *Address, size_t Size,
   if (Size > UINTPTR_MAX - uintptr_t(Address))
     return false;
   if (Registrations::Overlap Known =
-          registrationsOf(Dev.Plugin).find(Address, Size);
+          registrationsOf(Dev.Plugin).find(Address, Size, Dev);
       Known.Any)
-    return Known.Mapped == Address;
+    return Known.Mapped == Address || Dev.Info.ReachesPageableMemory;
   Expected<ForeignMemoryTy> Foreign =
       Dev.failDeviceIfFatal(Dev.Native->locate(Address, Size));
   if (!Foreign)
     return Foreign.takeError();
-  return Foreign->Kind != ForeignMemoryTy::Pageable && Foreign->IsOwn &&
-         (!Within || !Foreign->Context ||
-          Foreign->Context == Within->Native.get());
+  if (Foreign->Kind == ForeignMemoryTy::Pageable)
+    return Dev.Info.ReachesPageableMemory;
+  return Foreign->IsOwn && (!Within || !Foreign->Context ||
+                            Foreign->Context == Within->Native.get());
 }
 
 } // namespace offload

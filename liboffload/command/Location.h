@@ -77,7 +77,8 @@ public:
                             const char *Role);
   /// Settles an Unasked kind, as \p Dev sees it.
   Error ask(Location &Range, Device &Dev, const ExtentTy &Extent);
-  /// Whether the device's driver knows the address, and we do not.
+  /// Whether the device's driver knows the address and we do not, or it is
+  /// registered for other devices alone.
   bool isForeign(const char *Address, Device &Dev);
   /// Whether the device's kernels can use the range. A null context is any.
   Expected<bool> isAccessible(const void *Address, size_t Size, Device &Dev,

@@ -90,7 +90,7 @@ OFFLOAD_HOT Error fitTo(const Timeline &Q, Locator &Memory, Copy &Work) {
       To.Where == Kind::Device && To.Dev == &Dev &&
       From.Where <= Kind::Pageable &&
       !Memory.registrationsOf(Dev.Plugin)
-           .find(From.Address, Extent.Width)
+           .find(From.Address, Extent.Width, Dev)
            .Any) {
     Way = Copy::Path::Inline;
     return Error::success();
@@ -130,7 +130,8 @@ OFFLOAD_HOT Error fitTo(const Timeline &Q, Locator &Memory, Fill &Work) {
                      "{0} is memory of another context, which the queues of "
                      "{1} cannot fill",
                      Address, Dev.Label);
-  if (!To.isNativeTo(Dev, Q.Ctx.get()))
+  if (!To.isNativeTo(Dev, Q.Ctx.get()) &&
+      !(To.isCallers() && Dev.Info.HasHostsMemory))
     return makeError(OL_ERRC_INVALID_ARGUMENT,
                      "{0} is not memory that {1} can reach", Address,
                      Dev.Label);

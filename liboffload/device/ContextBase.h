@@ -40,7 +40,7 @@ public:
   /// For good, since others can now wait for its work through the driver.
   void stopBatching() {
     MayBatch = false;
-    if (Plugin.Info.KeepsBatches && !HasSentAll) {
+    if (Plugin.Info.Batching != BatchKind::None && !HasSentAll) {
       sendCollectedWork();
       HasSentAll = true;
     }

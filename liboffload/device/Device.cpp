@@ -60,7 +60,7 @@ Ref<Failure> Device::failureOf(Error Err,
 
 void Device::sendCollectedWork() {
   for (const Ref<ContextBase> &Ctx : Env.contexts())
-    if (&Ctx->Plugin == &Plugin && Plugin.Info.KeepsBatches)
+    if (&Ctx->Plugin == &Plugin && Plugin.Info.Batching != BatchKind::None)
       Ctx->sendCollectedWork();
 }
 

@@ -162,12 +162,17 @@ bool Graph::stopRecording() {
 
 Error Graph::buildBatch() {
   Device &Dev = Branches.front().Dev;
+  const BatchKind Batching = Dev.Plugin.Info.Batching;
+  auto Suits = [&](const Node &Any) {
+    return Any.Does->SuitsBatch && &Branches[Any.Branch].Dev == &Dev &&
+           (Batching == BatchKind::Kept || Any.Branch == Nodes.front().Branch);
+  };
+  if (Batching == BatchKind::None || Nodes.empty() ||
+      !llvm::all_of(Nodes, Suits))
+    return Error::success();
   Dev.sendCollectedWork();
-  std::vector<BatchNodeTy> Lowered;
   llvm::DenseSet<const std::string *> Seen;
   for (const Node &Next : Nodes) {
-    if (!Next.Does->SuitsBatch || &Branches[Next.Branch].Dev != &Dev)
-      return Error::success();
     std::visit(
         [&]<typename Kind>(const Kind &Work) {
           if constexpr (DeviceWork<Kind>)
@@ -178,9 +183,10 @@ Error Graph::buildBatch() {
         Name && Seen.insert(Name.get()).second)
       DistinctKernels.push_back(Name);
   }
-  return Nodes.empty()
-             ? Error::success()
-             : Dev.Native->createBatch(*Ctx->Native, Lowered).moveInto(Batch);
+  Error Err = Dev.Native->createBatch(*Ctx->Native, Lowered).moveInto(Batch);
+  if (!Batch && Batching == BatchKind::Kept)
+    Lowered = {};
+  return Err;
 }
 
 Error Graph::end() {
@@ -221,6 +227,9 @@ Error Graph::setArguments(size_t LaunchIndex, size_t NumArgs, void *const *Args,
     if (Error Err = Batch->update({{Launches[LaunchIndex], New.Details}}))
       return Kernel->Dev.failDeviceIfFatal(std::move(Err));
   Changed.emplace(std::move(*Stored));
+  if (!Lowered.empty())
+    Lowered[Launches[LaunchIndex]].Work =
+        std::get<Launch>(*Changed->Work).Details;
   return Error::success();
 }
 

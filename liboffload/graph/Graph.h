@@ -98,6 +98,8 @@ private:
   std::vector<KernelName> DistinctKernels;
   /// BlockWatches::numFrees when its memory was last found whole.
   std::optional<uint64_t> FreesChecked;
+  /// The nodes as the driver takes them in one call; empty if it does not.
+  std::vector<BatchNodeTy> Lowered;
   /// Last, so that it goes before the programs do.
   std::unique_ptr<GenericBatchTy> Batch;
 };

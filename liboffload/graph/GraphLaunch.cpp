@@ -43,9 +43,9 @@ Error Graph::launch(Queue &Q) {
   if (Error Err = checkMemory())
     return Err;
   // A trace shows each node.
-  if (Batch && !Q.Intercepted.Tracer)
-    if (Expected<bool> Issued =
-            Q.issueUnlessHolding(RunBatch{Batch.get(), DistinctKernels});
+  if (!Lowered.empty() && !Q.Intercepted.Tracer)
+    if (Expected<bool> Issued = Q.issueUnlessHolding(
+            RunBatch{Batch.get(), Lowered, DistinctKernels});
         !Issued || *Issued)
       return Issued.takeError();
   return replay(Q);

@@ -15,21 +15,22 @@ Registrations::firstOverlapping(uintptr_t Start, size_t Size) {
                                                               : Ranges.end();
 }
 
-Registrations::Overlap Registrations::findOverlap(uintptr_t Start,
-                                                  size_t Size) {
+Registrations::Overlap Registrations::findOverlap(uintptr_t Start, size_t Size,
+                                                  const Device *User) {
   std::lock_guard Guard(MapLock);
   auto Found = firstOverlapping(Start, Size);
   if (Found == Ranges.end())
     return {};
   size_t Offset = Start - Found->first;
-  if (Start < Found->first || Size > Found->second.Size - Offset)
+  if (Start < Found->first || Size > Found->second.Size - Offset ||
+      (User && !Found->second.isPinnedFor(*User)))
     return {true};
   return {true, reinterpret_cast<void *>(Found->second.Mapped + Offset)};
 }
 
 Expected<std::optional<Registrations::Range>>
 Registrations::pinNew(Device &Dev, void *Address, size_t Size, bool Pin) {
-  Range AlreadyPinned = {Size, uintptr_t(Address), nullptr};
+  Range AlreadyPinned = {Size, uintptr_t(Address), {}};
   if (std::optional<Block> Ours = Addresses.find(Address)) {
     const Device &Holder = Ours->Pool->Dev;
     if (!Ours->holds(Address, Size))
@@ -56,7 +57,19 @@ Registrations::pinNew(Device &Dev, void *Address, size_t Size, bool Pin) {
       Dev.failDeviceIfFatal(Dev.Native->pin(Address, Size));
   if (!Mapped)
     return Mapped.takeError();
-  return Range{Size, uintptr_t(*Mapped), &Dev};
+  return Range{Size, uintptr_t(*Mapped), {&Dev}};
+}
+
+/// Such devices all see it at the host's address.
+Error Registrations::pinForAnother(Device &Dev, uintptr_t Start, Range &Known) {
+  if (Error Err =
+          Dev.failDeviceIfFatal(
+                 Dev.Native->pin(reinterpret_cast<void *>(Start), Known.Size))
+              .takeError())
+    return Err;
+  std::lock_guard Guard(MapLock);
+  Known.PinnedBy.push_back(&Dev);
+  return Error::success();
 }
 
 Expected<void *> Registrations::add(Device &Dev, void *Address, size_t Size,
@@ -66,23 +79,31 @@ Expected<void *> Registrations::add(Device &Dev, void *Address, size_t Size,
     return makeError(OL_ERRC_INVALID_SIZE,
                      "{0} bytes at {1} run past the end of the address space",
                      Size, Address);
+  auto InContext = [&](Error Err) {
+    return withContext(std::move(Err), "registering {0} bytes at {1} with {2}",
+                       Size, Address, Dev.Label);
+  };
   std::lock_guard ChangeGuard(ChangeLock);
-  if (Overlap Known = findOverlap(Start, Size); Known.Any) {
+  if (Overlap Known = findOverlap(Start, Size, nullptr); Known.Any) {
     auto &[KnownStart, KnownRange] = *firstOverlapping(Start, Size);
     if (!Known.Mapped)
       return makeError(OL_ERRC_INVALID_ARGUMENT,
                        "the {0} bytes at {1} partly overlap the {2} bytes that "
                        "are registered at {3:x}",
                        Size, Address, KnownRange.Size, KnownStart);
+    if (!KnownRange.isPinnedFor(Dev)) {
+      if (!Pin)
+        return nullptr;
+      if (Error Err = pinForAnother(Dev, KnownStart, KnownRange))
+        return InContext(std::move(Err));
+    }
     ++KnownRange.Counts[&Dev];
     return Known.Mapped;
   }
 
   Expected<std::optional<Range>> Added = pinNew(Dev, Address, Size, Pin);
   if (!Added)
-    return withContext(Added.takeError(),
-                       "registering {0} bytes at {1} with {2}", Size, Address,
-                       Dev.Label);
+    return InContext(Added.takeError());
   if (!*Added)
     return nullptr;
   (*Added)->Counts[&Dev] = 1;
@@ -116,27 +137,29 @@ Error Registrations::remove(Device &Dev, void *Address, bool MustExist) {
     Counts.erase(&Dev);
   if (!Counts.empty())
     return Error::success();
-  if (Found->second.PinnedBy && !Dev.Info.SharesHostMemory)
+  if (!Found->second.PinnedBy.empty() && !Dev.Info.SharesHostMemory)
     Dev.waitForIssuedWork(/*OnWholePlatform=*/true);
   return erase(Found);
 }
 
 Error Registrations::erase(RangeMap::iterator Erased) {
   void *Address = reinterpret_cast<void *>(Erased->first);
-  Device *PinnedBy = Erased->second.PinnedBy;
+  const auto PinnedBy = Erased->second.PinnedBy;
   {
     std::lock_guard Guard(MapLock);
     Ranges.erase(Erased);
     NumRanges = Ranges.size();
   }
-  if (!PinnedBy)
-    return Error::success();
-  Error Err = PinnedBy->failDeviceIfFatal(PinnedBy->Native->unpin(Address));
-  if (!PinnedBy->Fault.get())
-    return withContext(std::move(Err), "unpinning {0}", Address);
-  // Letting go of things still works after a failure.
-  llvm::consumeError(std::move(Err));
-  return Error::success();
+  Error First = Error::success();
+  for (Device *Dev : PinnedBy) {
+    Error Err = Dev->failDeviceIfFatal(Dev->Native->unpin(Address));
+    // Letting go of things still works after a failure.
+    if (Dev->Fault.get())
+      llvm::consumeError(std::move(Err));
+    else
+      keepFirst(First, withContext(std::move(Err), "unpinning {0}", Address));
+  }
+  return First;
 }
 
 Error Registrations::removeAll() {

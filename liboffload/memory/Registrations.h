@@ -13,7 +13,8 @@
 
 namespace offload {
 
-/// A range is pinned once for the whole platform, and counted for each device.
+/// A range is pinned once for the whole platform, unless its devices pin only
+/// for themselves, and counted for each device.
 class Registrations {
 public:
   explicit Registrations(const AddressMap &Addresses) : Addresses(Addresses) {}
@@ -21,7 +22,7 @@ public:
   struct Overlap {
     /// Some of the range is registered.
     bool Any = false;
-    /// Where devices see it, if one registration holds all of it.
+    /// Where the device sees it, if one registration holds all of it.
     void *Mapped = nullptr;
   };
 
@@ -33,22 +34,29 @@ public:
   Error removeAll();
 
   bool empty() const { return NumRanges == 0; }
-  Overlap find(const void *Address, size_t Size) {
-    return empty() ? Overlap() : findOverlap(uintptr_t(Address), Size);
+  Overlap find(const void *Address, size_t Size, const Device &User) {
+    return empty() ? Overlap() : findOverlap(uintptr_t(Address), Size, &User);
   }
 
 private:
   struct Range {
+    bool isPinnedFor(const Device &User) const {
+      return PinnedBy.empty() || llvm::is_contained(PinnedBy, &User) ||
+             !(User.Info.PinsForItself || PinnedBy.front()->Info.PinsForItself);
+    }
+
     size_t Size;
     uintptr_t Mapped;
-    /// Null if the driver had it pinned already.
-    Device *PinnedBy;
+    /// Empty if the driver had it pinned already.
+    llvm::SmallVector<Device *, 1> PinnedBy;
     llvm::SmallDenseMap<Device *, uint64_t, 2> Counts{};
   };
   using RangeMap = std::map<uintptr_t, Range>;
 
   RangeMap::iterator firstOverlapping(uintptr_t Start, size_t Size);
-  Overlap findOverlap(uintptr_t Start, size_t Size);
+  /// A null \p User is whichever device has pinned it.
+  Overlap findOverlap(uintptr_t Start, size_t Size, const Device *User);
+  Error pinForAnother(Device &Dev, uintptr_t Start, Range &Known);
   Expected<std::optional<Range>> pinNew(Device &Dev, void *Address, size_t Size,
                                         bool Pin);
   Error erase(RangeMap::iterator Erased);

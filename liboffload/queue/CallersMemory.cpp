@@ -25,6 +25,17 @@ bool suitsDriver(const Copy &Work) {
          Work.Extent.isOneRow() && !Far.PartlyRegistered && !Far.Scope;
 }
 
+/// For a device that has the host's memory. Staging still spares the caller of
+/// a small upload a wait, unless queued work is to write its source.
+bool needsNoStaging(const Copy &Work, PendingWrites &Writes) {
+  if (Work.Way == Copy::Path::Download)
+    return Work.To.isCallers();
+  return Work.Way == Copy::Path::Upload && Work.From.isCallers() &&
+         (Work.Extent.bytes() > SmallSource ||
+          Writes.coverageOf(Work.From, Work.Extent) !=
+              PendingWrites::Coverage::None);
+}
+
 } // namespace
 
 /// A kernel on the host can write any memory that its arguments lead to.
@@ -38,6 +49,8 @@ void Queue::noteHostKernel(const Launch &Work) {
 
 Error Queue::enqueueWithCallersMemory(Copy Work) {
   using Path = Copy::Path;
+  if (Dev.Info.HasHostsMemory && needsNoStaging(Work, Services.Writes))
+    Work.Way = Path::Driver;
   // A held step would let native work overtake the copy.
   if (Counts.isExposed() && suitsDriver(Work))
     if (Expected<bool> Issued =

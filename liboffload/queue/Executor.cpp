@@ -6,6 +6,8 @@
 #include "common/TransferPlans.h"
 #include "device/ErrorStore.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+
 namespace offload {
 namespace {
 
@@ -44,9 +46,15 @@ bool Executor::suitsBatch(const Launch &Work) {
     IsForeign = IsForeign || ((IsSure || isLikelyAddress(Address)) &&
                               Services.Memory.isForeign(Address, Q.Dev));
   });
-  if (LLVM_UNLIKELY(IsForeign))
+  // Such a driver moves managed memory when it gets a kernel, and would lose
+  // what the caller writes meanwhile.
+  const bool MovesMemory = Q.Dev.Info.MovesManagedMemoryWhole &&
+                           Q.Ctx->Native->uses(OL_ALLOC_TYPE_MANAGED);
+  if (LLVM_UNLIKELY(IsForeign || MovesMemory)) {
     Q.Ctx->MayBatch = false;
-  return !IsForeign && Batch::canHold(Work.Details);
+    return false;
+  }
+  return Batch::canHold(Work.Details);
 }
 
 template <typename CommandT>
@@ -93,11 +101,13 @@ OFFLOAD_HOT Error Executor::issue(const Wait &Work) {
 }
 
 Error Executor::issue(const RunBatch &Work) {
-  if (Error Err = Q.Driver.submit(lower(Work, Q.Dev)))
-    return Err;
+  // First, since a part of a chain may be taken.
   for (const KernelName &Name : Work.Kernels)
     Q.Driver.noteLaunch(Name);
-  return Error::success();
+  if (Work.Batch)
+    return Q.Driver.submit(lower(Work, Q.Dev));
+  return Q.Driver.Batches.send(
+      llvm::map_to_vector<128>(Work.Nodes, std::mem_fn(&BatchNodeTy::Work)));
 }
 
 Expected<bool> Executor::run(const Command &Held) {

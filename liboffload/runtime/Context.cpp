@@ -16,7 +16,7 @@ Context::Context(SharedParts &Shared, ArrayRef<Device *> Devices,
       Queues(*this, Busy, Memory, Shared.Services) {
   // A timeline shows each kernel, and the BatchWatcher needs a core of its own.
   const Settings &Config = Shared.Env.Config;
-  MayBatch = Plugin.Info.KeepsBatches && !Shared.Trace &&
+  MayBatch = Plugin.Info.Batching != BatchKind::None && !Shared.Trace &&
              (Config.Batching == BatchingMode::Eager ||
               (Config.Batching == BatchingMode::On && usableCores() > 1));
   for (Device *Dev : Devices)

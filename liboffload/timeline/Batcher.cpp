@@ -64,7 +64,7 @@ bool Batcher::driverHasRoom() {
   if (!Probe && !llvm::errorToBool(Markers.take(Probe))) {
     LoadBeforeProbe = Load;
     HasAwaitedProbe = false;
-    if (llvm::errorToBool(submit(MarkTy{Probe->Native.get()})))
+    if (llvm::errorToBool(submit({MarkTy{Probe->Native.get()}})))
       Probe = nullptr;
   }
   return Load < MaxLoad;
@@ -141,8 +141,9 @@ Error Batcher::flush(Reason Why) {
 Error Batcher::sendPlainly(bool UsesEngines) {
   llvm::MutableArrayRef<CopyTy> Copies(LeadingCopies.data(),
                                        UsesEngines ? LeadingCopies.size() : 0);
+  llvm::SmallVector<DeviceCommand, 64> All;
   for (size_t Index = 0; Index < Collected.size(); ++Index) {
-    DeviceCommand Work = Collected[Index];
+    DeviceCommand &Work = All.emplace_back(Collected[Index]);
     if (const auto *Launch = std::get_if<LaunchTy>(&Work);
         Launch && !Copies.empty()) {
       CopyTy &Copy = Copies.consume_front();
@@ -150,10 +151,8 @@ Error Batcher::sendPlainly(bool UsesEngines) {
         Copy.From.Address = Launch->Args[1];
       Work = Copy;
     }
-    if (Error Err = submit(Work))
-      return Err;
   }
-  return Error::success();
+  return submit(All);
 }
 
 Error Batcher::sendCollected(Reason Why) {
@@ -163,20 +162,20 @@ Error Batcher::sendCollected(Reason Why) {
   const bool UsesEngines = !LeadingCopies.empty() && !isAloneOnDevice();
   std::optional<uint64_t> Wanted;
   Expected<bool> HasRun =
-      UsesEngines
+      UsesEngines || Dev.Plugin.Info.Batching != BatchKind::Kept
           ? false
           : Kept.run(Native, Collected, Wanted, [&](GenericBatchTy &Ready) {
               // CUDA takes a place for each mark, and for every four launches
               // that change shape.
               Load += Collected.size() - Collected.numLaunches() * 3 / 4;
-              return submit(RunBatchTy{&Ready, IsAwaited});
+              return submit({RunBatchTy{&Ready, {}, IsAwaited}});
             });
   if (!HasRun)
     return HasRun.takeError();
   if (Error Err = *HasRun ? Error::success() : sendPlainly(UsesEngines))
     return Err;
   for (const Ref<Marker> &Mark : LastMarks)
-    if (Error Err = submit(MarkTy{Mark->Native.get()}))
+    if (Error Err = submit({MarkTy{Mark->Native.get()}}))
       return Err;
   return Wanted && Why < Reason::Haste ? buildIfIdle(*Wanted)
                                        : Error::success();

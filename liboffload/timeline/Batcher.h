@@ -34,10 +34,11 @@ public:
   Batcher(const Progress &Counts, ContextBase &Ctx, Device &Dev,
           MarkerPool &Markers, KeptBatches &Kept, GenericQueueTy &Native)
       : Counts(Counts), Ctx(Ctx), Dev(Dev), Markers(Markers), Kept(Kept),
-        Native(Native) {}
+        Native(Native), MaxLoad(Dev.Info.QueueDepth * 5 / 8),
+        MaxLength(std::clamp<size_t>(Dev.Info.QueueDepth / 16, 4, 64)) {}
 
-  /// Sends the command, behind whatever is collected.
-  OFFLOAD_HOT Error send(const DeviceCommand &Work) {
+  /// Sends the commands, behind whatever is collected.
+  OFFLOAD_HOT Error send(ArrayRef<DeviceCommand> Work) {
     if (LLVM_UNLIKELY(!isEmpty()))
       if (Error Err = flush(Reason::Order))
         return Err;
@@ -93,21 +94,20 @@ public:
 
 private:
   static constexpr uint64_t None = UINT64_MAX;
-  /// CUDA's queue has about 1,000 places, and a batch takes up to 256.
-  static constexpr uint64_t MaxLoad = 640;
   /// An idle device gets work soon, and is then busy while a longer batch
   /// fills.
-  static constexpr size_t FirstLength = 8, MaxLength = 64;
+  static constexpr size_t FirstLength = 8;
 
-  OFFLOAD_HOT Error submit(const DeviceCommand &Work) {
+  OFFLOAD_HOT Error submit(ArrayRef<DeviceCommand> Work) {
     if (LLVM_UNLIKELY(Dev.IsBuilding))
       awaitBuild();
-    Load += loadOf(Work);
+    for (const DeviceCommand &Each : Work)
+      Load += loadOf(Each);
     return Native.submit(Work);
   }
   [[gnu::cold, gnu::noinline]] void awaitBuild();
   /// About how many places it takes in the driver's queue, at most.
-  OFFLOAD_HOT static uint64_t loadOf(const DeviceCommand &Work) {
+  OFFLOAD_HOT uint64_t loadOf(const DeviceCommand &Work) const {
     if (const auto *Copy = std::get_if<CopyTy>(&Work))
       return !Copy->Extent.isOneRow() ? MaxLoad
              : Copy->IsInline         ? 1 + Copy->Extent.Width / 1024
@@ -133,6 +133,9 @@ private:
   MarkerPool &Markers;
   KeptBatches &Kept;
   GenericQueueTy &Native;
+  /// A batch takes up to four places of the driver's queue for each launch.
+  const uint64_t MaxLoad;
+  const size_t MaxLength;
 
   std::atomic<uint64_t> FirstUnsent = None;
   std::atomic<bool> IsParked = false;

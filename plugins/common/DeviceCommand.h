@@ -42,8 +42,8 @@ struct MemoryEndTy {
   void *Address;
   /// Whose device or managed memory it is: a device of the queue's plugin, or
   /// null for host memory. That is pinned, unless the device shares the host's
-  /// memory, CopyTy says otherwise, or the queue's native handle was handed out
-  /// and the extent is one row.
+  /// memory or has it, CopyTy says otherwise, or the queue's native handle was
+  /// handed out and the extent is one row.
   GenericDeviceTy *Device;
   PitchesTy Pitches = {};
 };
@@ -92,9 +92,13 @@ struct WaitTy {
   GenericMarkerTy *Marker;
 };
 
+struct BatchNodeTy;
+
 /// The batch is of the queue's device and context.
 struct RunBatchTy {
   GenericBatchTy *Batch;
+  /// What it does now, unless batches are BatchKind::Kept.
+  ArrayRef<BatchNodeTy> Nodes = {};
   /// A hint that the queue is about to be drained.
   bool IsAwaited = false;
 };

@@ -54,6 +54,14 @@ struct DeviceInfoTy {
   uint64_t MaxAlignment = 0;
   /// Its memory is the host's, and its queues can use any host address.
   bool SharesHostMemory = false;
+  /// Its kernels can use any host address, though pages may have to move.
+  bool ReachesPageableMemory = false;
+  /// None has to, as on an APU. So its copies and fills take pageable memory.
+  bool HasHostsMemory = false;
+  /// What it pins is pageable to the plugin's other devices, until they pin it.
+  bool PinsForItself = false;
+  /// About how many commands a queue takes before a submission waits.
+  uint32_t QueueDepth = 1024;
   /// The most bytes of a CopyTy that IsInline.
   uint64_t MaxInlineUpload = 0;
   /// hasPendingWork costs less than recording a marker.

@@ -45,6 +45,24 @@ issueEach(QueueT &Queue, ArrayRef<DeviceCommand> Commands) {
   return issueAny(Queue, Commands);
 }
 
+/// The same, for a queue that gives each run of launches to \p IssueLaunches.
+template <typename QueueT>
+Error issueInRuns(
+    QueueT &Queue, ArrayRef<DeviceCommand> Commands,
+    llvm::function_ref<Error(ArrayRef<DeviceCommand>)> IssueLaunches) {
+  while (!Commands.empty()) {
+    const ArrayRef<DeviceCommand> Launches =
+        Commands.take_while([](const DeviceCommand &Work) {
+          return std::holds_alternative<LaunchTy>(Work);
+        });
+    if (Error Err = Launches.empty() ? issueAny(Queue, Commands.front())
+                                     : IssueLaunches(Launches))
+      return Err;
+    Commands = Commands.drop_front(std::max<size_t>(Launches.size(), 1));
+  }
+  return Error::success();
+}
+
 /// Runs a kernel of a life stage on one work-item, and waits for it.
 Error runAlone(GenericQueueTy &Queue, StringRef Name,
                Expected<std::unique_ptr<GenericKernelTy>> Kernel);

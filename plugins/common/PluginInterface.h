@@ -192,7 +192,8 @@ public:
                                     ol_alloc_type_t Kind, size_t Size) = 0;
   virtual Error release(GenericContextTy &Context, ol_alloc_type_t Kind,
                         void *Address, size_t Size) = 0;
-  /// Pins for every device of the plugin, and gives the address that they use.
+  /// Pins for every device of the plugin, unless DeviceInfoTy::PinsForItself is
+  /// set, and gives the address that they use.
   virtual Expected<void *> pin(void *Address, size_t Size) = 0;
   virtual Error unpin(void *Address) = 0;
   /// Needed unless DeviceInfoTy::SharesHostMemory is set.
@@ -209,6 +210,7 @@ public:
   virtual Expected<std::unique_ptr<GenericMarkerTy>>
   createMarker(GenericContextTy &Context, bool Timed) = 0;
   /// Gives null, as by default, to have the core submit the nodes each time.
+  /// Unless batches are BatchKind::Kept, each node follows the one before.
   virtual Expected<std::unique_ptr<GenericBatchTy>>
   createBatch(GenericContextTy &Context, ArrayRef<BatchNodeTy> Nodes);
   /// \p Code was chosen for DeviceInfoTy::Target, and outlives the program.
@@ -218,15 +220,22 @@ public:
   DeviceInfoTy Info;
 };
 
+/// What a plugin gains if the core collects a queue's launches.
+enum class BatchKind : uint8_t {
+  None,
+  /// Submitting many at once costs less than submitting each.
+  Submitted,
+  /// Updating and running a GenericBatchTy does.
+  Kept,
+};
+
 struct PluginInfoTy {
   ol_platform_backend_t Backend;
   StringRef Name;
   StringRef Vendor;
   /// The images that its devices may take.
   ImageFamily Family;
-  /// Its devices make batches, whose updates and runs cost less than submitting
-  /// their launches.
-  bool KeepsBatches = false;
+  BatchKind Batching = BatchKind::None;
 };
 
 /// Making one starts nothing and opens no library.

@@ -51,7 +51,7 @@ class CUDAPluginTy final : public GenericPluginTy {
 public:
   explicit CUDAPluginTy(const Settings &Config)
       : GenericPluginTy({OL_PLATFORM_BACKEND_CUDA, "CUDA", "NVIDIA",
-                         ImageFamily::NVIDIA, /*KeepsBatches=*/true}),
+                         ImageFamily::NVIDIA, BatchKind::Kept}),
         Config(Config) {}
 
   Expected<DeviceList> findDevices() override {

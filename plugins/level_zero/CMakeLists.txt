@@ -17,6 +17,7 @@ offload_add_component(offload_plugin_level_zero
   ZeDevice.cpp
   ZeDeviceInfo.cpp
   ZeDriver.cpp
+  ZeEncoder.cpp
   ZeEvents.cpp
   ZeKernel.cpp
   ZeList.cpp
@@ -26,6 +27,6 @@ offload_add_component(offload_plugin_level_zero
   ZePlugin.cpp
   ZeProgram.cpp
   ZeQueue.cpp
-  ZeTransfers.cpp)
+  ZeRecording.cpp)
 set_target_properties(offload_plugin_level_zero PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(offload_plugin_level_zero PUBLIC offload_plugin_common PRIVATE offload_level_zero_headers)

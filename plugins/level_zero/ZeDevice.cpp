@@ -5,6 +5,10 @@
 namespace offload {
 
 Error ZeDeviceTy::describeFailure(ze_result_t Result, const char *Function) {
+  // Intel's driver says this of any submission that fails, also after a hang.
+  if (Result == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY &&
+      Ze.zeDeviceGetStatus(Handle) == ZE_RESULT_ERROR_DEVICE_LOST)
+    Result = ZE_RESULT_ERROR_DEVICE_LOST;
   Error Err = ZeLoader::describe(Result, Function);
   if (scopeOf(Err) != ErrorScope::Device)
     return Err;
@@ -40,12 +44,7 @@ Expected<bool> ZeDeviceTy::isReady(ze_result_t Result, const char *Function) {
 }
 
 Expected<void *> ZeDeviceTy::pin(void *Address, size_t Size) {
-  if (!Driver.hasExtension(ZE_EXTERNAL_MEMORY_MAPPING_EXT_NAME) &&
-      !ReachesSystemMemory)
-    return makeError(OL_ERRC_UNSUPPORTED,
-                     "the driver lacks " ZE_EXTERNAL_MEMORY_MAPPING_EXT_NAME
-                     ", and the device cannot reach the system's memory");
-  if (Error Err = Pins.pin(Address, Size))
+  if (Error Err = Pins.pin(Handle, Address, Size, Info.ReachesPageableMemory))
     return Err;
   return Address;
 }

@@ -55,7 +55,6 @@ public:
   uint64_t MaxPlainAllocation = 0;
   uint32_t MaxArgumentBytes = 0;
   uint32_t TimestampBits = 64;
-  bool ReachesSystemMemory = false;
 
 private:
   Error describeEngines();

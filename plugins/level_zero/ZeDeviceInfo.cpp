@@ -11,6 +11,7 @@ namespace offload {
 namespace {
 
 constexpr uint32_t IntelVendorId = 0x8086;
+constexpr uint32_t FirstOfXe2 = 20 << 22;
 
 ol_device_fp_capability_flags_t floatSupport(ze_device_fp_flags_t Flags) {
   constexpr std::pair<uint32_t, uint32_t> Names[] = {
@@ -101,8 +102,8 @@ Error ZeDeviceTy::describeMemory() {
       ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES};
   if (Error Err = ZE_CALL(zeDeviceGetMemoryAccessProperties, Handle, &Access))
     return Err;
-  ReachesSystemMemory = (Access.sharedSystemAllocCapabilities &
-                         ZE_MEMORY_ACCESS_CAP_FLAG_RW) != 0;
+  Info.ReachesPageableMemory = (Access.sharedSystemAllocCapabilities &
+                                ZE_MEMORY_ACCESS_CAP_FLAG_RW) != 0;
   Info.MovesManagedMemoryWhole = (Access.sharedSingleDeviceAllocCapabilities &
                                   ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT) == 0;
   auto Banks = listOf(
@@ -132,10 +133,14 @@ Expected<bool> ZeDeviceTy::describe() {
       InHertz ? ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2
               : ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES,
       nullptr, ZE_DEVICE_TYPE_GPU};
+  ze_device_ip_version_ext_t Design = {ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT};
+  if (Driver.hasExtension(ZE_DEVICE_IP_VERSION_EXT_NAME))
+    Properties.pNext = &Design;
   if (Error Err = ZE_CALL(zeDeviceGetProperties, Handle, &Properties))
     return Err;
   if (Properties.type != ZE_DEVICE_TYPE_GPU)
     return false;
+  Driver.CachesHostMemory |= Design.ipVersion >= FirstOfXe2;
   MaxPlainAllocation = Properties.maxMemAllocSize;
   if (Properties.timestampValidBits != 0)
     TimestampBits = std::min(Properties.timestampValidBits, 64U);
@@ -155,7 +160,7 @@ Expected<bool> ZeDeviceTy::describe() {
   Info.Architecture = "spirv64";
   Info.ComputeUnits = Properties.numSlices * Properties.numSubslicesPerSlice *
                       Properties.numEUsPerSubslice;
-  Info.ClockMHz = Properties.coreClockRate;
+  Info.ClockMHz = std::max(Properties.coreClockRate, 1U);
   if (uint64_t Resolution = Properties.timerResolution; Resolution != 0)
     Info.TimerHz = InHertz ? Resolution : Info.TimerHz / Resolution;
   Info.ResidentWarps = uint64_t(Info.ComputeUnits) * Properties.numThreadsPerEU;
@@ -166,6 +171,9 @@ Expected<bool> ZeDeviceTy::describe() {
   Info.CheapIdleQuery = true;
   Info.TakesGroupLocalArguments = true;
   Info.IsolatesContexts = true;
+  Info.PinsForItself = true;
+  // A list has no limit.
+  Info.QueueDepth = 1 << 16;
   return true;
 }
 

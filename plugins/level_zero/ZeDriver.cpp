@@ -27,6 +27,8 @@ Error ZeDriver::describe() {
                      ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE) != 0;
   CanRelaxLimits = hasExtension(ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME) ||
                    hasExtension("ZE_extension_relaxed_allocation_limits");
+  AppendsLists = Ze.zeCommandListImmediateAppendCommandListsExp &&
+                 hasVersion(ZE_API_VERSION_1_14);
   VersionText = llvm::formatv("{0} (API {1}.{2})", Properties.driverVersion,
                               ZE_MAJOR_VERSION(unsigned(Version)),
                               ZE_MINOR_VERSION(unsigned(Version)));
@@ -58,6 +60,7 @@ Expected<ZeDriver::Range> ZeDriver::find(const void *Address) {
       return Range{ForeignMemoryTy(Found), Found.Holder, Found.Size - Offset};
   }
 
+  Range Found;
   for (auto [Context, Native] : Exposed) {
     ze_device_handle_t Device = nullptr;
     ze_memory_allocation_properties_t Properties = {
@@ -67,6 +70,11 @@ Expected<ZeDriver::Range> ZeDriver::find(const void *Address) {
       return Err;
     if (Properties.type == ZE_MEMORY_TYPE_UNKNOWN)
       continue;
+    // Intel's driver answers so in every context, and lets all of them use it.
+    if (Found.Context) {
+      Found.Context = nullptr;
+      break;
+    }
     void *Start = nullptr;
     size_t Size = 0;
     if (Error Err =
@@ -76,11 +84,11 @@ Expected<ZeDriver::Range> ZeDriver::find(const void *Address) {
         Properties.type == ZE_MEMORY_TYPE_DEVICE   ? ForeignMemoryTy::Device
         : Properties.type == ZE_MEMORY_TYPE_SHARED ? ForeignMemoryTy::Managed
                                                    : ForeignMemoryTy::Pinned;
-    return Range{{Kind, Context},
-                 Device,
-                 Size - (uintptr_t(Address) - uintptr_t(Start))};
+    Found = {{Kind, Context},
+             Device,
+             Size - (uintptr_t(Address) - uintptr_t(Start))};
   }
-  return Range();
+  return Found;
 }
 
 void ZeDriver::addVariable(void *Address, const Range &Variable) {

@@ -12,6 +12,11 @@
 
 namespace offload {
 
+/// For allocations above maxMemAllocSize, if ZeDriver::CanRelaxLimits is set.
+constexpr ze_relaxed_allocation_limits_exp_desc_t RelaxedLimits = {
+    ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC, nullptr,
+    ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE};
+
 class ZeDriver {
 public:
   ZeDriver(const ZeLoader &Ze, ze_driver_handle_t Handle)
@@ -42,6 +47,10 @@ public:
   std::string VersionText;
   bool CanFreeBlocking = false;
   bool CanRelaxLimits = false;
+  /// Whether an immediate list takes a regular one.
+  bool AppendsLists = false;
+  /// It has a GPU of Xe2 or later, and so caches freed host memory.
+  bool CachesHostMemory = false;
 
 private:
   ze_api_version_t Version = ZE_API_VERSION_1_0;

@@ -20,6 +20,10 @@ Error ZeEventPool::addBlock(ZeDeviceTy &For) {
   ze_event_pool_desc_t Visible = {ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, nullptr,
                                   ZE_EVENT_POOL_FLAG_HOST_VISIBLE,
                                   EventsPerBlock};
+  // Intel's driver would otherwise turn them into counters of their lists,
+  // which the host cannot signal for a lost device.
+  if (Memory.Members.size() > 1)
+    Visible.flags |= ZE_EVENT_POOL_FLAG_IPC;
   llvm::SmallVector<ze_device_handle_t> Devices;
   for (const ZeMemory::Member &Member : Memory.Members)
     Devices.push_back(Member.Device.Handle);

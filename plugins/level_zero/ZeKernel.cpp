@@ -80,6 +80,8 @@ Error ZeKernelTy::describe(const spirv::Module::Kernel *Described) {
     if (Error Err = Context.Memory.trapWord(Device).moveInto(TrapWord))
       return Err;
 
+  // The driver pads group-local arguments, which may make them too large.
+  SuitsBatches = !TakesDynamicMemory;
   // The specification does not say how that call takes group-local memory.
   LaunchesInOneCall =
       Ze.zeCommandListAppendLaunchKernelWithArguments &&
@@ -164,6 +166,9 @@ Error ZeKernelTy::append(ze_command_list_handle_t List, const LaunchTy &Launch,
   const ol_dimensions_t &Shape = Launch.GroupShape;
   ze_group_count_t Counts = {Launch.GroupCounts.x, Launch.GroupCounts.y,
                              Launch.GroupCounts.z};
+  if (!Device.Info.ReachesPageableMemory)
+    if (Error Err = Device.Pins.checkArguments(Device.Handle, Info, Launch))
+      return Err;
   std::lock_guard Guard(Lock);
   if (Error Err = updateIndirectAccess())
     return Err;

@@ -15,7 +15,8 @@ Error ZeList::appendWith(CommandFn Command, ZeEvent *Signal,
   ze_event_handle_t Handles[2];
   ZeOrdering Order = {Signal ? Signal->Handle : nullptr};
   for (ZeEvent *Awaited : Waits)
-    if (Awaited) {
+    if (Awaited && !llvm::is_contained(ArrayRef(Handles, Order.NumWaits),
+                                       Awaited->Handle)) {
       Handles[Order.NumWaits++] = Awaited->Handle;
       Order.Waits = Handles;
     }
@@ -56,6 +57,27 @@ Error ZeList::appendInOrder(CommandFn Command, ZeEventRef Signal,
   return Error::success();
 }
 
+void ZeList::dropEnded(size_t NumUses) {
+  for (; NumUses > 0; --NumUses, Uses.pop_front())
+    // Until a query has found it signalled, an event of Intel's driver points
+    // to its list, and a reset would write there even if that is destroyed.
+    if (Uses.front().IsSignal)
+      Ze.zeEventQueryStatus(Uses.front().Event->Handle);
+}
+
+void ZeList::releaseEndedRuns() {
+  std::lock_guard Guard(Lock);
+  for (auto Run = Uses.begin(); Run != Uses.end();)
+    if (!Run->Kept || !Run->IsSignal) {
+      ++Run;
+    } else if (Ze.zeEventQueryStatus(Run->Event->Handle) == ZE_RESULT_SUCCESS) {
+      dropEnded(Run - Uses.begin() + 1);
+      Run = Uses.begin();
+    } else {
+      return;
+    }
+}
+
 bool ZeList::dropOldEvents() {
   auto Middle = Uses.begin() + ptrdiff_t(Uses.size() / 2);
   auto Witness = std::find_if(Middle, Uses.end(),
@@ -64,19 +86,24 @@ bool ZeList::dropOldEvents() {
   // An error here comes again from the next query that reports to somebody.
   if (Found &&
       Ze.zeEventQueryStatus(Witness->Event->Handle) == ZE_RESULT_SUCCESS)
-    Uses.erase(Uses.begin(), std::next(Witness));
+    dropEnded(Witness - Uses.begin() + 1);
   NextDrop = Uses.size() + EventBatch;
   return Found;
 }
 
-Error ZeList::append(CommandFn Command, ZeEventRef Signal, ZeEvent *Awaited) {
+Error ZeList::append(CommandFn Command, Extras With) {
   std::lock_guard Guard(Lock);
-  if (LLVM_UNLIKELY(Uses.size() >= NextDrop) && !dropOldEvents() && !Signal)
-    if (Error Err = Events.take(Device).moveInto(Signal))
+  const bool NeedsWitness =
+      LLVM_UNLIKELY(Uses.size() >= NextDrop) && !dropOldEvents();
+  if ((NeedsWitness || With.Kept) && !With.Signal)
+    if (Error Err = Events.take(Device).moveInto(With.Signal))
       return Err;
   Busy = true;
   Appending.store(true, std::memory_order_relaxed);
-  Error Err = appendInOrder(Command, std::move(Signal), Awaited);
+  Error Err = appendInOrder(Command, std::move(With.Signal), With.Awaited);
+  // An exposed list may have taken the command, and refused its barrier.
+  if (With.Kept && (!Err || scopeOf(Err) != ErrorScope::Call))
+    (Err ? Uses.emplace_back() : Uses.back()).Kept = std::move(With.Kept);
   Appending.store(false, std::memory_order_relaxed);
   return Err;
 }
@@ -100,9 +127,13 @@ Expected<bool> ZeList::checkEmpty() {
                               "zeEventQueryStatus")
              : true;
   if (Empty && *Empty) {
+    // Only this has Intel's driver reuse patterns of fills, and print.
+    if (IsChained && !Exposed && Ze.zeCommandListHostSynchronize &&
+        Device.Driver.hasVersion(ZE_API_VERSION_1_7))
+      Ze.zeCommandListHostSynchronize(List, 0);
     Busy = false;
     Last.reset();
-    Uses.clear();
+    dropEnded(Uses.size());
     NextDrop = EventBatch;
   }
   return Empty;
@@ -144,6 +175,8 @@ Error ZeList::expose() {
 void ZeList::handBack() {
   std::lock_guard Guard(Lock);
   Busy = Exposed = false;
+  if (!Device.hasFailed())
+    dropEnded(Uses.size());
 }
 
 std::unique_lock<ZeList::ListLock> ZeList::lockIfIdle() {
@@ -163,8 +196,7 @@ bool ZeList::waitUntilStopped() {
 }
 
 void ZeList::abandon() {
-  for (EventUse &Use : Uses)
-    Use.Event.resetWithoutRelease();
+  std::ignore = new std::deque<EventUse>(std::move(Uses));
 }
 
 } // namespace offload

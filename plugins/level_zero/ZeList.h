@@ -34,9 +34,18 @@ public:
       : Device(Device), List(List), Ze(Device.Ze), Events(Events),
         IsChained(IsChained) {}
 
-  /// Appends the command behind all earlier ones. The events may be null.
-  Error append(CommandFn Command, ZeEventRef Signal = nullptr,
-               ZeEvent *Awaited = nullptr);
+  /// Each may be null.
+  struct Extras {
+    ZeEventRef Signal = nullptr;
+    ZeEvent *Awaited = nullptr;
+    /// Held until the command is known to have ended.
+    std::shared_ptr<void> Kept = nullptr;
+  };
+
+  /// Appends the command behind all earlier ones.
+  Error append(CommandFn Command, Extras With);
+  /// Lets go of what it holds for commands that have ended.
+  void releaseEndedRuns();
   Error barrier(const ZeOrdering &Order) {
     return ZE_APPEND(zeCommandListAppendBarrier, Order);
   }
@@ -55,7 +64,7 @@ public:
   std::unique_lock<ListLock> lockIfIdle();
   /// Gives false if the work goes on for too long.
   bool waitUntilStopped();
-  /// Leaves its events to work that does not end.
+  /// Leaves what it holds to work that does not end.
   void abandon();
 
   ZeDeviceTy &Device;
@@ -64,7 +73,8 @@ public:
 private:
   struct EventUse {
     ZeEventRef Event;
-    bool IsSignal;
+    bool IsSignal = false;
+    std::shared_ptr<void> Kept = nullptr;
   };
 
   /// One query frees about this many events.
@@ -78,6 +88,7 @@ private:
                    ArrayRef<ZeEvent *> Waits);
   /// Gives false if no signal would tell when the older events are done with.
   bool dropOldEvents();
+  void dropEnded(size_t NumUses);
   Expected<bool> checkEmpty();
 
   const ZeLoader &Ze;

@@ -34,10 +34,13 @@
   X(zeModuleGetGlobalPointer) X(zeKernelCreate) X(zeKernelDestroy)             \
   X(zeKernelGetProperties) X(zeKernelSetArgumentValue) X(zeKernelSetGroupSize) \
   X(zeKernelSetIndirectAccess) X(zeKernelSuggestGroupSize)                     \
-  X(zeKernelSuggestMaxCooperativeGroupCount)
+  X(zeKernelSuggestMaxCooperativeGroupCount) X(zeCommandListCreate)            \
+  X(zeCommandListClose) X(zeCommandListReset)                                  \
+  X(zeDriverGetExtensionFunctionAddress)
 /// Null with an older loader. A newer one may still lack a driver for them.
 #define OFFLOAD_ZE_OPTIONAL_FUNCTIONS(X)                                       \
-  X(zeInitDrivers) X(zeMemFreeExt)                                             \
+  X(zeInitDrivers) X(zeMemFreeExt) X(zeContextCreateEx)                        \
+  X(zeCommandListImmediateAppendCommandListsExp)                               \
   X(zeCommandListHostSynchronize) X(zeCommandListIsImmediate)                  \
   X(zeCommandListGetContextHandle) X(zeCommandListGetDeviceHandle)             \
   X(zeCommandListAppendLaunchKernelWithArguments)

@@ -26,15 +26,21 @@ ZeMemory::Member &ZeMemory::memberFor(const ZeDeviceTy &Device) {
 
 Expected<void *> ZeMemory::allocate(ZeDeviceTy &Device, ol_alloc_type_t Kind,
                                     size_t Size) {
-  ze_relaxed_allocation_limits_exp_desc_t Relaxed = {
-      ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC, nullptr,
-      ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE};
   bool IsLarge = llvm::any_of(Members, [&](const Member &Peer) {
     return Size > Peer.Device.MaxPlainAllocation;
   });
-  const void *Limits = IsLarge && Driver.CanRelaxLimits ? &Relaxed : nullptr;
+  const void *Limits =
+      IsLarge && Driver.CanRelaxLimits ? &RelaxedLimits : nullptr;
+  // A peer cannot read compressed memory, and the driver undoes the compression
+  // only for the pointers that it sees.
+  const ze_memory_compression_hints_ext_desc_t Plain = {
+      ZE_STRUCTURE_TYPE_MEMORY_COMPRESSION_HINTS_EXT_DESC, Limits,
+      ZE_MEMORY_COMPRESSION_HINTS_EXT_FLAG_UNCOMPRESSED};
+  const bool IsForPeers =
+      Kind == OL_ALLOC_TYPE_DEVICE && Members.size() > 1 &&
+      Driver.hasExtension(ZE_MEMORY_COMPRESSION_HINTS_EXT_NAME);
   ze_device_mem_alloc_desc_t OnDevice = {
-      ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, Limits};
+      ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, IsForPeers ? &Plain : Limits};
   ze_host_mem_alloc_desc_t OnHost = {ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC,
                                      Kind == OL_ALLOC_TYPE_HOST ? Limits
                                                                 : nullptr};

@@ -2,6 +2,7 @@
 
 #include "level_zero/ZePins.h"
 
+#include "llvm/Support/Endian.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <unistd.h>
@@ -10,60 +11,101 @@ namespace offload {
 
 /// The bounds of a range's mappings. A neighbour may share the first and the
 /// last page, and outlive the rest.
-static llvm::SmallVector<uintptr_t, 4> cutsOf(uintptr_t Start, size_t Size) {
+ZePins::CutList ZePins::cutsOf(uintptr_t Start, size_t Size) const {
+  if (Chosen == Way::Import)
+    return {Start, Start + Size};
   const auto Page = uintptr_t(sysconf(_SC_PAGESIZE));
   const uintptr_t End = Start + Size;
-  llvm::SmallVector<uintptr_t, 4> Cuts = {
-      llvm::alignDown(Start, Page), llvm::alignTo(Start, Page),
-      llvm::alignDown(End, Page), llvm::alignTo(End, Page)};
+  CutList Cuts = {llvm::alignDown(Start, Page), llvm::alignTo(Start, Page),
+                  llvm::alignDown(End, Page), llvm::alignTo(End, Page)};
   llvm::sort(Cuts);
   Cuts.erase(llvm::unique(Cuts), Cuts.end());
   return Cuts;
 }
 
 ZePins::~ZePins() {
-  for (const Mapper &Next : Mappers)
-    if (Next.Context && !Ze.isGone())
-      Ze.zeContextDestroy(Next.Context);
+  for (ze_context_handle_t Context : llvm::make_second_range(Contexts))
+    if (Context && !Ze.isGone())
+      Ze.zeContextDestroy(Context);
 }
 
-Error ZePins::map(Mapper &With, uintptr_t Start, size_t Size) {
+/// Until August 2026, Intel's driver took a mapping for its own memory, and so
+/// cached it when it was freed and handed it out again. That does no harm to a
+/// page that is there for nothing else.
+bool ZePins::freesMappings(ze_device_handle_t User) {
+  constexpr size_t PageSize = 4096;
+  alignas(PageSize) static char Probe[PageSize];
+  static std::atomic<bool> KeepsMappings = false;
+  if (KeepsMappings || llvm::errorToBool(map(User, uintptr_t(Probe), PageSize)))
+    return false;
+  ze_memory_allocation_properties_t Known = {
+      ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
+  Ze.zeMemGetAllocProperties(Contexts[User], Probe, &Known, nullptr);
+  llvm::consumeError(unmap(User, uintptr_t(Probe)));
+  KeepsMappings = Known.type != ZE_MEMORY_TYPE_HOST_IMPORTED;
+  return !KeepsMappings;
+}
+
+ZePins::Way ZePins::chooseWay(ze_device_handle_t User) {
+  if (Ze.zeContextCreateEx &&
+      Driver.hasExtension(ZE_EXTERNAL_MEMORY_MAPPING_EXT_NAME) &&
+      (!Driver.CachesHostMemory || freesMappings(User)))
+    return Way::Map;
+  auto Find = [&](const char *Name, auto &Function) {
+    return Ze.zeDriverGetExtensionFunctionAddress(
+               Driver.Handle, Name, reinterpret_cast<void **>(&Function)) ==
+               ZE_RESULT_SUCCESS &&
+           Function;
+  };
+  return Find("zexDriverImportExternalPointer", Import) &&
+                 Find("zexDriverReleaseImportedPointer", ReleaseImport)
+             ? Way::Import
+             : Way::None;
+}
+
+/// Both import for a null \p User.
+Error ZePins::map(ze_device_handle_t User, uintptr_t Start, size_t Size) {
+  if (!User)
+    return Ze.check(
+        Import(Driver.Handle, reinterpret_cast<void *>(Start), Size),
+        "zexDriverImportExternalPointer");
   ze_context_desc_t Plain = {ZE_STRUCTURE_TYPE_CONTEXT_DESC};
-  if (!With.Context)
-    if (Error Err = ZE_CALL(zeContextCreate, With.Driver->Handle, &Plain,
-                            &With.Context))
+  ze_context_handle_t &Context = Contexts[User];
+  if (!Context)
+    if (Error Err = ZE_CALL(zeContextCreateEx, Driver.Handle, &Plain, 1, &User,
+                            &Context))
       return Err;
-  ze_relaxed_allocation_limits_exp_desc_t Relaxed = {
-      ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC, nullptr,
-      ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE};
   ze_external_memmap_sysmem_ext_desc_t Existing = {
       ZE_STRUCTURE_TYPE_EXTERNAL_MEMMAP_SYSMEM_EXT_DESC,
-      With.Driver->CanRelaxLimits ? &Relaxed : nullptr,
+      Driver.CanRelaxLimits ? &RelaxedLimits : nullptr,
       reinterpret_cast<void *>(Start), Size};
   ze_host_mem_alloc_desc_t Host = {ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC,
                                    &Existing};
   void *Same = nullptr;
-  return ZE_CALL(zeMemAllocHost, With.Context, &Host, Size, 0, &Same);
+  return ZE_CALL(zeMemAllocHost, Context, &Host, Size, 0, &Same);
 }
 
-Error ZePins::unmap(ArrayRef<Mapper> With, uintptr_t Start) {
-  Error First = Error::success();
-  for (const Mapper &Next : With)
-    keepFirst(First,
-              Next.Driver->free(Next.Context, reinterpret_cast<void *>(Start)));
-  return First;
+Error ZePins::unmap(ze_device_handle_t User, uintptr_t Start) {
+  void *Address = reinterpret_cast<void *>(Start);
+  if (User)
+    return Driver.free(Contexts[User], Address);
+  return Ze.isGone() ? Error::success()
+                     : Ze.check(ReleaseImport(Driver.Handle, Address),
+                                "zexDriverReleaseImportedPointer");
 }
 
-Error ZePins::retain(uintptr_t Start, size_t Size) {
-  if (!Mappings.contains(Start))
-    for (auto [Done, Next] : llvm::enumerate(Mappers))
-      if (Error Err = map(Next, Start, Size)) {
-        keepFirst(Err, unmap(ArrayRef(Mappers).take_front(Done), Start));
-        return Err;
-      }
+Error ZePins::retain(ze_device_handle_t User, uintptr_t Start, size_t Size) {
+  if (auto Known = Mappings.find(Start); Known == Mappings.end()) {
+    if (Error Err = map(User, Start, Size))
+      return Err;
+  } else if (Known->second.User != User) {
+    return makeError(OL_ERRC_UNSUPPORTED,
+                     "the page at {0:x} is registered with another GPU, and "
+                     "Intel's driver maps a page for only one",
+                     Start);
+  }
   std::lock_guard Guard(MapLock);
-  Mappings[Start].Size = Size;
-  ++Mappings[Start].Users;
+  Mappings[Start] = {Size, User, Mappings[Start].NumRanges + 1};
   Any = true;
   return Error::success();
 }
@@ -71,46 +113,87 @@ Error ZePins::retain(uintptr_t Start, size_t Size) {
 Error ZePins::release(ArrayRef<uintptr_t> Cuts) {
   Error First = Error::success();
   for (uintptr_t Start : Cuts.drop_back()) {
-    {
-      std::lock_guard Guard(MapLock);
-      if (--Mappings[Start].Users != 0)
-        continue;
-      Mappings.erase(Start);
-      Any = !Mappings.empty();
-    }
-    keepFirst(First, unmap(Mappers, Start));
+    std::unique_lock Guard(MapLock);
+    if (--Mappings[Start].NumRanges != 0)
+      continue;
+    const ze_device_handle_t User = Mappings.extract(Start).mapped().User;
+    Any = !Mappings.empty();
+    Guard.unlock();
+    keepFirst(First, unmap(User, Start));
   }
   return First;
 }
 
-Error ZePins::pin(void *Address, size_t Size) {
-  const auto Cuts = cutsOf(uintptr_t(Address), Size);
+Error ZePins::pin(ze_device_handle_t User, void *Address, size_t Size,
+                  bool IsOptional) {
   std::lock_guard Guard(ChangeLock);
+  if (Chosen == Way::None)
+    Chosen = chooseWay(User);
+  if (Chosen == Way::None)
+    return IsOptional
+               ? Error::success()
+               : makeError(
+                     OL_ERRC_UNSUPPORTED,
+                     "the driver lacks " ZE_EXTERNAL_MEMORY_MAPPING_EXT_NAME
+                     ", and the device cannot reach the system's memory");
+  if (Chosen == Way::Import)
+    User = nullptr;
+  const CutList Cuts = cutsOf(uintptr_t(Address), Size);
   for (size_t End = 1; End < Cuts.size(); ++End)
-    if (Error Err = retain(Cuts[End - 1], Cuts[End] - Cuts[End - 1])) {
+    if (Error Err = retain(User, Cuts[End - 1], Cuts[End] - Cuts[End - 1])) {
       keepFirst(Err, release(ArrayRef(Cuts).take_front(End)));
       return Err;
     }
-  std::lock_guard MapGuard(MapLock);
-  Pinned[uintptr_t(Address)] = Size;
+  Pinned.emplace(uintptr_t(Address), Size);
   return Error::success();
 }
 
 Error ZePins::unpin(void *Address) {
   std::lock_guard Guard(ChangeLock);
-  std::unique_lock MapGuard(MapLock);
   auto Found = Pinned.extract(uintptr_t(Address));
-  MapGuard.unlock();
   return Found ? release(cutsOf(Found.key(), Found.mapped()))
                : Error::success();
 }
 
-bool ZePins::holds(const void *Address) {
+std::optional<ZePins::Mapping> ZePins::mappingAt(uintptr_t Address) {
   std::shared_lock Guard(MapLock);
-  auto After = Pinned.upper_bound(uintptr_t(Address));
-  return After != Pinned.begin() &&
-         uintptr_t(Address) - std::prev(After)->first <
-             std::prev(After)->second;
+  auto After = Mappings.upper_bound(Address);
+  if (After != Mappings.begin())
+    if (auto &[Start, Found] = *std::prev(After); Address - Start < Found.Size)
+      return Found;
+  return std::nullopt;
+}
+
+bool ZePins::serves(ze_device_handle_t User, const void *Address) {
+  const std::optional<Mapping> Found = mappingAt(uintptr_t(Address));
+  return Found && (!Found->User || Found->User == User);
+}
+
+Error ZePins::checkEachArgument(ze_device_handle_t User,
+                                const KernelInfoTy &Kernel,
+                                const LaunchTy &Launch) {
+  for (size_t Index = 0; Kernel.Params && Index < Launch.NumArgs; ++Index) {
+    const auto *Bytes = static_cast<const char *>(Launch.Args[Index]);
+    const bool IsPointer =
+        (*Kernel.Params)[Index].Kind == OLX_PARAM_KIND_POINTER;
+    for (size_t At = 0; Bytes && At + sizeof(void *) <= Launch.ArgSizes[Index];
+         At += sizeof(void *)) {
+      const std::optional<Mapping> Found =
+          mappingAt(llvm::support::endian::read64le(Bytes + At));
+      if (Found && Found->User && Found->User != User && IsPointer)
+        return makeError(OL_ERRC_INVALID_DEVICE,
+                         "argument {0} points to memory that is registered "
+                         "with another Intel GPU",
+                         Index);
+      if (Found && !Found->User && !IsPointer)
+        return makeError(OL_ERRC_UNSUPPORTED,
+                         "argument {0} holds an address of registered memory, "
+                         "which this driver takes only as a pointer parameter; "
+                         "Intel's drivers after 26.31 take it anywhere",
+                         Index);
+    }
+  }
+  return Error::success();
 }
 
 size_t ZePins::findWholePart(uintptr_t Start, size_t Size) {

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Registered memory, which is mapped as host allocations.
+// A driver's registered memory, which is mapped or else imported.
 //
-// The specification forbids mappings that overlap, and says that they share
-// their page tables. So each page is mapped once for a driver, in a context of
-// its own, and not in every context.
+// A mapping is a host allocation at the same address. The specification forbids
+// mappings that overlap, so each page is mapped once, in a context of its own.
+// Intel's driver maps it for that context's first GPU alone.
+//
+// An import serves every GPU, but at another address, which the driver puts in
+// the place of the pointers that it sees.
 
 #ifndef OFFLOAD_LEVEL_ZERO_ZEPINS_H
 #define OFFLOAD_LEVEL_ZERO_ZEPINS_H
@@ -15,15 +18,21 @@ namespace offload {
 
 class ZePins {
 public:
-  explicit ZePins(const ZeLoader &Ze) : Ze(Ze) {}
+  explicit ZePins(ZeDriver &Driver) : Driver(Driver), Ze(Driver.Ze) {}
   ~ZePins();
 
-  /// Called before any other, for each driver that can map.
-  void addDriver(ZeDriver &Driver) { Mappers.push_back({&Driver}); }
-
-  Error pin(void *Address, size_t Size);
+  /// Unless \p IsOptional is set, it fails if the driver has neither way.
+  Error pin(ze_device_handle_t User, void *Address, size_t Size,
+            bool IsOptional);
   Error unpin(void *Address);
-  bool holds(const void *Address);
+  bool serves(ze_device_handle_t User, const void *Address);
+  /// Refuses pointers to registered memory that the kernel would fault on.
+  Error checkArguments(ze_device_handle_t User, const KernelInfoTy &Kernel,
+                       const LaunchTy &Launch) {
+    return LLVM_LIKELY(!Any.load(std::memory_order_acquire))
+               ? Error::success()
+               : checkEachArgument(User, Kernel, Launch);
+  }
 
   /// How much of a range lies in one allocation, as one command needs.
   size_t wholePart(const void *Address, size_t Size) {
@@ -33,31 +42,41 @@ public:
   }
 
 private:
-  struct Mapper {
-    ZeDriver *Driver;
-    ze_context_handle_t Context = nullptr;
-  };
-
   struct Mapping {
     size_t Size = 0;
-    unsigned Users = 0;
+    /// Null for an import.
+    ze_device_handle_t User = nullptr;
+    unsigned NumRanges = 0;
   };
 
+  enum class Way : uint8_t { None, Map, Import };
+  using CutList = llvm::SmallVector<uintptr_t, 4>;
+
+  Way chooseWay(ze_device_handle_t User);
+  bool freesMappings(ze_device_handle_t User);
+  CutList cutsOf(uintptr_t Start, size_t Size) const;
+  std::optional<Mapping> mappingAt(uintptr_t Address);
+  Error checkEachArgument(ze_device_handle_t User, const KernelInfoTy &Kernel,
+                          const LaunchTy &Launch);
   size_t findWholePart(uintptr_t Start, size_t Size);
-  Error map(Mapper &With, uintptr_t Start, size_t Size);
-  Error unmap(ArrayRef<Mapper> With, uintptr_t Start);
-  Error retain(uintptr_t Start, size_t Size);
+  Error map(ze_device_handle_t User, uintptr_t Start, size_t Size);
+  Error unmap(ze_device_handle_t User, uintptr_t Start);
+  Error retain(ze_device_handle_t User, uintptr_t Start, size_t Size);
   Error release(ArrayRef<uintptr_t> Cuts);
 
+  ZeDriver &Driver;
   const ZeLoader &Ze;
-  /// Held across the driver's calls.
+  /// Held across the driver's calls. It guards all up to MapLock.
   Mutex<Rank::PluginSetup> ChangeLock;
-  std::vector<Mapper> Mappers;
-  /// Also guards changes of the next two.
+  Way Chosen = Way::None;
+  ze_result_t (*Import)(ze_driver_handle_t, void *, size_t) = nullptr;
+  ze_result_t (*ReleaseImport)(ze_driver_handle_t, void *) = nullptr;
+  std::map<ze_device_handle_t, ze_context_handle_t> Contexts;
+  /// The size of each pinned range, by its start, once for each GPU.
+  std::multimap<uintptr_t, size_t> Pinned;
+  /// Also guards changes of the next.
   Mutex<Rank::Table, std::shared_mutex> MapLock;
   std::map<uintptr_t, Mapping> Mappings;
-  /// The size of each pinned range, by its start.
-  std::map<uintptr_t, size_t> Pinned;
   std::atomic<bool> Any = false;
 };
 

@@ -31,6 +31,10 @@ public:
   createMarker(GenericContextTy &Context, bool Timed) override {
     return std::make_unique<ZeMarkerTy>(cast(Context), *this, Timed);
   }
+  Expected<std::unique_ptr<GenericBatchTy>>
+  createBatch(GenericContextTy &, ArrayRef<BatchNodeTy>) override {
+    return std::make_unique<ZeBatchTy>();
+  }
   Expected<std::unique_ptr<GenericProgramTy>>
   loadProgram(GenericContextTy &Context, const Image &Code) override {
     return loadZeProgram(cast(Context), *this, Code);
@@ -46,8 +50,8 @@ class ZePluginTy final : public GenericPluginTy {
 public:
   explicit ZePluginTy(const Settings &Config)
       : GenericPluginTy({OL_PLATFORM_BACKEND_LEVEL_ZERO, "LEVEL_ZERO", "Intel",
-                         ImageFamily::Intel}),
-        Config(Config), Pins(Ze) {}
+                         ImageFamily::Intel, BatchKind::Submitted}),
+        Config(Config) {}
 
   Expected<DeviceList> findDevices() override {
     if (Error Err = Ze.load())
@@ -101,6 +105,7 @@ private:
     ZeDriver &Driver = Drivers.emplace_back(Ze, Handle);
     if (Error Err = Driver.describe())
       return Err;
+    ZePins &ItsPins = Pins.emplace_back(Driver);
     auto Handles = listOf<ze_device_handle_t>(
         nullptr, [&](uint32_t *Count, ze_device_handle_t *Items) {
           return ZE_CALL(zeDeviceGet, Handle, Count, Items);
@@ -108,10 +113,9 @@ private:
     if (!Handles)
       return Handles.takeError();
 
-    size_t NumBefore = Devices.size();
     Error First = Error::success();
     for (ze_device_handle_t Device : *Handles) {
-      auto Found = std::make_unique<WholeZeDevice>(Driver, Device, Pins,
+      auto Found = std::make_unique<WholeZeDevice>(Driver, Device, ItsPins,
                                                    Config.LevelZeroMode);
       Found->Info.DriverId = Drivers.size() - 1;
       Expected<bool> IsGPU = Found->describe();
@@ -119,16 +123,13 @@ private:
         Devices.push_back(std::move(Found));
       keepFirst(First, IsGPU.takeError());
     }
-    if (Devices.size() > NumBefore &&
-        Driver.hasExtension(ZE_EXTERNAL_MEMORY_MAPPING_EXT_NAME))
-      Pins.addDriver(Driver);
     return First;
   }
 
   const Settings &Config;
   ZeLoader Ze;
   std::list<ZeDriver> Drivers;
-  ZePins Pins;
+  std::list<ZePins> Pins;
 };
 
 } // namespace

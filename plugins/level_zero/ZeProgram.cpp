@@ -45,6 +45,11 @@ public:
     // native binary gets the options too, since a driver may rebuild it from
     // its SPIR-V.
     std::string Options = "-ze-opt-greater-than-4GB-buffer-required";
+    // As on the other GPUs. Level Zero promises only approximations.
+    Options += " -ze-fp32-correctly-rounded-divide-sqrt";
+    // One double would fail the whole module.
+    if (Device.Info.DoubleConfig == 0)
+      Options += " -ze-fp64-gen-emu";
     // Intel's compiler would otherwise keep no addresses of variables.
     if (!Code.Variables.empty())
       Options += " -ze-take-global-address";

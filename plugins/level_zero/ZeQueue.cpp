@@ -2,12 +2,23 @@
 
 #include "level_zero/ZeQueue.h"
 
-#include "level_zero/ZeKernel.h"
-
 #include "llvm/Support/MathExtras.h"
 
 namespace offload {
 namespace {
+
+/// Fewer cost less one by one.
+constexpr size_t LeastLaunchesToRecord = 8;
+/// With so many pending, the GPU is what takes the time.
+constexpr size_t MaxCopiesOfLaunches = 16, MaxCopiesOfRows = 256;
+
+Error encode(ZeEncoder &Into, const DeviceCommand &Work) {
+  if (const auto *Launch = std::get_if<LaunchTy>(&Work))
+    return Into.issue(*Launch);
+  if (const auto *Copy = std::get_if<CopyTy>(&Work))
+    return Into.issue(*Copy);
+  return Into.issue(*std::get_if<FillTy>(&Work));
+}
 
 bool refusesFlags(ze_result_t Result) {
   return Result == ZE_RESULT_ERROR_INVALID_ENUMERATION ||
@@ -99,8 +110,8 @@ Expected<float> ZeMarkerTy::millisecondsSince(GenericMarkerTy &Start) {
 ZeQueueTy::ZeQueueTy(ZeContextTy &Context, ZeDeviceTy &Device,
                      ze_command_list_handle_t List, bool OwnsList,
                      bool IsChained)
-    : Context(Context), Device(Device), Ze(Context.Ze), List(List),
-      OwnsList(OwnsList), Commands(Device, Context.Events, List, IsChained) {
+    : ZeEncoder(Context, Device, List), OwnsList(OwnsList),
+      Commands(Device, Context.Events, List, IsChained) {
   Context.addList(Commands);
 }
 
@@ -125,35 +136,174 @@ ZeQueueTy::create(ZeContextTy &Context, ZeDeviceTy &Device,
 }
 
 Error ZeQueueTy::submit(ArrayRef<DeviceCommand> Work) {
-  return issueEach(*this, Work);
+  if (LLVM_LIKELY(Work.size() < LeastLaunchesToRecord))
+    return issueEach(*this, Work);
+  return issueInRuns(*this, Work, [&](ArrayRef<DeviceCommand> Launches) {
+    return issueLaunches(Launches);
+  });
 }
 
-Error ZeQueueTy::issue(const LaunchTy &Launch) {
-  auto &Kernel = *static_cast<ZeKernelTy *>(Launch.Kernel);
-  Error Err = append([&](const ZeOrdering &Order) {
-    return Kernel.append(List, Launch, Order);
+Expected<bool> ZeQueueTy::runRecorded(ZeRecordings &Copies, size_t MostCopies,
+                                      uint64_t Version,
+                                      ZeRecording::WriteFn Write) {
+  if (!Device.Driver.AppendsLists)
+    return false;
+  Expected<std::shared_ptr<ZeRecording>> Taken =
+      Copies.take(Context, Commands, MostCopies);
+  if (!Taken)
+    return Taken.takeError();
+  ZeRecording *Copy = Taken->get();
+  if (!Copy)
+    return false;
+  if (!Copy->holds(Version))
+    if (Error Err = Copy->record(Version, Write))
+      return Err;
+  if (Error Err = append(
+          [&](const ZeOrdering &Order) { return Copy->appendTo(List, Order); },
+          {.Kept = std::move(*Taken)}))
+    return Err;
+  return true;
+}
+
+Error ZeQueueTy::issueLaunches(ArrayRef<DeviceCommand> Launches) {
+  auto Write = [&](ZeEncoder &Into) -> Error {
+    for (const DeviceCommand &Launch : Launches)
+      if (Error Err = encode(Into, Launch))
+        return Err;
+    return Error::success();
+  };
+  if (Launches.size() >= LeastLaunchesToRecord)
+    if (Expected<bool> HasRun =
+            runRecorded(Scratch, MaxCopiesOfLaunches, ++NumRecorded, Write);
+        !HasRun || *HasRun)
+      return HasRun.takeError();
+  return Write(*this);
+}
+
+Error ZeQueueTy::issue(const RunBatchTy &Run) {
+  auto &Batch = *static_cast<ZeBatchTy *>(Run.Batch);
+  auto Write = [&](ZeEncoder &Into) -> Error {
+    for (const BatchNodeTy &Node : Run.Nodes)
+      if (Error Err = encode(Into, Node.Work))
+        return Err;
+    return Error::success();
+  };
+  if (Expected<bool> HasRun =
+          runRecorded(Batch.Copies, MaxCopiesOfLaunches, Batch.Version, Write);
+      !HasRun || *HasRun)
+    return HasRun.takeError();
+  for (const BatchNodeTy &Node : Run.Nodes)
+    if (Error Err = submit(Node.Work))
+      return Err;
+  return Error::success();
+}
+
+/// In a list of its own, which keeps it from the copy engines. For those,
+/// Intel's driver cuts a region's offset to 32 bits, and aborts on many rows
+/// with a large pitch.
+template <typename CommandT> Error ZeQueueTy::issueRows(const CommandT &Work) {
+  auto Write = [&](ZeEncoder &Into) { return Into.issue(Work); };
+  if (!Device.Driver.AppendsLists)
+    return Write(*this);
+  for (PollingPace Pace;; Pace.pause()) {
+    if (Expected<bool> HasRun =
+            runRecorded(Scratch, MaxCopiesOfRows, ++NumRecorded, Write);
+        !HasRun || *HasRun)
+      return HasRun.takeError();
+    if (Error Err = hasPendingWork().takeError())
+      return Err;
+  }
+}
+
+Error ZeQueueTy::issue(const FillTy &Fill) {
+  return Fill.Extent.isOneRow() ? ZeEncoder::issue(Fill) : issueRows(Fill);
+}
+
+Error ZeQueueTy::issue(const CopyTy &Copy) {
+  if (!Copy.Extent.isOneRow())
+    return issueRows(Copy);
+  if (Error Err = ZeEncoder::issue(Copy);
+      Err || LLVM_LIKELY(!Commands.isExposed()))
+    return Err;
+  return waitIfPageable(Copy);
+}
+
+/// Intel's driver leaves it to the GPU if it has an event to wait for.
+Error ZeQueueTy::appendSmallTransfer(ZeList::CommandFn Command) {
+  Expected<ZeEventRef> End = markEnd();
+  return End ? append(Command, {.Awaited = End->get()}) : End.takeError();
+}
+
+/// The driver uses such memory when the copy runs, but the caller may reuse a
+/// source at once. So the copy blocks, as on the other GPUs.
+Error ZeQueueTy::waitIfPageable(const CopyTy &Copy) {
+  const void *OnHost = (Copy.To.Device ? Copy.From : Copy.To).Address;
+  if ((Copy.To.Device && Copy.From.Device) ||
+      Device.Pins.serves(Device.Handle, OnHost))
+    return Error::success();
+  ze_memory_allocation_properties_t Properties = {
+      ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
+  if (Ze.zeMemGetAllocProperties(Context.Memory.Handle, OnHost, &Properties,
+                                 nullptr) == ZE_RESULT_SUCCESS &&
+      Properties.type != ZE_MEMORY_TYPE_UNKNOWN)
+    return Error::success();
+  return finish();
+}
+
+Error ZeQueueTy::issue(const PrefetchTy &Hint) {
+  const auto &[Address, Size, ToHost] = Hint;
+  // Level Zero prefetches only shared memory of the context, towards a device.
+  if (ToHost)
+    return Error::success();
+  ze_memory_allocation_properties_t Properties = {
+      ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
+  ze_device_handle_t Holder = nullptr;
+  if (Error Err =
+          ZE_CALL_ON(Device, zeMemGetAllocProperties, Context.Memory.Handle,
+                     Address, &Properties, &Holder))
+    return Err;
+  if (Properties.type != ZE_MEMORY_TYPE_SHARED ||
+      (Holder && Holder != Device.Handle))
+    return Error::success();
+
+  // It takes no events, so barriers around it carry them.
+  return append([&](const ZeOrdering &Order) {
+    if (Order.NumWaits != 0)
+      if (Error Err = Commands.barrier({nullptr, Order.NumWaits, Order.Waits}))
+        return Err;
+    if (Error Err = ZE_CALL_ON(Device, zeCommandListAppendMemoryPrefetch, List,
+                               Address, Size))
+      return Err;
+    return Order.Signal ? Commands.barrier({Order.Signal}) : Error::success();
   });
-  // The core names only the kernels whose launch has returned.
-  if (LLVM_UNLIKELY(Err) && scopeOf(Err) != ErrorScope::Call)
-    return withContext(std::move(Err), "launching kernel '{0}'", Kernel.Name);
-  return Err;
+}
+
+Expected<ZeEventRef> ZeQueueTy::markEnd() {
+  ZeEventRef End;
+  if (Commands.findEnd(End))
+    return End;
+  if (Error Err = Context.Events.take(Device).moveInto(End))
+    return Err;
+  if (Error Err = append(
+          [&](const ZeOrdering &Order) { return Commands.barrier(Order); },
+          {.Signal = End}))
+    return Err;
+  return End;
 }
 
 Error ZeQueueTy::issue(const MarkTy &Mark) {
   auto &Marker = *static_cast<ZeMarkerTy *>(Mark.Marker);
-  if (!Marker.Timed && Commands.findEnd(Marker.Event))
-    return Error::success();
-  Expected<ZeEventRef> Event =
-      (Marker.Timed ? Context.TimedEvents : Context.Events).take(Device);
+  if (!Marker.Timed)
+    return markEnd().moveInto(Marker.Event);
+  Expected<ZeEventRef> Event = Context.TimedEvents.take(Device);
   if (!Event)
     return Event.takeError();
+  // A kernel timestamp would wrap around within minutes.
   auto Command = [&](const ZeOrdering &Order) {
-    // A kernel timestamp would wrap around within minutes.
-    return Marker.Timed ? ZE_APPEND(zeCommandListAppendWriteGlobalTimestamp,
-                                    Order, (*Event)->Timestamp)
-                        : Commands.barrier(Order);
+    return ZE_APPEND(zeCommandListAppendWriteGlobalTimestamp, Order,
+                     (*Event)->Timestamp);
   };
-  if (Error Err = append(Command, *Event))
+  if (Error Err = append(Command, {.Signal = *Event}))
     return Err;
   Marker.Event = std::move(*Event);
   return Error::success();
@@ -164,8 +314,8 @@ Error ZeQueueTy::issue(const WaitTy &Wait) {
   if (!Awaited)
     return Error::success();
   return append(
-      [&](const ZeOrdering &Order) { return Commands.barrier(Order); }, nullptr,
-      Awaited);
+      [&](const ZeOrdering &Order) { return Commands.barrier(Order); },
+      {.Awaited = Awaited});
 }
 
 Expected<bool> ZeQueueTy::hasPendingWork() {

@@ -6,7 +6,7 @@
 #define OFFLOAD_PLUGINS_LEVEL_ZERO_ZEQUEUE_H
 
 #include "common/PluginHelpers.h"
-#include "level_zero/ZeContext.h"
+#include "level_zero/ZeRecording.h"
 
 namespace offload {
 
@@ -27,7 +27,7 @@ private:
   ZeDeviceTy &Device;
 };
 
-class ZeQueueTy final : public GenericQueueTy {
+class ZeQueueTy final : public GenericQueueTy, ZeEncoder {
 public:
   static Expected<std::unique_ptr<GenericQueueTy>>
   create(ZeContextTy &Context, ZeDeviceTy &Device,
@@ -40,13 +40,13 @@ public:
   Error runNative(llvm::function_ref<void(void *)> Enqueue) override;
   void handBack() override { Commands.handBack(); }
 
-  Error issue(const LaunchTy &Launch);
-  Error issue(const MarkTy &Mark);
-  Error issue(const WaitTy &Wait);
-  // ZeTransfers.cpp
+  Error issue(const LaunchTy &Launch) { return ZeEncoder::issue(Launch); }
   Error issue(const CopyTy &Copy);
   Error issue(const FillTy &Fill);
   Error issue(const PrefetchTy &Hint);
+  Error issue(const MarkTy &Mark);
+  Error issue(const WaitTy &Wait);
+  Error issue(const RunBatchTy &Run);
 
 private:
   ZeQueueTy(ZeContextTy &Context, ZeDeviceTy &Device,
@@ -60,24 +60,30 @@ private:
                : withScope(drain([] { return true; }).takeError(),
                            ErrorScope::Queue);
   }
-  Error append(ZeList::CommandFn Command, ZeEventRef Signal = nullptr,
-               ZeEvent *Awaited = nullptr) {
-    if (Error Err = Commands.append(Command, std::move(Signal), Awaited))
+  Error append(ZeList::CommandFn Command, ZeList::Extras With) {
+    if (Error Err = Commands.append(Command, std::move(With)))
       return Err;
     return waitIfSynchronous();
   }
-  Error copyRow(const CopyTy &Copy);
+  Error append(ZeList::CommandFn Command) override {
+    return append(Command, {});
+  }
+  Error appendSmallTransfer(ZeList::CommandFn Command) override;
+  /// Null if there is nothing to wait for.
+  Expected<ZeEventRef> markEnd();
   Error waitIfPageable(const CopyTy &Copy);
-  Error copyRegion(const CopyTy &Copy);
-  Error fillFirstRow(const FillTy &Fill);
-  Error fillAligned(char *To, ArrayRef<uint8_t> Pattern, size_t Size);
-  Error storeBytes(char *To, ArrayRef<uint8_t> Bytes);
 
-  ZeContextTy &Context;
-  ZeDeviceTy &Device;
-  const ZeLoader &Ze;
-  const ze_command_list_handle_t List;
+  /// Gives false, having done nothing, if the driver cannot or every copy is
+  /// busy.
+  Expected<bool> runRecorded(ZeRecordings &Copies, size_t MostCopies,
+                             uint64_t Version, ZeRecording::WriteFn Write);
+  Error issueLaunches(ArrayRef<DeviceCommand> Launches);
+  template <typename CommandT> Error issueRows(const CommandT &Work);
+
   const bool OwnsList;
+  /// For work that runs once. They outlive the list's hold on them.
+  ZeRecordings Scratch;
+  uint64_t NumRecorded = 0;
   ZeList Commands;
 };
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "support/Backends.h"
 #include "support/Gate.h"
 
 #include <set>
@@ -213,7 +214,7 @@ TEST_F(Allocation, VariablesAndRegisteredRangesAreAccessibleToo) {
   EXPECT_TRUE(isAccessible(Mapped, KiB));
   ASSERT_OK(olMemUnregister(Device, Pageable.data(),
                             OL_MEMORY_REGISTER_FLAG_UNLOCK_MEMORY));
-  EXPECT_FALSE(isAccessible(Pageable.data(), KiB));
+  EXPECT_EQ(isAccessible(Pageable.data(), KiB), reachesPageableMemory());
 }
 
 TEST_F(Allocation, IsAccessibleUpToItsEnd) {
@@ -224,7 +225,15 @@ TEST_F(Allocation, IsAccessibleUpToItsEnd) {
     EXPECT_FALSE(isAccessible(Block + 1, 1000));
     EXPECT_FALSE(isAccessible(Block + 1, SIZE_MAX));
   }
-  EXPECT_FALSE(isAccessible(noise(64).data(), 64));
+}
+
+TEST_F(Allocation, PageableMemoryIsAccessibleOnlyIfKernelsCanUseIt) {
+  std::vector<uint32_t> Words(64);
+  if (!isAccessible(Words.data(), 256))
+    return;
+  EXPECT_NE(testedBackend().Kind, OL_PLATFORM_BACKEND_HOST);
+  ASSERT_OK(launch(nullptr, kernel("storeIds"), OneGroup, Words.data()));
+  EXPECT_EQ(Words, sequence(64));
 }
 
 TEST_F(Allocation, OnOneDeviceIsNotAccessibleFromAnother) {

@@ -112,7 +112,7 @@ TEST_F(Contexts, RefuseTheCallsOfOtherThreadsOnceDestroyed) {
         bool IsKnown = true;
         ASSERT_OK(
             olMemIsAccessible(nullptr, Doomed.Device, Block, 1, &IsKnown));
-        ASSERT_FALSE(IsKnown);
+        ASSERT_EQ(IsKnown, reachesPageableMemory());
       }
   }
 }

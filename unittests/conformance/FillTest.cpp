@@ -102,7 +102,8 @@ TEST_F(Fill, OfPageableMemoryWorksOrIsRefused) {
   std::vector<uint32_t> Words(10);
   ol_result_t Result = fill(Queue, Words.data(), 7, Words.size());
   ASSERT_OK(olSyncQueue(Queue));
-  const bool Able = testedBackend().can(Ability::FillingPageableMemory);
+  const bool Able = testedBackend().can(Ability::FillingPageableMemory) ||
+                    (!Result && reachesPageableMemory());
   if (Able)
     EXPECT_OK(Result);
   else

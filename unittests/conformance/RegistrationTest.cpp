@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "support/Backends.h"
 #include "support/Gate.h"
 
 namespace offload::test {
@@ -47,9 +48,19 @@ TEST_F(Registration, IsCounted) {
 }
 
 TEST_F(Registration, IsCountedForEachDevice) {
-  const auto All = allDevices();
-  for (ol_device_handle_t Each : All)
-    ASSERT_OK(olMemRegister(Each, Buffer.data(), Size, Lock, &Mapped));
+  std::vector<ol_device_handle_t> All;
+  for (ol_device_handle_t Each : allDevices()) {
+    ol_result_t Result =
+        olMemRegister(Each, Buffer.data(), Size, Lock, &Mapped);
+    if (Result && Each != devicesOf(backendOf(Each)).front() &&
+        !backendWithKind(backendOf(Each))
+             .can(Ability::RegisteringWithSeveralGpus)) {
+      EXPECT_FAILS(Result, UNSUPPORTED, "another GPU");
+      continue;
+    }
+    ASSERT_OK(Result);
+    All.push_back(Each);
+  }
   for (ol_device_handle_t Each : All) {
     ASSERT_OK(olMemUnregister(Each, Buffer.data(), Unlock));
     EXPECT_FAILS(olMemUnregister(Each, Buffer.data(), Unlock),

@@ -14,11 +14,6 @@
 namespace offload::test {
 namespace {
 
-struct EagerBatching : RestartedLibrary {
-  ~EagerBatching() { closeSession(); }
-  const ScopedVariable Setting{"OFFLOAD_BATCHING", "eager"};
-};
-
 class Batches : EagerBatching, public DeviceTest {
 protected:
   void step(ol_queue_handle_t On, uint32_t Count = 1) {

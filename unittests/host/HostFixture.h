@@ -49,7 +49,8 @@ protected:
     Config.WidestHostISA = Widest;
     Plugin = createHostPlugin(Config);
     Device = std::move(take(Plugin->findDevices()).front());
-    Code = take(chooseImage(Image, Device->Info.Target, "the host"));
+    Code = std::move(
+        take(suitableImages(Image, Device->Info.Target, "the host")).front());
     Program = take(Device->loadProgram(Context, *Code));
     Queue = newQueue();
   }

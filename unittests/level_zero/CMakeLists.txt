@@ -12,22 +12,32 @@ offload_add_test_program(offload-level-zero-tests KernelTest.cpp Main.cpp Native
 target_link_libraries(offload-level-zero-tests PRIVATE offload_api_test_support offload_level_zero_headers)
 install(TARGETS offload-level-zero-tests DESTINATION tests COMPONENT gpu-bundle EXCLUDE_FROM_ALL)
 
+if(TARGET fake_intel)
+  offload_add_test_program(offload-intel-driver-tests IntelDriverTest.cpp Main.cpp)
+  target_link_libraries(offload-intel-driver-tests PRIVATE offload_api_test_support offload_level_zero_headers)
+  foreach(model b580 lunar-lake a770 max)
+    offload_add_script_test(intel-${model} test_intel_driver.py LABELS level_zero intel
+      SETTINGS MODEL=${model} "LAUNCHER=${PROJECT_BINARY_DIR}/simulators/intel/run" "PROGRAMS=${OFFLOAD_TEST_FOLDER}")
+  endforeach()
+endif()
+
 if(NOT TARGET fake_level_zero)
   return()
 endif()
 
-# Adds a run on the simulator, with more environment variables. The validation layer's checkers only print.
+# Adds a run on the simulator, with more environment variables. The validation layer's checkers only print. Its count of
+# leaks goes below zero for a context of zeContextCreateEx, which it does not know.
 function(add_level_zero_test name program device)
   offload_add_device_test(${name} ${program} ${device})
   set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT ${ARGN})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "LEAK =;event deadlock")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "LEAK = [0-9];event deadlock")
 endfunction()
 
 # These watch and steer the fake driver.
 offload_add_test_program(offload-level-zero-simulated-tests
-  FailureTest.cpp IndirectAccessTest.cpp Main.cpp QueueTest.cpp SimulatorTest.cpp StartupTest.cpp)
+  FailureTest.cpp IndirectAccessTest.cpp Main.cpp QueueTest.cpp QuirkTest.cpp RecordingTest.cpp SimulatorTest.cpp StartupTest.cpp)
 target_link_libraries(offload-level-zero-simulated-tests PRIVATE offload_api_test_support offload_level_zero_headers)
-add_level_zero_test(level-zero-simulated offload-level-zero-simulated-tests level_zero)
+add_level_zero_test(level-zero-simulated offload-level-zero-simulated-tests level_zero OFFLOAD_BATCHING=0)
 
 set(mode LIBOMPTARGET_LEVEL_ZERO_COMMAND_MODE)
 add_level_zero_test(conformance-level-zero-inorder offload-conformance level_zero:0)

@@ -41,7 +41,13 @@ TEST_F(PointerInStruct, ReachesRegisteredMemory) {
   Workspace Later(Device);
   for (Workspace *Space : {static_cast<Workspace *>(this), &Later}) {
     std::ranges::fill(Words, 0);
-    ASSERT_OK(storeThroughStruct(*Space, static_cast<uint32_t *>(Mapped)));
+    // Some real drivers must import it instead.
+    if (ol_result_t Refusal =
+            storeThroughStruct(*Space, static_cast<uint32_t *>(Mapped))) {
+      EXPECT_FALSE(testedBackend().IsSimulated());
+      EXPECT_FAILS(Refusal, UNSUPPORTED, "pointer parameter");
+      continue;
+    }
     ASSERT_OK(olSyncQueue(Space->Queue));
     EXPECT_EQ(Words, sequence(64));
   }

@@ -34,14 +34,16 @@ TEST_F(Lists, AreOneForAQueueThatEightThreadsShareAndServeTheNextQueue) {
 
 TEST_F(Lists, TakeAThousandPlainOperationsWithOneCallEachAndNoEvent) {
   ol_symbol_handle_t Store = kernel("storeValue");
-  uint32_t *Word = shared(), *OnDevice = allocate(1);
+  // Smaller transfers wait for an event, as QuirkTest.cpp shows.
+  constexpr size_t Size = 68 * KiB;
+  uint32_t *Word = shared(Size / 4), *OnDevice = allocate(Size / 4);
   ASSERT_OK(launch(Queue, Store, OneItem, OnDevice, 0));
   const Calls All;
   for (uint32_t Round = 0; Round < 250; ++Round) {
     ASSERT_OK(fill(Queue, OnDevice, 0));
-    ASSERT_OK(upload(Queue, OnDevice, Word, 4));
+    ASSERT_OK(upload(Queue, OnDevice, Word, Size));
     ASSERT_OK(launch(Queue, Store, OneItem, OnDevice, Round));
-    ASSERT_OK(download(Queue, Word, OnDevice, 4));
+    ASSERT_OK(download(Queue, Word, OnDevice, Size));
   }
   EXPECT_EQ(All(), 1000U);
   ASSERT_OK(olSyncQueue(Queue));
@@ -115,10 +117,12 @@ TEST_F(Lists, CopyRowsInOneCommandForEach4GiBThatTheySpan) {
   const olx_strided_memory_t Back = {sizeof(Back), Tight + Rows, nullptr, 1};
   const olx_strided_memory_t Wide = {
       sizeof(Wide), allocate<uint8_t>(Rows * Pitch), Device, Pitch};
-  const Calls All;
+  const Calls Regions("zeCommandListAppendMemoryCopyRegion"),
+      Rowwise("zeCommandListAppendMemoryCopy");
   ASSERT_OK(olxMemcpy3D(Queue, &Wide, &From, 1, Rows, 1));
   ASSERT_OK(olxMemcpy3D(Queue, &Back, &Wide, 1, Rows, 1));
-  EXPECT_EQ(All(), 4U);
+  EXPECT_EQ(Regions(), 4U);
+  EXPECT_EQ(Rowwise(), 0U);
   EXPECT_TRUE(sameBytes(read(Tight + Rows, Rows), noise(Rows)));
 }
 

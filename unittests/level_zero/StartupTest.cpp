@@ -120,7 +120,8 @@ TEST_F(BuildOptions, OfAContainerFollowOurOwn) {
   Image.replace(Image.find("liboffload-format"), sizeof(Key), Key, sizeof(Key));
   load(Image);
   EXPECT_STREQ(FAKE(fakeZeLastCalls).BuildOptions,
-               "-ze-opt-greater-than-4GB-buffer-required 1");
+               "-ze-opt-greater-than-4GB-buffer-required "
+               "-ze-fp32-correctly-rounded-divide-sqrt 1");
 }
 
 } // namespace

@@ -54,6 +54,8 @@ std::map<Ability, std::string> whatLevelZeroLacks() {
        "zeCommandListAppendMemoryFill takes only the context's allocations"},
       {Ability::SharingAcrossContexts,
        "zeCommandListAppendLaunchKernel needs a list of the kernel's context"},
+      {Ability::RegisteringWithSeveralGpus,
+       "Intel's driver maps plain memory for one GPU alone"},
       {Ability::ArgumentsAbove2KiB,
        "that is maxArgumentsSize in ze_device_module_properties_t"}};
   if (const char *Mode = std::getenv("LIBOMPTARGET_LEVEL_ZERO_COMMAND_MODE");

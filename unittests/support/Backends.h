@@ -24,6 +24,7 @@ enum class Ability {
   ArgumentsAbove2KiB,
   /// A launch returns before its kernel has ended.
   LaunchingWithoutWaiting,
+  RegisteringWithSeveralGpus,
 };
 
 struct Backend {

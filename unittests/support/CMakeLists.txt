@@ -39,12 +39,15 @@ function(offload_add_device_test name program device)
   set_tests_properties(${name} PROPERTIES LABELS ${backend} ENVIRONMENT "OFFLOAD_TEST_DEVICE=${device}")
 endfunction()
 
-# The same on the fake CUDA driver, which is so slow that only eager batches form.
+# The same on each simulator, where only eager batches form, as NAME-BACKEND-batches.
 function(offload_add_batching_test name program)
-  if(TARGET fake_cuda AND TARGET offload_plugin_cuda)
-    offload_add_device_test(${name}-cuda-batches ${program} cuda)
-    set_property(TEST ${name}-cuda-batches APPEND PROPERTY ENVIRONMENT OFFLOAD_BATCHING=eager)
-  endif()
+  foreach(backend cuda amdgpu level_zero)
+    if(TARGET fake_${backend} AND TARGET offload_plugin_${backend})
+      offload_add_device_test(${name}-${backend}-batches ${program} ${backend})
+      set_property(TEST ${name}-${backend}-batches APPEND PROPERTY ENVIRONMENT OFFLOAD_BATCHING=eager
+        ZEL_ENABLE_BASIC_LEAK_CHECKER=0 ZEL_ENABLE_EVENTS_CHECKER=0)
+    endif()
+  endforeach()
 endfunction()
 
 # The same on the host and on each simulator that is built, as NAME-BACKEND.

@@ -6,6 +6,7 @@
 #ifndef OFFLOAD_UNITTESTS_SUPPORT_WORKSPACE_H
 #define OFFLOAD_UNITTESTS_SUPPORT_WORKSPACE_H
 
+#include "support/Process.h"
 #include "support/Session.h"
 
 #include <algorithm>
@@ -119,6 +120,9 @@ public:
     return ask<T>(olGetDeviceInfo, Device, Question);
   }
 
+  /// Whether its kernels can use plain memory, as on some GPUs.
+  bool reachesPageableMemory() const;
+
   /// Allocates, launches and copies on `Queue`, and checks the result.
   void expectWorking();
 
@@ -141,6 +145,12 @@ protected:
 
 struct RestartedLibrary {
   RestartedLibrary() { closeSession(); }
+};
+
+/// Batches form even on a simulator.
+struct EagerBatching : RestartedLibrary {
+  ~EagerBatching() { closeSession(); }
+  const ScopedVariable Setting{"OFFLOAD_BATCHING", "eager"};
 };
 
 /// For tests that count the driver's calls or objects. A worker may still be

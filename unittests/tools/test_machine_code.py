@@ -72,6 +72,14 @@ class MemoryOrder(MachineCodeTest):
             found = [(values[operands[3]], values[operands[4]]) for opcode, operands in code if opcode in updates]
             self.assertEqual(found, [(reach, bits and bits | both_memories)] * 36, (order, scope))
 
+    def test_spirv_updates_floats_in_one_instruction(self) -> None:
+        add, least, greatest, compare_exchange = 6035, 5614, 5615, 230
+        for kind, (name, wanted) in product(("float", "double"), {"add": add, "sub": add, "min": least, "max": greatest}.items()):
+            source = kernel(f"__atomic_fetch_{name}(({kind} *)Out, 2, __ATOMIC_RELAXED);")
+            opcodes = [opcode for opcode, _ in spirv_instructions(self.compile(source, "--emit=spirv", "--target=spirv64"))]
+            self.assertIn(wanted, opcodes, (kind, name))
+            self.assertNotIn(compare_exchange, opcodes, (kind, name))
+
 
 class FaultsOfPtxas(MachineCodeTest):
     """The kernels in unittests/kernels show these only on a GPU."""

@@ -161,6 +161,8 @@ std::string Assembler::finish() const {
   std::vector<uint32_t> All = {spv::MagicNumber, Version, 0, Bound, 0};
   for (const spv::Capability Each : Capabilities)
     appendInstruction(All, spv::OpCapability, Words{Each});
+  for (const StringRef Each : Extensions)
+    appendInstruction(All, spv::OpExtension, wordsOf(Each));
   appendInstruction(All, spv::OpExtInstImport,
                     Words{OpenCL} + wordsOf("OpenCL.std"));
   appendInstruction(All, spv::OpMemoryModel,

@@ -42,6 +42,10 @@ public:
 
   Id newId() { return Bound++; }
   void require(spv::Capability Needed) { Capabilities.insert(Needed); }
+  void require(spv::Capability Needed, llvm::StringRef Extension) {
+    require(Needed);
+    Extensions.insert(Extension);
+  }
   void add(Section Where, spv::Op Opcode, llvm::ArrayRef<uint32_t> Operands);
   void decorate(Id Target, spv::Decoration Kind,
                 llvm::ArrayRef<uint32_t> Operands = {});
@@ -72,6 +76,7 @@ private:
   std::set<spv::Capability> Capabilities = {
       spv::CapabilityAddresses, spv::CapabilityKernel, spv::CapabilityLinkage,
       spv::CapabilityGenericPointer};
+  std::set<llvm::StringRef> Extensions;
   std::map<Words, Id> Declared;
   std::vector<uint32_t> Sections[NumSections];
 };

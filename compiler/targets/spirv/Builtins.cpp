@@ -97,7 +97,22 @@ constexpr std::pair<AtomicRMWInst::BinOp, spv::Op> Updates[] = {
     {AtomicRMWInst::Max, spv::OpAtomicSMax},
     {AtomicRMWInst::Min, spv::OpAtomicSMin},
     {AtomicRMWInst::UMax, spv::OpAtomicUMax},
-    {AtomicRMWInst::UMin, spv::OpAtomicUMin}};
+    {AtomicRMWInst::UMin, spv::OpAtomicUMin},
+    {AtomicRMWInst::FAdd, spv::OpAtomicFAddEXT},
+    {AtomicRMWInst::FSub, spv::OpAtomicFAddEXT},
+    {AtomicRMWInst::FMax, spv::OpAtomicFMaxEXT},
+    {AtomicRMWInst::FMin, spv::OpAtomicFMinEXT}};
+
+void requireFloatUpdate(Assembler &A, spv::Op Update, bool IsDouble) {
+  if (Update == spv::OpAtomicFAddEXT)
+    A.require(IsDouble ? spv::CapabilityAtomicFloat64AddEXT
+                       : spv::CapabilityAtomicFloat32AddEXT,
+              "SPV_EXT_shader_atomic_float_add");
+  else
+    A.require(IsDouble ? spv::CapabilityAtomicFloat64MinMaxEXT
+                       : spv::CapabilityAtomicFloat32MinMaxEXT,
+              "SPV_EXT_shader_atomic_float_min_max");
+}
 
 spv::Scope scopeOf(const Instruction &Atomic) {
   const SyncScope::ID Scope = *getAtomicSyncScopeID(&Atomic);
@@ -126,7 +141,8 @@ uint32_t semanticsOf(AtomicOrdering Ordering) {
 } // namespace
 
 bool isNative(const AtomicRMWInst &Update) {
-  return lookUp(Updates, Update.getOperation()).has_value();
+  return lookUp(Updates, Update.getOperation()) &&
+         !Update.getType()->isVectorTy();
 }
 
 Id CodeWriter::builtIn(spv::BuiltIn Which) {
@@ -269,9 +285,15 @@ Id CodeWriter::writeAtomic(Instruction &I) {
                   idOf(Swap->getCompareOperand()));
     return emit(spv::OpAtomicCompareExchange, T, Operands);
   }
-  if (auto *Update = dyn_cast<AtomicRMWInst>(&I))
-    return emit(*lookUp(Updates, Update->getOperation()), T,
-                Operands + idOf(Update->getValOperand()));
+  if (auto *Update = dyn_cast<AtomicRMWInst>(&I)) {
+    const spv::Op Opcode = *lookUp(Updates, Update->getOperation());
+    Id Operand = idOf(Update->getValOperand());
+    if (T->isFloatingPointTy())
+      requireFloatUpdate(A, Opcode, T->isDoubleTy());
+    if (Update->getOperation() == AtomicRMWInst::FSub)
+      Operand = emit(spv::OpFNegate, T, {Operand});
+    return emit(Opcode, T, Operands + Operand);
+  }
   emit(spv::OpAtomicStore, Operands + idOf(I.getOperand(0)));
   return 0;
 }

@@ -41,8 +41,8 @@ function(add_fault_test name backend)
   endif()
   set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT ${ARGN})
   set_property(TEST ${name} APPEND PROPERTY LABELS hardening)
-  # The checkers of Level Zero's validation layer only print.
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "LEAK =;event deadlock")
+  # The checkers of Level Zero's validation layer only print. They miss zeContextCreateEx, and so count below zero.
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "LEAK = [0-9];event deadlock")
 endfunction()
 
 add_fault_test(faults-host host)

@@ -58,6 +58,8 @@ bool mayGoUncalled(const std::string &Function) {
       "hsa_amd_memory_async_copy_rect", "zeMemGetAddressRange",
       // Only with some versions of the driver.
       "hsa_shut_down", "zeInit", "zeDriverGet", "zeMemFreeExt",
+      "zeContextCreateEx", "zeCommandListCreate", "zeCommandListClose",
+      "zeCommandListReset", "zeCommandListImmediateAppendCommandListsExp",
       "zeCommandListAppendLaunchKernel",
       "zeCommandListAppendLaunchKernelWithArguments",
       "zeCommandListIsImmediate", "zeCommandListGetContextHandle",

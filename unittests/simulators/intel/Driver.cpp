@@ -33,8 +33,10 @@ struct AddressSpace {
   PageTable Pages;
 };
 
-template <typename Args> std::span<const drm_xe_sync> fencesOf(const Args &Request) {
-  return {reinterpret_cast<const drm_xe_sync *>(Request.syncs), Request.num_syncs};
+template <typename Args>
+std::span<const drm_xe_sync> fencesOf(const Args &Request) {
+  return {reinterpret_cast<const drm_xe_sync *>(Request.syncs),
+          Request.num_syncs};
 }
 
 /// Ids and handles count up together, so each names one thing on one GPU.
@@ -46,7 +48,8 @@ struct Driver {
   }
 
   int createSpace(unsigned Gpu, drm_xe_vm_create &Args) {
-    if ((Args.flags & DRM_XE_VM_CREATE_FLAG_FAULT_MODE) != 0 && !Imitated.RecoversFromPageFaults)
+    if ((Args.flags & DRM_XE_VM_CREATE_FLAG_FAULT_MODE) != 0 &&
+        !Imitated.RecoversFromPageFaults)
       return EINVAL;
     Spaces[Args.vm_id = ++LastId].Gpu = Gpu;
     return 0;
@@ -60,7 +63,8 @@ struct Driver {
   }
 
   int findInFile(drm_xe_gem_mmap_offset &Args) {
-    const bool IsBarrier = (Args.flags & DRM_XE_MMAP_OFFSET_FLAG_PCI_BARRIER) != 0;
+    const bool IsBarrier =
+        (Args.flags & DRM_XE_MMAP_OFFSET_FLAG_PCI_BARRIER) != 0;
     if (!IsBarrier && !Buffers.contains(Args.handle))
       return ENOENT;
     Args.offset = IsBarrier ? 0 : Buffers[Args.handle]->FileOffset;
@@ -73,7 +77,9 @@ struct Driver {
       return ENOENT;
     struct stat File;
     Args.fd = memfd_create("fake-dma-buf", MFD_CLOEXEC);
-    if (Args.fd < 0 || ftruncate(Args.fd, off_t(Buffers[Args.handle]->Size)) != 0 || fstat(Args.fd, &File) != 0)
+    if (Args.fd < 0 ||
+        ftruncate(Args.fd, off_t(Buffers[Args.handle]->Size)) != 0 ||
+        fstat(Args.fd, &File) != 0)
       return errno;
     Exported[File.st_ino] = Buffers[Args.handle];
     return 0;
@@ -89,8 +95,11 @@ struct Driver {
 
   int bind(const drm_xe_vm_bind &Args) {
     PageTable &Pages = Spaces.at(Args.vm_id).Pages;
-    for (const drm_xe_vm_bind_op &Change :
-         std::span(Args.num_binds == 1 ? &Args.bind : reinterpret_cast<const drm_xe_vm_bind_op *>(Args.vector_of_binds), Args.num_binds))
+    for (const drm_xe_vm_bind_op &Change : std::span(
+             Args.num_binds == 1 ? &Args.bind
+                                 : reinterpret_cast<const drm_xe_vm_bind_op *>(
+                                       Args.vector_of_binds),
+             Args.num_binds))
       if (Change.op == DRM_XE_VM_BIND_OP_UNMAP) {
         Pages.unmap(Change.addr, Change.range);
       } else if (Change.op == DRM_XE_VM_BIND_OP_MAP_USERPTR) {
@@ -102,11 +111,14 @@ struct Driver {
       } else if (Change.op == DRM_XE_VM_BIND_OP_MAP) {
         if (!Buffers.contains(Change.obj))
           return ENOENT;
-        Pages.map(Change.addr, Change.range, Buffers[Change.obj]->Bytes + Change.obj_offset, Buffers[Change.obj]);
+        Pages.map(Change.addr, Change.range,
+                  Buffers[Change.obj]->Bytes + Change.obj_offset,
+                  Buffers[Change.obj]);
       }
     // A binding's fences are at addresses of the host's.
     for (const drm_xe_sync &Fence : fencesOf(Args))
-      std::atomic_ref(*reinterpret_cast<uint64_t *>(Fence.addr)) = Fence.timeline_value;
+      std::atomic_ref(*reinterpret_cast<uint64_t *>(Fence.addr)) =
+          Fence.timeline_value;
     return 0;
   }
 
@@ -114,13 +126,16 @@ struct Driver {
     ++NumSubmissions;
     const uint32_t Space = SpaceOfQueue.at(Args.exec_queue_id);
     if (IsPaused)
-      Waiting.push_back({Space, Args.address, {fencesOf(Args).begin(), fencesOf(Args).end()}});
+      Waiting.push_back({Space,
+                         Args.address,
+                         {fencesOf(Args).begin(), fencesOf(Args).end()}});
     else
       run(Space, Args.address, fencesOf(Args));
     return 0;
   }
 
-  void run(uint32_t Space, uint64_t Address, std::span<const drm_xe_sync> Fences) {
+  void run(uint32_t Space, uint64_t Address,
+           std::span<const drm_xe_sync> Fences) {
     const PageTable &Pages = Spaces.at(Space).Pages;
     NumKernels += runBatch(Pages, Address);
     for (const drm_xe_sync &Fence : Fences)
@@ -150,8 +165,10 @@ int awaitFence(const drm_xe_wait_user_fence &Args) {
   using namespace std::chrono;
   const auto Start = steady_clock::now();
   const std::atomic_ref Fence(*reinterpret_cast<uint64_t *>(Args.addr));
-  for (; (Fence & Args.mask) < (Args.value & Args.mask); std::this_thread::sleep_for(50us))
-    if (Args.timeout >= 0 && steady_clock::now() - Start >= nanoseconds(Args.timeout))
+  for (; (Fence & Args.mask) < (Args.value & Args.mask);
+       std::this_thread::sleep_for(50us))
+    if (Args.timeout >= 0 &&
+        steady_clock::now() - Start >= nanoseconds(Args.timeout))
       return ETIME;
   return 0;
 }
@@ -209,10 +226,10 @@ void fakeXePause(bool Paused) {
       Xe.run(Space, Address, Fences);
 }
 
-bool fakeXeIsMapped(unsigned Gpu, const void *Address) {
+bool fakeXeReaches(unsigned Gpu, const void *Address) {
   Driver &Xe = Driver::get();
   const std::lock_guard Held(Xe.Lock);
   return std::ranges::any_of(Xe.Spaces, [&](const auto &Each) {
-    return Each.second.Gpu == Gpu && Each.second.Pages.find(uintptr_t(Address));
+    return Each.second.Gpu == Gpu && Each.second.Pages.leadsTo(Address);
   });
 }

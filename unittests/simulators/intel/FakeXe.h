@@ -16,8 +16,8 @@ uint64_t fakeXeSubmissions();
 uint64_t fakeXeKernels();
 /// Paused GPUs keep their batches. Resuming ends those before it returns.
 void fakeXePause(bool Paused);
-/// Whether the GPU's page tables have the address.
-bool fakeXeIsMapped(unsigned Gpu, const void *Address);
+/// Whether the GPU's page tables lead to this memory of the program's.
+bool fakeXeReaches(unsigned Gpu, const void *Address);
 }
 
 #endif // OFFLOAD_UNITTESTS_SIMULATORS_INTEL_FAKEXE_H

@@ -2,6 +2,7 @@
 
 #include "Memory.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -16,7 +17,8 @@ constexpr uint64_t FileSize = uint64_t{1} << 50, PageSize = 4096;
 /// The first page is spare, for the driver's barrier on the bus.
 uint64_t takeRange(uint64_t Size) {
   static uint64_t Next = PageSize;
-  return std::exchange(Next, Next + (Size + PageSize - 1) / PageSize * PageSize);
+  return std::exchange(Next,
+                       Next + (Size + PageSize - 1) / PageSize * PageSize);
 }
 
 /// Commands repeat an address's top bit above it, or do not.
@@ -36,20 +38,30 @@ int bufferFile() {
 
 Buffer::Buffer(uint64_t Size)
     : Size(Size), FileOffset(takeRange(Size)),
-      Bytes(static_cast<char *>(mmap(nullptr, Size, PROT_READ | PROT_WRITE, MAP_SHARED,
-                                     bufferFile(), off_t(FileOffset)))) {}
+      Bytes(static_cast<char *>(mmap(nullptr, Size, PROT_READ | PROT_WRITE,
+                                     MAP_SHARED, bufferFile(),
+                                     off_t(FileOffset)))) {}
 
 Buffer::~Buffer() {
   munmap(Bytes, Size);
-  fallocate(bufferFile(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, off_t(FileOffset), off_t(Size));
+  fallocate(bufferFile(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+            off_t(FileOffset), off_t(Size));
 }
 
-void PageTable::map(uint64_t Address, uint64_t Size, char *Bytes, std::shared_ptr<Buffer> Kept) {
+void PageTable::map(uint64_t Address, uint64_t Size, char *Bytes,
+                    std::shared_ptr<Buffer> Kept) {
   Ranges[plain(Address)] = {Size, Bytes, std::move(Kept)};
 }
 
 void PageTable::unmap(uint64_t Address, uint64_t Size) {
-  Ranges.erase(Ranges.lower_bound(plain(Address)), Ranges.lower_bound(plain(Address) + Size));
+  Ranges.erase(Ranges.lower_bound(plain(Address)),
+               Ranges.lower_bound(plain(Address) + Size));
+}
+
+bool PageTable::leadsTo(const void *Bytes) const {
+  return std::ranges::any_of(Ranges, [&](const auto &Each) {
+    return uintptr_t(Bytes) - uintptr_t(Each.second.Bytes) < Each.second.Size;
+  });
 }
 
 char *PageTable::find(uint64_t Address) const {

@@ -30,10 +30,12 @@ public:
 class PageTable {
 public:
   /// \p Kept may be null.
-  void map(uint64_t Address, uint64_t Size, char *Bytes, std::shared_ptr<Buffer> Kept);
+  void map(uint64_t Address, uint64_t Size, char *Bytes,
+           std::shared_ptr<Buffer> Kept);
   void unmap(uint64_t Address, uint64_t Size);
   /// Null unless it is mapped.
   char *find(uint64_t Address) const;
+  bool leadsTo(const void *Bytes) const;
 
 private:
   struct Range {

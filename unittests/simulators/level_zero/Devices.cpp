@@ -66,11 +66,17 @@ void getExtensions(ze_driver_handle_t, uint32_t *Count,
                                ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME});
   if (driver().has(ZE_API_VERSION_1_14))
     Names.insert(Names.end(), {ZE_EXTERNAL_MEMORY_MAPPING_EXT_NAME,
+                               ZE_DEVICE_IP_VERSION_EXT_NAME,
                                ZE_DEVICE_USABLEMEM_SIZE_PROPERTIES_EXT_NAME});
   answer(Names.size(), Count, Out, [&](auto &Each, size_t I) {
     std::snprintf(Each.name, sizeof(Each.name), "%s", Names[I]);
     Each.version = ZE_MAKE_VERSION(1, 0);
   });
+}
+
+void getFunction(ze_driver_handle_t, const char *Name, void **Out) {
+  if (!(*Out = extensionFunction(Name)))
+    throw Refusal{ZE_RESULT_ERROR_INVALID_ARGUMENT};
 }
 
 std::vector<Gpu *> gpusOf(ze_driver_handle_t Handle) {
@@ -107,6 +113,9 @@ void getProperties(ze_device_handle_t Handle, ze_device_properties_t *Out) {
           .kernelTimestampValidBits = 32,
           .uuid = {{0x86, 0x80, uint8_t(Device.Index)}},
           .name = "Simulated Level Zero GPU"});
+  if (void *Design =
+          findChained(Out->pNext, ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT))
+    static_cast<ze_device_ip_version_ext_t *>(Design)->ipVersion = 20 << 22;
   if (void *Usable = findChained(
           Out->pNext, ZE_STRUCTURE_TYPE_DEVICE_USABLEMEM_SIZE_EXT_PROPERTIES))
     static_cast<ze_device_usablemem_size_ext_properties_t *>(Usable)
@@ -185,13 +194,23 @@ void getStatus(ze_device_handle_t Handle) {
   driver().find<Gpu>(Handle).checkAlive();
 }
 
+void createContextFor(ze_driver_handle_t Handle, const ze_context_desc_t *Desc,
+                      uint32_t Count, ze_device_handle_t *Devices,
+                      ze_context_handle_t *Out) {
+  typed(Desc, ZE_STRUCTURE_TYPE_CONTEXT_DESC);
+  std::vector<Gpu *> Members =
+      Count == 0 ? gpusOf(Handle) : std::vector<Gpu *>();
+  for (uint32_t I = 0; I < Count; ++I)
+    Members.push_back(&driver().find<Gpu>(Devices[I]));
+  Context &Made = driver().make<Context>(nullptr);
+  Made.Gpus = {Members.begin(), Members.end()};
+  Made.First = Members.front();
+  handOut(Out, Made);
+}
+
 void createContext(ze_driver_handle_t Handle, const ze_context_desc_t *Desc,
                    ze_context_handle_t *Out) {
-  typed(Desc, ZE_STRUCTURE_TYPE_CONTEXT_DESC);
-  const std::vector<Gpu *> All = gpusOf(Handle);
-  Context &Made = driver().make<Context>(nullptr);
-  Made.Gpus = {All.begin(), All.end()};
-  handOut(Out, Made);
+  createContextFor(Handle, Desc, 0, nullptr, Out);
 }
 
 void destroyContext(ze_context_handle_t Handle) {
@@ -217,6 +236,7 @@ ze_result_t zeGetDriverProcAddrTable(ze_api_version_t,
   FAKE_ZE_ENTRY(Driver, GetApiVersion, getVersion);
   FAKE_ZE_ENTRY(Driver, GetProperties, getDriverProperties);
   FAKE_ZE_ENTRY(Driver, GetExtensionProperties, getExtensions);
+  FAKE_ZE_ENTRY(Driver, GetExtensionFunctionAddress, getFunction);
   return ZE_RESULT_SUCCESS;
 }
 
@@ -237,6 +257,7 @@ ze_result_t zeGetDeviceProcAddrTable(ze_api_version_t,
 ze_result_t zeGetContextProcAddrTable(ze_api_version_t,
                                       ze_context_dditable_t *Table) {
   FAKE_ZE_ENTRY(Context, Create, createContext);
+  FAKE_ZE_ENTRY(Context, CreateEx, createContextFor);
   FAKE_ZE_ENTRY(Context, Destroy, destroyContext);
   FAKE_ZE_ENTRY(Context, MakeMemoryResident, makeMemoryResident);
   return ZE_RESULT_SUCCESS;

@@ -82,6 +82,7 @@ Driver::Driver() {
     Version = ze_api_version_t(ZE_MAKE_VERSION(1, std::stoi(Minor + 1)));
   HasPeerAccess = std::stoi(setting("FAKE_ZE_PEER_ACCESS", "1")) != 0;
   ReachesSystemMemory = std::stoi(setting("FAKE_ZE_SYSTEM_MEMORY", "0")) != 0;
+  CachesMappings = std::stoi(setting("FAKE_ZE_CACHES_MAPPINGS", "0")) != 0;
   for (int Left = std::stoi(setting("FAKE_ZE_DRIVERS", "1")); Left > 0;
        --Left) {
     Platforms.push_back(&make<Platform>(nullptr));

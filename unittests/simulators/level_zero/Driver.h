@@ -16,6 +16,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <thread>
@@ -73,6 +74,8 @@ struct Context : Object {
   const char *kind() const override { return "context"; }
 
   std::set<Gpu *> Gpus;
+  /// The only one that gets the plain memory that is mapped in it.
+  Gpu *First = nullptr;
 };
 
 struct Allocation {
@@ -87,14 +90,17 @@ struct Allocation {
   /// Its place among all allocations and commands.
   uint64_t Serial = 0;
   bool IsVariable = false;
+  /// It has another address on the GPUs.
+  bool IsImported = false;
   std::set<Gpu *> ResidentOn;
-  unsigned OtherMappings = 0;
+  /// For mapped memory. Each driver's mapping serves one GPU.
+  std::set<Gpu *> MappedOn;
 };
 
 struct EventPool : Object {
   const char *kind() const override { return "event pool"; }
 
-  bool IsHostVisible = false;
+  bool IsHostVisible = false, IsShared = false;
   std::set<Gpu *> Gpus;
   std::vector<bool> Taken;
 };
@@ -109,6 +115,11 @@ struct Event : Object {
   /// The unfinished commands that signal it, and all that name it.
   unsigned NumSignals = 0;
   unsigned NumUses = 0;
+  /// The list that last took it to signal, until a query finds it signalled or
+  /// it is reset.
+  std::optional<std::weak_ptr<Object>> RemembersList;
+  /// An in-order list has made it a value of its counter.
+  bool IsCounter = false;
 };
 
 struct Command {
@@ -125,6 +136,8 @@ struct Command {
   std::vector<const Allocation *> Memory;
   uint32_t IndirectAccess = 0;
   const Object *Kernel = nullptr;
+  /// The regular list that it is a run of.
+  const Object *Recording = nullptr;
 };
 
 struct List : Object {
@@ -141,7 +154,10 @@ struct List : Object {
   void stop(Lock &Held);
 
   Gpu *Device = nullptr;
-  bool InOrder = false;
+  bool InOrder = false, UsesCopyEngines = false;
+  /// A regular list only keeps its commands.
+  bool IsImmediate = true, IsClosed = false;
+  std::vector<Command> Recorded;
   /// They stay here while they run.
   std::list<Command> Commands;
   /// Some were dropped when the GPU was lost.
@@ -189,6 +205,7 @@ struct Driver {
   ze_api_version_t Version = ZE_API_VERSION_1_15;
   bool HasPeerAccess = true;
   bool ReachesSystemMemory = false;
+  bool CachesMappings = false;
 
   std::mutex Mutex;
   /// A command has ended.
@@ -211,6 +228,9 @@ void stopAtExit();
 
 void makeMemoryResident(ze_context_handle_t Owner, ze_device_handle_t Device,
                         void *Address, size_t Size);
+
+/// Of Intel's own; null if there is none.
+void *extensionFunction(std::string_view Name);
 
 template <typename HandleT> void handOut(HandleT *Out, Object &Made) {
   *Out = reinterpret_cast<HandleT>(&Made);

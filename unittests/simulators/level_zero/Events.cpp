@@ -4,6 +4,8 @@
 
 #include "Driver.h"
 
+#include <utility>
+
 namespace fakeze {
 namespace {
 
@@ -19,6 +21,7 @@ void createPool(ze_context_handle_t Handle, const ze_event_pool_desc_t *Desc,
     Seen.insert(&driver().find<Gpu>(Devices[I]));
   EventPool &Made = driver().make<EventPool>(&Owner);
   Made.IsHostVisible = (Desc->flags & ZE_EVENT_POOL_FLAG_HOST_VISIBLE) != 0;
+  Made.IsShared = (Desc->flags & ZE_EVENT_POOL_FLAG_IPC) != 0;
   Made.Gpus = Seen.empty() ? Owner.Gpus : Seen;
   Made.Taken.resize(Desc->count);
   handOut(Out, Made);
@@ -60,15 +63,32 @@ void destroyEvent(ze_event_handle_t Handle) {
   driver().destroy(Doomed);
 }
 
-void resetEvent(ze_event_handle_t Handle) { unused(Handle).Signalled = false; }
+/// Intel's driver writes to that list.
+void forgetList(Event &Own) {
+  const auto List = std::exchange(Own.RemembersList, std::nullopt);
+  require(!List || !List->expired(),
+          "an event must be queried or reset before its list is destroyed");
+}
+
+void resetEvent(ze_event_handle_t Handle) {
+  Event &Own = unused(Handle);
+  Own.Signalled = false;
+  forgetList(Own);
+}
 
 void signalEvent(ze_event_handle_t Handle) {
+  if (visible(Handle).IsCounter)
+    throw Refusal{ZE_RESULT_ERROR_UNSUPPORTED_FEATURE};
   visible(Handle).Signalled = true;
+  visible(Handle).RemembersList.reset();
   driver().wakeLists();
 }
 
 ze_result_t queryEvent(ze_event_handle_t Handle) {
-  return visible(Handle).Signalled ? ZE_RESULT_SUCCESS : notReady();
+  if (!visible(Handle).Signalled)
+    return notReady();
+  forgetList(visible(Handle));
+  return ZE_RESULT_SUCCESS;
 }
 
 } // namespace

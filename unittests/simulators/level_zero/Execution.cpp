@@ -34,6 +34,13 @@ bool Driver::anyCommand(
 void List::append(Command Next, ze_event_handle_t Signal, uint32_t NumWaits,
                   const ze_event_handle_t *Waits) {
   Device->checkAlive();
+  if (!IsImmediate) {
+    require(!IsClosed, "a closed list takes no command");
+    if (Signal || NumWaits != 0)
+      throw Refusal{ZE_RESULT_ERROR_UNSUPPORTED_FEATURE};
+    Recorded.push_back(std::move(Next));
+    return;
+  }
   const auto Usable = [&](ze_event_handle_t Handle) {
     Event &Found = driver().find<Event>(Handle);
     require(Found.pool().Parent == Parent && Found.pool().Gpus.contains(Device),
@@ -46,6 +53,8 @@ void List::append(Command Next, ze_event_handle_t Signal, uint32_t NumWaits,
     Next.Signal = Usable(Signal);
     require(!Next.Signal->Signalled && Next.Signal->NumSignals == 0,
             "an event must be reset before it is signalled again");
+    Next.Signal->RemembersList = weak_from_this();
+    Next.Signal->IsCounter |= InOrder && !Next.Signal->pool().IsShared;
     ++Next.Signal->NumSignals;
     ++Next.Signal->NumUses;
   }

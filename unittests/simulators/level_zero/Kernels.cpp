@@ -142,6 +142,8 @@ const char *whyUnreachable(const Kernel &Launched, const List &On,
                            const Allocation &Memory, bool IsIndirect) {
   if (Memory.IsVariable)
     return nullptr;
+  if (IsIndirect && Memory.IsImported)
+    return "imported memory has another address on the GPU";
   if (IsIndirect && (Launched.IndirectAccess & Memory.flag()) == 0)
     return "a pointer inside a struct needs its kind's indirect-access flag";
   if (Memory.Type == ZE_MEMORY_TYPE_DEVICE && Memory.Home != On.Device &&
@@ -229,7 +231,9 @@ void appendLaunch(ze_command_list_handle_t Handle, ze_kernel_handle_t Launched,
       Own.Arguments,
       {Counts->groupCountX, Counts->groupCountY, Counts->groupCountZ},
       Own.Group,
-      memoryAt};
+      memoryAt,
+      Own.module().Options.find("correctly-rounded-divide-sqrt") ==
+          std::string::npos};
   Command Launch = {
       .Run = [&Own, Given = std::move(Given)] { runKernel(Own, Given); },
       .IndirectAccess = Own.IndirectAccess,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Immediate command lists, and their commands but for launches.
+// Command lists, and their commands but for launches.
 
 #include "Kernels.h"
 
@@ -35,14 +35,69 @@ void createList(ze_context_handle_t Handle, ze_device_handle_t Device,
   List &Made = D.make<List>(&Owner);
   Made.Device = &On;
   Made.InOrder = InOrder;
+  Made.UsesCopyEngines =
+      (Desc->flags & ZE_COMMAND_QUEUE_FLAG_COPY_OFFLOAD_HINT) != 0;
   D.Lists.insert(&Made);
   D.Last.ListFlags = Desc->flags;
   D.Last.ListPriority = Desc->priority;
   handOut(Out, Made);
 }
 
+void createRegularList(ze_context_handle_t Handle, ze_device_handle_t Device,
+                       const ze_command_list_desc_t *Desc,
+                       ze_command_list_handle_t *Out) {
+  Gpu &On = driver().find<Gpu>(Device);
+  On.checkAlive();
+  if (typed(Desc, ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC).flags !=
+          ZE_COMMAND_LIST_FLAG_IN_ORDER ||
+      Desc->commandQueueGroupOrdinal != ComputeOrdinal)
+    throw Refusal{ZE_RESULT_ERROR_UNSUPPORTED_FEATURE};
+  List &Made = driver().make<List>(&driver().find<Context>(Handle));
+  Made.Device = &On;
+  Made.IsImmediate = false;
+  handOut(Out, Made);
+}
+
+List &withoutPendingRun(ze_command_list_handle_t Handle) {
+  List &Own = listOf(Handle);
+  require(Own.IsImmediate ||
+              !driver().anyCommand([&](const List &, const Command &Each) {
+                return Each.Recording == &Own;
+              }),
+          "a regular list must not be changed or appended while a run of it is "
+          "pending");
+  return Own;
+}
+
+void closeList(ze_command_list_handle_t Handle) {
+  listOf(Handle).IsClosed = true;
+}
+
+void resetList(ze_command_list_handle_t Handle) {
+  List &Own = withoutPendingRun(Handle);
+  Own.IsClosed = false;
+  Own.Recorded.clear();
+}
+
+void appendLists(ze_command_list_handle_t Handle, uint32_t Count,
+                 ze_command_list_handle_t *Lists, ze_event_handle_t Signal,
+                 uint32_t NumWaits, ze_event_handle_t *Waits) {
+  List &On = listOf(Handle);
+  const List &Run = withoutPendingRun(*Lists);
+  require(Count == 1 && Run.IsClosed && Run.Parent == On.Parent &&
+              Run.Device == On.Device,
+          "a list takes one closed list of its context and device");
+  On.append({.PrecedesAll = true, .Recording = &Run}, nullptr, NumWaits, Waits);
+  for (Command Each : Run.Recorded) {
+    Each.FollowsAll = Each.PrecedesAll = true;
+    Each.Recording = &Run;
+    On.append(std::move(Each), nullptr, 0, nullptr);
+  }
+  On.append({.FollowsAll = true, .Recording = &Run}, Signal, 0, nullptr);
+}
+
 void destroyList(ze_command_list_handle_t Handle) {
-  List &Doomed = listOf(Handle);
+  List &Doomed = withoutPendingRun(Handle);
   require(Doomed.Commands.empty(), "a list must be idle when it is destroyed");
   Doomed.stop(Call::lock());
   driver().Lists.erase(&Doomed);
@@ -62,7 +117,9 @@ ze_result_t synchronize(ze_command_list_handle_t Handle, uint64_t Timeout) {
   return IsEmpty() && !Own.IsStuck ? ZE_RESULT_SUCCESS : notReady();
 }
 
-void isImmediate(ze_command_list_handle_t, ze_bool_t *Out) { *Out = true; }
+void isImmediate(ze_command_list_handle_t Handle, ze_bool_t *Out) {
+  *Out = listOf(Handle).IsImmediate;
+}
 
 void getContext(ze_command_list_handle_t Handle, ze_context_handle_t *Out) {
   handOut(Out, listOf(Handle).context());
@@ -83,8 +140,13 @@ void appendCopy(ze_command_list_handle_t Handle, void *To, const void *From,
                 ze_event_handle_t *Waits) {
   List &On = listOf(Handle);
   Command Copy = {[=] { std::memcpy(To, From, Size); }};
-  On.access(Copy, To, Size);
-  On.access(Copy, From, Size);
+  const Allocation *Target = On.access(Copy, To, Size),
+                   *Source = On.access(Copy, From, Size);
+  // Intel's driver does such an upload on the CPU, once the list is empty.
+  if (Target && Target->Type == ZE_MEMORY_TYPE_DEVICE && Source &&
+      Source->flag() == ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST &&
+      Size <= 50 << 10 && NumWaits == 0 && On.InOrder)
+    driver().Progress.wait(Call::lock(), [&] { return On.Commands.empty(); });
   On.append(std::move(Copy), Signal, NumWaits, Waits);
 }
 
@@ -106,9 +168,13 @@ void appendRegion(ze_command_list_handle_t Handle, void *To,
     char *First = static_cast<char *>(const_cast<void *>(Base)) +
                   Region.originX + Region.originY * Row +
                   Region.originZ * Slice;
+    const Allocation *Whole = driver().allocationAt(First);
+    require(!On.UsesCopyEngines ||
+                (Row < 256 << 10 &&
+                 (!Whole || uintptr_t(First) - Whole->Start <= UINT32_MAX)),
+            "Intel's driver gets such a region wrong for a copy engine");
     // Intel's driver takes a range over several mappings as plain memory.
-    if (const Allocation *Known = driver().allocationAt(First);
-        Known && Known->Type != ZE_MEMORY_TYPE_HOST_IMPORTED)
+    if (Whole && Whole->Type != ZE_MEMORY_TYPE_HOST_IMPORTED)
       On.access(Copy, First, (Depth - 1) * Slice + (Height - 1) * Row + Width);
     return First;
   };
@@ -130,6 +196,8 @@ void appendFill(ze_command_list_handle_t Handle, void *To, const void *Pattern,
           "a pattern's size must be a power of two within the maximum");
   require((uintptr_t(To) | Size) % Period == 0 && Size != 0,
           "a fill's address and size must be multiples of its pattern's size");
+  require(Size <= UINT32_MAX,
+          "Intel's driver leaves out a part of such a fill");
   Command Fill = {
       [=, Bytes = std::string(static_cast<const char *>(Pattern), Period)] {
         std::memcpy(To, Bytes.data(), Period);
@@ -173,6 +241,9 @@ using namespace fakeze;
 ze_result_t zeGetCommandListProcAddrTable(ze_api_version_t,
                                           ze_command_list_dditable_t *Table) {
   FAKE_ZE_ENTRY(CommandList, CreateImmediate, createList);
+  FAKE_ZE_ENTRY(CommandList, Create, createRegularList);
+  FAKE_ZE_ENTRY(CommandList, Close, closeList);
+  FAKE_ZE_ENTRY(CommandList, Reset, resetList);
   FAKE_ZE_ENTRY(CommandList, Destroy, destroyList);
   FAKE_ZE_ENTRY(CommandList, AppendBarrier, appendBarrier);
   FAKE_ZE_ENTRY(CommandList, AppendMemoryCopy, appendCopy);
@@ -192,5 +263,15 @@ ze_result_t zeGetCommandListProcAddrTable(ze_api_version_t,
   if (driver().has(ZE_API_VERSION_1_14))
     FAKE_ZE_ENTRY(CommandList, AppendLaunchKernelWithArguments,
                   appendWithArguments);
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t
+zeGetCommandListExpProcAddrTable(ze_api_version_t,
+                                 ze_command_list_exp_dditable_t *Table) {
+  if (driver().has(ZE_API_VERSION_1_9)) {
+    Entry<appendLists>::Name = "zeCommandListImmediateAppendCommandListsExp";
+    Table->pfnImmediateAppendCommandListsExp = Entry<appendLists>::call;
+  }
   return ZE_RESULT_SUCCESS;
 }

@@ -84,11 +84,12 @@ void allocHost(ze_context_handle_t Owner, const ze_host_mem_alloc_desc_t *Desc,
   const auto Start = uintptr_t(Existing->pSystemMemory);
   require((Start | Size) % getpagesize() == 0 && Existing->size == Size,
           "mapped memory must be whole pages");
+  Gpu *User = driver().find<Context>(Owner).First;
   // The fake's drivers share one table, in which each keeps its own mapping.
   if (Allocation *Known = driver().allocationAt(Existing->pSystemMemory);
       Known && Known->Start == Start && Known->Size == Size &&
-      Known->OtherMappings + 1 < driver().Platforms.size()) {
-    ++Known->OtherMappings;
+      std::ranges::count(Known->MappedOn, User->Parent, &Gpu::Parent) == 0) {
+    Known->MappedOn.insert(User);
     *Out = Existing->pSystemMemory;
     return;
   }
@@ -99,6 +100,7 @@ void allocHost(ze_context_handle_t Owner, const ze_host_mem_alloc_desc_t *Desc,
       "mapped ranges must not overlap");
   *Out = add(Owner, ZE_MEMORY_TYPE_HOST_IMPORTED, nullptr, Size, Alignment,
              Existing->pSystemMemory);
+  driver().allocationAt(*Out)->MappedOn = {User};
 }
 
 void release(ze_context_handle_t Handle, void *Address, bool Blocks) {
@@ -106,9 +108,13 @@ void release(ze_context_handle_t Handle, void *Address, bool Blocks) {
   Allocation *Doomed = D.allocationAt(Address);
   require(Doomed && Doomed->Start == uintptr_t(Address) && !Doomed->IsVariable,
           "only the start of an allocation can be freed");
-  if (Doomed->OtherMappings != 0) {
-    --Doomed->OtherMappings;
-    return;
+  if (Doomed->Type == ZE_MEMORY_TYPE_HOST_IMPORTED) {
+    require(!D.CachesMappings || Doomed->Size == size_t(getpagesize()),
+            "Intel's driver would hand this memory out again");
+    if (Doomed->MappedOn.size() > 1) {
+      Doomed->MappedOn.erase(D.find<Context>(Handle).First);
+      return;
+    }
   }
   require(&D.find<Context>(Handle) == Doomed->Owner ||
               Doomed->Type == ZE_MEMORY_TYPE_HOST_IMPORTED,
@@ -160,6 +166,8 @@ void getAllocProperties(ze_context_handle_t Handle, const void *Address,
           "pNext must be set");
   const Allocation *Found = knownTo(Handle, Address);
   Out->type = Found ? Found->Type : ZE_MEMORY_TYPE_UNKNOWN;
+  if (Out->type == ZE_MEMORY_TYPE_HOST_IMPORTED && driver().CachesMappings)
+    Out->type = ZE_MEMORY_TYPE_HOST;
   if (Device && Found && Found->Home)
     handOut(Device, *Found->Home);
 }
@@ -174,7 +182,31 @@ void getAddressRange(ze_context_handle_t Handle, const void *Address,
     *Size = Found->Size;
 }
 
+void importPointer(ze_driver_handle_t, void *Address, size_t Size) {
+  require(!driver().allocationAt(Address), "imported ranges must not overlap");
+  driver().Allocations[uintptr_t(Address)] = {.Type =
+                                                  ZE_MEMORY_TYPE_HOST_IMPORTED,
+                                              .Size = Size,
+                                              .Start = uintptr_t(Address),
+                                              .IsImported = true};
+}
+
+void releasePointer(ze_driver_handle_t, void *Address) {
+  require(driver().Allocations.erase(uintptr_t(Address)) == 1,
+          "the range must be imported");
+}
+
 } // namespace
+
+void *extensionFunction(std::string_view Name) {
+  if (!driver().has(ZE_API_VERSION_1_14))
+    return nullptr;
+  if (Name == (Entry<importPointer>::Name = "zexDriverImportExternalPointer"))
+    return reinterpret_cast<void *>(Entry<importPointer>::call);
+  if (Name == (Entry<releasePointer>::Name = "zexDriverReleaseImportedPointer"))
+    return reinterpret_cast<void *>(Entry<releasePointer>::call);
+  return nullptr;
+}
 
 uint32_t Allocation::flag() const {
   if (Type == ZE_MEMORY_TYPE_DEVICE)
@@ -224,6 +256,9 @@ Allocation *List::access(Command &For, const void *Address, size_t Size) const {
           "a command's range must lie in one allocation");
   require(!Found->Home || Found->Home == Device || driver().HasPeerAccess,
           "the list's device must be able to reach the memory");
+  require(Found->MappedOn.empty() || Found->MappedOn.contains(Device) ||
+              driver().ReachesSystemMemory,
+          "plain memory is mapped only for its context's first GPU");
   if (Found->Home == Device)
     driver().makeResident(*Found, *Device);
   For.Memory.push_back(Found);

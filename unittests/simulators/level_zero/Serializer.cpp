@@ -91,4 +91,11 @@ ze_result_t zeCommandListAppendLaunchKernelWithArguments(
   FORWARD(zeCommandListAppendLaunchKernelWithArguments, On, Kernel, Counts,
           Group, Values, Next, EVENTS);
 }
+
+ze_result_t zeCommandListImmediateAppendCommandListsExp(List On, uint32_t Count,
+                                                        List *Lists,
+                                                        EVENT_PARAMS) {
+  FORWARD(zeCommandListImmediateAppendCommandListsExp, On, Count, Lists,
+          EVENTS);
+}
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

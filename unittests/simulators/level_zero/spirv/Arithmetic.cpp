@@ -146,7 +146,7 @@ constexpr Rule ArithmeticRules[] = {
     {OpFAdd, lanewise(ops::FAdd)},
     {OpFSub, lanewise(ops::FSubtract)},
     {OpFMul, lanewise(ops::FMultiply)},
-    {OpFDiv, lanewise([](Real A, Real B) { return A / B; })},
+    {OpFDiv, lanewise([](Real A, Real B, Width W) { return asDivided(A / B, W); })},
     {OpFRem, lanewise([](Real A, Real B) { return B != 0 ? std::fmod(A, B) : JunkReal; })},
     {OpFMod, lanewise(RealModulo)},
     {OpFNegate, lanewise([](Unsigned A, Width W) { return A ^ signBit(W); })},

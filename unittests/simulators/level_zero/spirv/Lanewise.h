@@ -95,6 +95,13 @@ template <typename Fn> constexpr Combiner combinerOf(Fn) {
   return Lanewise<Fn>::combine;
 }
 
+/// Dispatch::DividesRoughly, of the kernel that this thread runs.
+inline thread_local bool DividesRoughly = false;
+
+inline Real asDivided(Real Exact, unsigned Bits) {
+  return DividesRoughly && Bits == 32 ? Exact * (1 + 0x1p-23) : Exact;
+}
+
 // What several kinds of instruction do.
 namespace ops {
 constexpr auto Same = [](Unsigned A) { return A; };

@@ -218,7 +218,7 @@ constexpr Rule MathsRules[] = {
     {cl::Pow, Binary<pow>},
     {cl::Pown, lanewise([](Real X, Signed N) { return std::pow(X, Real(N)); })},
     {cl::Powr, Binary<powerOfPositive>},
-    {cl::Sqrt, Unary<sqrt>},
+    {cl::Sqrt, lanewise([](Real X, Width W) { return asDivided(std::sqrt(X), W); })},
     {cl::Rsqrt, Unary<reciprocalRoot>},
     {cl::Cbrt, lanewise([](Real X) { return Real(cbrtl(X)); })},
     {cl::Rootn, lanewise(NthRoot)},

@@ -3,6 +3,7 @@
 #include "Program.h"
 
 #include "ControlFlow.h"
+#include "Lanewise.h"
 #include "Variables.h"
 
 #include <spirv-tools/libspirv.h>
@@ -63,6 +64,7 @@ private:
 
   std::optional<std::string> run(const Kernel &Code,
                                  const Dispatch &Given) const try {
+    DividesRoughly = Given.DividesRoughly;
     Launch(*this, Code, Given).run();
     return std::nullopt;
   } catch (const Violation &Broken) {

@@ -42,6 +42,8 @@ struct Dispatch {
   Shape GroupSize = {1, 1, 1};
   /// The global memory around an address; empty if the GPU has none there.
   std::function<Range(uint64_t)> MemoryAt;
+  /// Quotients and square roots of floats are as far off as OpenCL allows.
+  bool DividesRoughly = false;
 };
 
 /// One copy of a module's code and variables.

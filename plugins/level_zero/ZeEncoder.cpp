@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-//
-// A queue's copies, fills and prefetches.
+
+#include "level_zero/ZeEncoder.h"
 
 #include "common/TransferPlans.h"
-#include "level_zero/ZeQueue.h"
+#include "level_zero/ZeKernel.h"
 
 #include "llvm/Support/MathExtras.h"
 
 namespace offload {
 namespace {
+
+/// Up to 50 KiB, Intel's driver would rather wait for the list and use the CPU.
+constexpr size_t MaxSmallTransfer = 64 << 10;
+/// Its kernels that fill count in 32 bits.
+constexpr size_t MaxFill = size_t(2) << 30;
 
 /// The shortest pattern of which \p Pattern is a repetition.
 ArrayRef<uint8_t> shorten(ArrayRef<uint8_t> Pattern) {
@@ -21,38 +26,38 @@ ArrayRef<uint8_t> shorten(ArrayRef<uint8_t> Pattern) {
 
 } // namespace
 
-Error ZeQueueTy::copyRow(const CopyTy &Copy) {
+Error ZeEncoder::issue(const LaunchTy &Launch) {
+  auto &Kernel = *static_cast<ZeKernelTy *>(Launch.Kernel);
+  Error Err = append([&](const ZeOrdering &Order) {
+    return Kernel.append(List, Launch, Order);
+  });
+  // The core names only the kernels whose launch has returned.
+  if (LLVM_UNLIKELY(Err) && scopeOf(Err) != ErrorScope::Call)
+    return withContext(std::move(Err), "launching kernel '{0}'", Kernel.Name);
+  return Err;
+}
+
+Error ZeEncoder::copyRow(const CopyTy &Copy) {
   const size_t Size = Copy.Extent.Width;
   for (size_t Done = 0, Part = 0; Done < Size; Done += Part) {
     char *Target = static_cast<char *>(Copy.To.Address) + Done;
     char *Source = static_cast<char *>(Copy.From.Address) + Done;
     Part = Device.Pins.wholePart(Target,
                                  Device.Pins.wholePart(Source, Size - Done));
-    if (Error Err = append([&](const ZeOrdering &Order) {
-          return ZE_APPEND(zeCommandListAppendMemoryCopy, Order, Target, Source,
-                           Part);
-        }))
+    auto Command = [&](const ZeOrdering &Order) {
+      return ZE_APPEND(zeCommandListAppendMemoryCopy, Order, Target, Source,
+                       Part);
+    };
+    if (Error Err =
+            Part <= MaxSmallTransfer && !(Copy.To.Device && Copy.From.Device)
+                ? appendSmallTransfer(Command)
+                : append(Command))
       return Err;
   }
   return Error::success();
 }
 
-/// The driver uses such memory when the copy runs, but the caller may reuse a
-/// source at once. So the copy blocks, as on the other GPUs.
-Error ZeQueueTy::waitIfPageable(const CopyTy &Copy) {
-  const void *OnHost = (Copy.To.Device ? Copy.From : Copy.To).Address;
-  if ((Copy.To.Device && Copy.From.Device) || Device.Pins.holds(OnHost))
-    return Error::success();
-  ze_memory_allocation_properties_t Properties = {
-      ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
-  if (Ze.zeMemGetAllocProperties(Context.Memory.Handle, OnHost, &Properties,
-                                 nullptr) == ZE_RESULT_SUCCESS &&
-      Properties.type != ZE_MEMORY_TYPE_UNKNOWN)
-    return Error::success();
-  return finish();
-}
-
-Error ZeQueueTy::copyRegion(const CopyTy &Copy) {
+Error ZeEncoder::copyRegion(const CopyTy &Copy) {
   const auto &[To, From, Extent, IsInline] = Copy;
   if (Extent.isOneRow())
     return copyRow(Copy);
@@ -68,13 +73,10 @@ Error ZeQueueTy::copyRegion(const CopyTy &Copy) {
   });
 }
 
-Error ZeQueueTy::issue(const CopyTy &Copy) {
+Error ZeEncoder::issue(const CopyTy &Copy) {
   const auto &[To, From, Extent, IsInline] = Copy;
-  if (Extent.isOneRow()) {
-    if (Error Err = copyRow(Copy); Err || LLVM_LIKELY(!Commands.isExposed()))
-      return Err;
-    return waitIfPageable(Copy);
-  }
+  if (Extent.isOneRow())
+    return copyRow(Copy);
   // A region's numbers have 32 bits, so one command spans less than 4 GiB.
   auto Fitting = [](size_t ToPitch, size_t FromPitch) {
     return std::max<size_t>(
@@ -95,12 +97,12 @@ Error ZeQueueTy::issue(const CopyTy &Copy) {
 }
 
 /// The pattern is one that the driver takes, and the range is aligned to it.
-Error ZeQueueTy::fillAligned(char *To, ArrayRef<uint8_t> Pattern, size_t Size) {
+Error ZeEncoder::fillAligned(char *To, ArrayRef<uint8_t> Pattern, size_t Size) {
   // Drivers read the pattern as words.
   alignas(16) uint8_t Aligned[FillTy::MaxPattern];
   llvm::copy(Pattern, Aligned);
   for (size_t Done = 0, Part = 0; Done < Size; Done += Part) {
-    Part = Device.Pins.wholePart(To + Done, Size - Done);
+    Part = Device.Pins.wholePart(To + Done, std::min(Size - Done, MaxFill));
     if (Error Err = append([&](const ZeOrdering &Order) {
           return ZE_APPEND(zeCommandListAppendMemoryFill, Order, To + Done,
                            Aligned, Pattern.size(), Part);
@@ -112,7 +114,7 @@ Error ZeQueueTy::fillAligned(char *To, ArrayRef<uint8_t> Pattern, size_t Size) {
 
 /// As fills of one repetition each. Their patterns travel with the commands, so
 /// there is no buffer to keep or to wait for.
-Error ZeQueueTy::storeBytes(char *To, ArrayRef<uint8_t> Bytes) {
+Error ZeEncoder::storeBytes(char *To, ArrayRef<uint8_t> Bytes) {
   while (!Bytes.empty()) {
     size_t Piece =
         std::min<size_t>(llvm::MinAlign(uintptr_t(To), Device.MaxFillPattern),
@@ -125,7 +127,7 @@ Error ZeQueueTy::storeBytes(char *To, ArrayRef<uint8_t> Bytes) {
   return Error::success();
 }
 
-Error ZeQueueTy::fillFirstRow(const FillTy &Fill) {
+Error ZeEncoder::fillFirstRow(const FillTy &Fill) {
   auto Copy = [&](const CopyTy &Part) { return copyRow(Part); };
   if (!Fill.Pattern)
     return repeatByDoubling(Fill, Fill.PatternSize, Copy);
@@ -152,39 +154,11 @@ Error ZeQueueTy::fillFirstRow(const FillTy &Fill) {
   return storeBytes(Start + Head + Body, {Rotated, Size - Head - Body});
 }
 
-Error ZeQueueTy::issue(const FillTy &Fill) {
+Error ZeEncoder::issue(const FillTy &Fill) {
   if (Error Err = fillFirstRow(Fill))
     return Err;
   return repeatFirstRow(Fill, /*TakesZeroPitches=*/false,
                         [&](const CopyTy &Copy) { return issue(Copy); });
-}
-
-Error ZeQueueTy::issue(const PrefetchTy &Hint) {
-  const auto &[Address, Size, ToHost] = Hint;
-  // Level Zero prefetches only shared memory of the context, towards a device.
-  if (ToHost)
-    return Error::success();
-  ze_memory_allocation_properties_t Properties = {
-      ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
-  ze_device_handle_t Holder = nullptr;
-  if (Error Err =
-          ZE_CALL_ON(Device, zeMemGetAllocProperties, Context.Memory.Handle,
-                     Address, &Properties, &Holder))
-    return Err;
-  if (Properties.type != ZE_MEMORY_TYPE_SHARED ||
-      (Holder && Holder != Device.Handle))
-    return Error::success();
-
-  // It takes no events, so barriers around it carry them.
-  return append([&](const ZeOrdering &Order) {
-    if (Order.NumWaits != 0)
-      if (Error Err = Commands.barrier({nullptr, Order.NumWaits, Order.Waits}))
-        return Err;
-    if (Error Err = ZE_CALL_ON(Device, zeCommandListAppendMemoryPrefetch, List,
-                               Address, Size))
-      return Err;
-    return Order.Signal ? Commands.barrier({Order.Signal}) : Error::success();
-  });
 }
 
 } // namespace offload
