@@ -157,6 +157,38 @@ Error readSections(const ELFImage &Object, CodeObject &Into) {
   return Error::success();
 }
 
+void findManagedVariables(CodeObject &Into) {
+  NameMap<ImageVariable> &All = Into.VariablesByName;
+  for (auto Each = All.begin(); Each != All.end();) {
+    StringRef Name = Each->first;
+    const auto Pointer = Name.consume_back(CodeObject::ManagedSuffix)
+                             ? All.find(std::string_view(Name))
+                             : All.end();
+    if (Pointer == All.end() || Pointer->second.Size != sizeof(uint64_t) ||
+        Each->second.Size.value_or(0) == 0) {
+      ++Each;
+      continue;
+    }
+    Into.ManagedVariables.push_back(Pointer->first);
+    Into.HasLifeStages = true;
+    Pointer->second = Each->second;
+    Each = All.erase(Each);
+  }
+}
+
+/// Without optimisation every kernel has the hidden argument. But a call of the
+/// host needs the instruction that interrupts it, in one of two encodings.
+bool callsHost(const CodeObject &Object) {
+  const unsigned Generation = Object.Id.generation();
+  const StringRef Interrupt(
+      Generation < 11 ? "\x01\x00\x90\xBF" : "\x01\x00\xB6\xBF", 4);
+  return llvm::any_of(llvm::make_second_range(Object.KernelsByName),
+                      [](const KernelRecord &Kernel) {
+                        return Kernel.has(Hidden::HostCalls);
+                      }) &&
+         (Generation > 12 || Object.Code.contains(Interrupt));
+}
+
 Error readSymbols(const ELFImage &Object, CodeObject &Into) {
   using namespace llvm::amdhsa;
   llvm::StringMap<StringRef> Descriptors;
@@ -183,6 +215,8 @@ Error readSymbols(const ELFImage &Object, CodeObject &Into) {
     else
       Into.Kernels.emplace_back(Name, Kernel.Info);
   }
+  Into.CallsHost = callsHost(Into);
+  findManagedVariables(Into);
   llvm::append_range(Into.Variables,
                      llvm::make_first_range(Into.VariablesByName));
   return Error::success();

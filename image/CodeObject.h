@@ -21,6 +21,9 @@ enum class Hidden : uint8_t {
   GridDimensions,
   DynamicGroupMemory,
   Queue,
+  HostCalls,
+  Heap,
+  GridState,
   PrivateBase,
   SharedBase,
 };
@@ -34,6 +37,12 @@ struct HiddenArgument {
 
 struct KernelRecord {
   static constexpr uint32_t MaxArgumentsSize = uint32_t(16) << 20;
+
+  bool has(Hidden Kind) const {
+    return llvm::is_contained(
+        llvm::map_range(HiddenArguments, std::mem_fn(&HiddenArgument::Kind)),
+        Kind);
+  }
 
   /// That of its descriptor.
   std::string Symbol;
@@ -69,12 +78,21 @@ struct CodeObject : Image {
   static constexpr StringRef Constructors = "amdgcn.device.init",
                              Destructors = "amdgcn.device.fini";
 
+  /// HIP's managed variable X is a pointer by that name. Its first value has
+  /// this after the name.
+  static constexpr StringRef ManagedSuffix = ".managed";
+
   unsigned Version = 0;
   /// It has only the dynamic symbol table.
   bool IsStripped = true;
+  /// Whether its kernels may use HIP's printf, assert or malloc; and whether
+  /// they have the other kind of printf.
+  bool CallsHost = false, BuffersItsPrintf = false;
   TargetId Id;
   NameMap<KernelRecord> KernelsByName;
+  /// A managed variable is here with its value, not as the pointer.
   NameMap<ImageVariable> VariablesByName;
+  std::vector<std::string> ManagedVariables;
 };
 
 /// Adds the kernels of a metadata note, and the target if that is still empty.

@@ -111,6 +111,9 @@ std::optional<Hidden> hiddenKindOf(StringRef Kind) {
       .Case("hidden_private_base", Hidden::PrivateBase)
       .Case("hidden_shared_base", Hidden::SharedBase)
       .Case("hidden_queue_ptr", Hidden::Queue)
+      .Case("hidden_hostcall_buffer", Hidden::HostCalls)
+      .Case("hidden_heap_v1", Hidden::Heap)
+      .Case("hidden_multigrid_sync_arg", Hidden::GridState)
       .Default(std::nullopt);
 }
 
@@ -213,6 +216,9 @@ void readKernel(NoteReader &Note, CodeObject &Into) {
                  llvm::all_of(Args, [&](const ArgumentRecord &Arg) {
                    return addArgument(Arg, Kernel);
                  });
+  Into.BuffersItsPrintf |= llvm::any_of(Args, [](const ArgumentRecord &Arg) {
+    return Arg.Kind == "hidden_printf_buffer";
+  });
   std::string Key = Name.str();
   Into.KernelsByName[Key] = std::move(Kernel);
 }

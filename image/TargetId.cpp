@@ -91,7 +91,10 @@ StringRef TargetId::family() const {
 unsigned TargetId::generation() const {
   unsigned Number = 0;
   StringRef Digits = StringRef(Processor).substr(3);
-  Digits.take_front(Digits.size() > 3 ? 2 : 1).getAsInteger(10, Number);
+  if (isGeneric())
+    Digits.consumeInteger(10, Number);
+  else
+    Digits.take_front(Digits.size() > 3 ? 2 : 1).getAsInteger(10, Number);
   return Number;
 }
 

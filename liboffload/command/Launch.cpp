@@ -28,11 +28,6 @@ bool isWithin(ol_dimensions_t Shape, ol_dimensions_t Limit) {
          Shape.z - 1 < Limit.z;
 }
 
-uint64_t volumeOf(ol_dimensions_t Shape) {
-  return llvm::SaturatingMultiply<uint64_t>(uint64_t(Shape.x) * Shape.y,
-                                            Shape.z);
-}
-
 Error checkGroupMemory(const Symbol &Kernel, size_t Dynamic) {
   uint64_t Static = Kernel.Kernel->Info.StaticGroupMemory;
   uint64_t Limit = Kernel.Dev.Info.GroupMemorySize;

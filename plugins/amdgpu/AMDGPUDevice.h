@@ -46,7 +46,11 @@ public:
 
 private:
   Error findTarget();
+  void chooseMemoryPaths();
+  /// Empty if there is none for this GPU.
+  ArrayRef<uint8_t> builtinImage() const;
   Error loadBuiltins();
+  Expected<void *> allocateMovable(size_t Size);
 
   Mutex<Rank::PluginSetup> StartLock;
 };

@@ -36,6 +36,24 @@ Error AMDGPUDeviceTy::findTarget() {
   return Error::success();
 }
 
+void AMDGPUDeviceTy::chooseMemoryPaths() {
+  const TargetId &Target = Hardware.Target;
+  constexpr uint8_t APUFlag = 1 << 1;
+  uint8_t Flags[8] = {};
+  const bool IsAPU = Api.askAgent(Hardware.Handle, AgentMemoryFlags, Flags) ==
+                         HSA_STATUS_SUCCESS &&
+                     (Flags[0] & APUFlag) != 0;
+  // With XNACK, a wave that meets an unmapped page waits for the kernel driver.
+  Info.ReachesPageableMemory =
+      Machine.Agents.MovesPages && Target.Xnack == true;
+  // ROCr's own copies take no such memory.
+  Info.HasHostsMemory =
+      Info.ReachesPageableMemory && IsAPU && !builtinImage().empty();
+  // HIP trusts only these to see what the host has written there.
+  if (!IsAPU && (Target.Processor == "gfx942" || Target.Processor == "gfx950"))
+    Hardware.keepArgumentsOnDevice();
+}
+
 Error AMDGPUDeviceTy::describe(size_t Ordinal) {
   if (Error Err = findTarget())
     return Err;
@@ -77,6 +95,7 @@ Error AMDGPUDeviceTy::describe(size_t Ordinal) {
     return makeError(OL_ERRC_BACKEND_FAILURE,
                      "ROCr says that it runs no waves");
 
+  Hardware.ComputeUnits = Info.ComputeUnits;
   Info.Name = Info.Architecture = Target.Processor;
   Info.ProductName = Product[0] != '\0' ? Product : Target.Processor;
   // GPUs without a serial number all have this one.
@@ -110,6 +129,8 @@ Error AMDGPUDeviceTy::describe(size_t Ordinal) {
   Info.MaxAlignment = uint64_t(2) << 20;
   Info.CheapIdleQuery = true;
   Info.TakesGroupLocalArguments = true;
+  Info.QueueDepth = Hardware.RingSize / 2;
+  chooseMemoryPaths();
   return Error::success();
 }
 

@@ -12,13 +12,30 @@ namespace {
 constexpr uint64_t DefaultStackSize = 16 << 10;
 /// A compute unit has this many barriers.
 constexpr uint32_t MaxGroupsOfSeveralWaves = 16;
-constexpr uint32_t GroupMemoryGranule = 512, WideGroupMemoryGranule = 1280;
+/// The address space that ROCr has for scratch memory, less the most that a
+/// ring keeps between launches; and what it lets all rings keep.
+constexpr uint64_t MaxScratch = uint64_t(4096 - 140) << 20,
+                   MuchScratch = uint64_t(512) << 20;
+constexpr uint32_t ScratchWavesPerUnit = 32;
 
-/// What COMPUTE_TMPRING_SIZE.WAVESIZE can hold.
+/// What HIP's cooperative groups know of a launch on one GPU.
+struct GridState {
+  uint64_t OtherGrids = 0;
+  uint32_t Index = 0, NumGrids = 1;
+  uint64_t ItemsBefore = 0, Items;
+  uint32_t Barrier[2] = {}, NumGroups;
+};
+
+/// What COMPUTE_TMPRING_SIZE.WAVESIZE can hold, and ROCr takes.
 uint64_t maxScratchPerWave(const TargetId &Target) {
-  if (Target.generation() >= 12)
-    return ((uint64_t(1) << 18) - 1) * 256;
-  return Target.generation() == 11 ? 32767 * 256 : 8191 * 1024;
+  return Target.generation() >= 11 ? 32764 * 256 : 8191 * 1024;
+}
+
+uint32_t groupMemoryGranule(const TargetId &Target, uint64_t Available) {
+  if (Available > (64 << 10))
+    return 1280;
+  return Target.generation() >= 10 && Target.Processor >= "gfx1030" ? 1024
+                                                                    : 512;
 }
 
 template <typename T> void put(char *Place, T Value) {
@@ -27,10 +44,9 @@ template <typename T> void put(char *Place, T Value) {
 
 } // namespace
 
-Expected<std::unique_ptr<GenericKernelTy>>
-AMDGPUKernelTy::create(const Agent &GPU, const DeviceInfoTy &Device,
-                       const KernelRecord &Record,
-                       hsa_executable_symbol_t Symbol) {
+Expected<std::unique_ptr<GenericKernelTy>> AMDGPUKernelTy::create(
+    const Agent &GPU, const DeviceInfoTy &Device, const KernelRecord &Record,
+    hsa_executable_symbol_t Symbol, HostCalls::Addresses Services) {
   const HSA &Api = GPU.Api;
   std::unique_ptr<AMDGPUKernelTy> Kernel(
       new AMDGPUKernelTy(GPU, Device, Record));
@@ -59,7 +75,17 @@ AMDGPUKernelTy::create(const Agent &GPU, const DeviceInfoTy &Device,
                      Size, Alignment, KernelRecord::MaxArgumentsSize,
                      SlotPool::MaxAlignment);
   Kernel->ArgumentsEnd = llvm::alignTo(Size, 16);
-  Kernel->BlockSize = std::max(Kernel->ArgumentsEnd, Alignment);
+  Kernel->BlockSize = Kernel->ArgumentsEnd;
+  if (Record.has(Hidden::GridState))
+    Kernel->BlockSize += sizeof(GridState);
+  Kernel->BlockAlignment = std::bit_ceil(std::max(Alignment, 16U));
+  Kernel->Services = Services;
+  // Group-local arguments are padded, which may make them too large.
+  Kernel->SuitsBatches =
+      llvm::all_of(*Record.Info.Params, [](const KernelParamTy &Param) {
+        return Param.Kind == OLX_PARAM_KIND_VALUE ||
+               Param.Kind == OLX_PARAM_KIND_POINTER;
+      });
   if (const auto &Params = *Record.Info.Params; !Params.empty())
     Kernel->ParamsEnd = Params.back().Offset + Params.back().Size;
 
@@ -85,6 +111,53 @@ AMDGPUKernelTy::create(const Agent &GPU, const DeviceInfoTy &Device,
         std::min(Kernel->Info.MaxGroupSize,
                  Kernel->wavesPerSimd() * GPU.SimdsPerUnit * Record.WaveSize);
   return Kernel;
+}
+
+void AMDGPUKernelTy::putHidden(const LaunchTy &Launch, uint16_t Dimensions,
+                               char *Block, const hsa_queue_t &On) const {
+  const ol_dimensions_t &Counts = Launch.GroupCounts,
+                        &Shape = Launch.GroupShape;
+  char *Grid = nullptr;
+  if (LLVM_UNLIKELY(Launch.Cooperative) && Record.has(Hidden::GridState))
+    put(Grid = Block + ArgumentsEnd,
+        GridState{.Items = volumeOf(Counts) * volumeOf(Shape),
+                  .NumGroups = uint32_t(volumeOf(Counts))});
+  const auto &Queue = reinterpret_cast<const amd_queue_t &>(On);
+  // In the order of Hidden.
+  const uint64_t Values[] = {Counts.x,
+                             Counts.y,
+                             Counts.z,
+                             Shape.x,
+                             Shape.y,
+                             Shape.z,
+                             Dimensions,
+                             Launch.DynamicGroupMemory,
+                             uintptr_t(&On),
+                             uintptr_t(Services.Requests),
+                             uintptr_t(Services.Heap),
+                             uintptr_t(Grid)};
+  for (auto [Offset, Size, Kind] : Record.HiddenArguments) {
+    // Only these two read the ring's header, which the GPU writes to.
+    uint64_t Value =
+        Kind == Hidden::PrivateBase  ? Queue.private_segment_aperture_base_hi
+        : Kind == Hidden::SharedBase ? Queue.group_segment_aperture_base_hi
+                                     : Values[size_t(Kind)];
+    if (Size == 2)
+      put<uint16_t>(Block + Offset, Value);
+    else if (Size == 4)
+      put<uint32_t>(Block + Offset, Value);
+    else
+      put(Block + Offset, Value);
+  }
+}
+
+bool AMDGPUKernelTy::needsMuchScratch(const LaunchTy &Launch) const {
+  const uint64_t Waves = llvm::SaturatingMultiply(
+      volumeOf(Launch.GroupCounts),
+      llvm::divideCeil(volumeOf(Launch.GroupShape), Record.WaveSize));
+  return scratchPerWave() *
+             std::min<uint64_t>(Waves, GPU.ComputeUnits * ScratchWavesPerUnit) >
+         MuchScratch;
 }
 
 Error AMDGPUKernelTy::prepare(const LaunchTy &Launch, char *Block,
@@ -117,27 +190,8 @@ Error AMDGPUKernelTy::prepare(const LaunchTy &Launch, char *Block,
                           Counts.z * Shape.z};
   uint16_t Dimensions = Grid.z > 1 ? 3 : Grid.y > 1 ? 2 : 1;
   std::memset(Block + ParamsEnd, 0, ArgumentsEnd - ParamsEnd);
-  if (!Record.HiddenArguments.empty()) {
-    const auto &Queue = reinterpret_cast<const amd_queue_t &>(On);
-    // In the order of Hidden.
-    const uint64_t Values[] = {
-        Counts.x,      Counts.y, Counts.z,   Shape.x,
-        Shape.y,       Shape.z,  Dimensions, Launch.DynamicGroupMemory,
-        uintptr_t(&On)};
-    for (auto [Offset, Size, Kind] : Record.HiddenArguments) {
-      // Only these two read the ring's header, which the GPU writes to.
-      uint64_t Value =
-          Kind == Hidden::PrivateBase  ? Queue.private_segment_aperture_base_hi
-          : Kind == Hidden::SharedBase ? Queue.group_segment_aperture_base_hi
-                                       : Values[size_t(Kind)];
-      if (Size == 2)
-        put<uint16_t>(Block + Offset, Value);
-      else if (Size == 4)
-        put<uint32_t>(Block + Offset, Value);
-      else
-        put(Block + Offset, Value);
-    }
-  }
+  if (!Record.HiddenArguments.empty())
+    putHidden(Launch, Dimensions, Block, On);
 
   Prepared.Kernel = {.header = Packet::header(HSA_PACKET_TYPE_KERNEL_DISPATCH),
                      .setup = Dimensions,
@@ -154,15 +208,17 @@ Error AMDGPUKernelTy::prepare(const LaunchTy &Launch, char *Block,
   return Error::success();
 }
 
-/// The sizes of the register files are from AMD's manuals. Where the members of
-/// a generation differ, the least counts.
+/// The sizes of the register files are from AMD's manuals. For a processor that
+/// is not known to have more, the least of its generation counts.
 uint32_t AMDGPUKernelTy::wavesPerSimd() const {
   const TargetId &Target = GPU.Target;
   uint32_t Waves = GPU.WavesPerUnit / GPU.SimdsPerUnit;
   uint64_t Registers = 256, Granule = 4;
   if (Target.generation() >= 10) {
-    Registers = 1024 * 32 / Record.WaveSize;
-    Granule = 16 * 32 / Record.WaveSize;
+    const bool HasMore = llvm::is_contained({"gfx1100", "gfx1101", "gfx1151"},
+                                            StringRef(Target.Processor));
+    Registers = (HasMore ? 1536 : 1024) * 32 / Record.WaveSize;
+    Granule = (HasMore ? 24 : 16) * 32 / Record.WaveSize;
   } else {
     if (Target.Processor == "gfx90a" || Target.Processor >= "gfx940")
       Registers = 512, Granule = 8;
@@ -184,11 +240,10 @@ uint32_t AMDGPUKernelTy::residentGroups(uint32_t Units, uint32_t GroupSize,
     Groups = std::min<uint64_t>(Groups, Span * MaxGroupsOfSeveralWaves);
   uint64_t Available = Device.GroupMemorySize;
   if (uint64_t Bytes = uint64_t(Info.StaticGroupMemory) + DynamicGroupMemory)
-    Groups =
-        std::min(Groups, Span * Available /
-                             llvm::alignTo(Bytes, Available > (64 << 10)
-                                                      ? WideGroupMemoryGranule
-                                                      : GroupMemoryGranule));
+    Groups = std::min(
+        Groups,
+        Span * Available /
+            llvm::alignTo(Bytes, groupMemoryGranule(GPU.Target, Available)));
   // A group that may be launched at all fits.
   return std::max<uint64_t>(Groups, 1) * std::max(Units / Span, 1U);
 }
@@ -211,7 +266,14 @@ AMDGPUKernelTy::suggestGroupSize(uint32_t DynamicGroupMemory) {
 Expected<uint32_t>
 AMDGPUKernelTy::maxCooperativeGroups(uint32_t GroupSize,
                                      uint32_t DynamicGroupMemory) {
-  return residentGroups(GPU.CooperativeUnits, GroupSize, DynamicGroupMemory);
+  const uint32_t Groups =
+      residentGroups(GPU.CooperativeUnits, GroupSize, DynamicGroupMemory);
+  if (PrivateSize == 0)
+    return Groups;
+  // With too little scratch memory, ROCr would let fewer run at once.
+  return std::clamp<uint64_t>(MaxScratch / scratchPerWave() /
+                                  llvm::divideCeil(GroupSize, Record.WaveSize),
+                              1, Groups);
 }
 
 } // namespace offload::amdgpu

@@ -27,8 +27,8 @@ public:
 class AMDGPUPluginTy final : public GenericPluginTy {
 public:
   explicit AMDGPUPluginTy(const Settings &Config)
-      : GenericPluginTy(
-            {OL_PLATFORM_BACKEND_AMDGPU, "AMDGPU", "AMD", ImageFamily::AMD}),
+      : GenericPluginTy({OL_PLATFORM_BACKEND_AMDGPU, "AMDGPU", "AMD",
+                         ImageFamily::AMD, BatchKind::Submitted}),
         Config(Config) {}
 
   Expected<DeviceList> findDevices() override {

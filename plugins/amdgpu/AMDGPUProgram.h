@@ -5,15 +5,14 @@
 #ifndef OFFLOAD_PLUGINS_AMDGPU_AMDGPUPROGRAM_H
 #define OFFLOAD_PLUGINS_AMDGPU_AMDGPUPROGRAM_H
 
-#include "amdgpu/Agent.h"
+#include "amdgpu/System.h"
 #include "image/CodeObject.h"
 
 namespace offload::amdgpu {
 
 /// Its kernels are AMDGPUKernelTy. All the arguments outlive it.
 Expected<std::unique_ptr<GenericProgramTy>>
-loadCodeObject(const Agent &GPU, const DeviceInfoTy &Device,
-               const CodeObject &Code);
+loadCodeObject(GPU &Hardware, GenericDeviceTy &Device, const CodeObject &Code);
 
 } // namespace offload::amdgpu
 

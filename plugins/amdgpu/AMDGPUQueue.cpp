@@ -23,7 +23,11 @@ public:
         List(Device.Machine, Hardware, Priority, std::move(Wrapped)) {}
 
   Error submit(ArrayRef<DeviceCommand> Commands) override {
-    return issueEach(*this, Commands);
+    if (LLVM_LIKELY(Commands.size() == 1))
+      return issueEach(*this, Commands);
+    return issueInRuns(*this, Commands, [&](ArrayRef<DeviceCommand> Launches) {
+      return issueLaunches(Launches);
+    });
   }
   Expected<bool> hasPendingWork() override { return List.hasPendingWork(); }
 
@@ -61,8 +65,16 @@ public:
 
   Error issue(const CopyTy &Copy);
   Error issue(const FillTy &Fill);
+  Error issue(const PrefetchTy &Prefetch);
 
 private:
+  Error issueLaunches(ArrayRef<DeviceCommand> Launches) {
+    while (!Launches.empty())
+      if (Error Err = List.submit(
+              [&](Slot &Work) { return List.sendKernels(Work, Launches); }))
+        return Err;
+    return Error::success();
+  }
   auto launcherOf(const std::unique_ptr<GenericKernelTy> &Builtin) {
     return [&](LaunchTy &Launch) {
       Launch.Kernel = Builtin.get();
@@ -107,9 +119,10 @@ Error AMDGPUQueueTy::copyRow(const CopyTy &Copy) {
   return planCopy(Device.Info, Copy, [&](LaunchTy &Launch) {
     Launch.Kernel = Kernel;
     // Within one GPU, ROCr would use a kernel too, but in a ring that all
-    // share.
-    if (Kernel && (Copy.Extent.Width <= MaxSmallCopy ||
-                   (Copy.To.Device == &Device && Copy.From.Device == &Device)))
+    // share. On an APU either end may be pageable.
+    if (Kernel &&
+        (Copy.Extent.Width <= MaxSmallCopy || Device.Info.HasHostsMemory ||
+         (Copy.To.Device == &Device && Copy.From.Device == &Device)))
       return issue(Launch);
     return List.submitCopy([&](Slot &Work) -> Expected<bool> {
       Expected<bool> IsTaken = sendCopy(Work, Copy, Kernel != nullptr);
@@ -199,7 +212,8 @@ Error AMDGPUQueueTy::issue(const CopyTy &Copy) {
     return Device.Builtins.CopyStrided
                ? planStridedCopy(Copy, launcherOf(Device.Builtins.CopyStrided))
                : copyByEngine(Copy);
-  if (LLVM_UNLIKELY(List.exposedRing()) && !To.Device != !From.Device) {
+  if (LLVM_UNLIKELY(List.exposedRing()) && !To.Device != !From.Device &&
+      !Device.Info.HasHostsMemory) {
     Expected<ForeignMemoryTy> OnHost =
         Hardware.locate((To.Device ? From : To).Address, Extent.Width);
     if (!OnHost)
@@ -234,6 +248,25 @@ Error AMDGPUQueueTy::issue(const FillTy &Fill) {
     return Err;
   return repeatFirstRow(Fill, Device.Builtins.CopyStrided != nullptr,
                         [&](const CopyTy &Copy) { return issue(Copy); });
+}
+
+/// ROCr can start one only at once, as it does not wait for our kind of signal.
+/// Pages move without harm to work that uses them, but those that a pending
+/// kernel needs should not leave.
+Error AMDGPUQueueTy::issue(const PrefetchTy &Prefetch) {
+  if (Hardware.Peers.Opened.kindOf(Prefetch.Address, Prefetch.Size) !=
+      ForeignMemoryTy::Managed)
+    return Error::success();
+  if (Prefetch.ToHost)
+    if (Expected<bool> IsBusy = hasPendingWork(); !IsBusy || *IsBusy)
+      return IsBusy.takeError();
+  const HSA &Api = Device.Api;
+  return List.submitAside([&](hsa_signal_t Done) {
+    return ROCR_CALL(hsa_amd_svm_prefetch_async,
+                     const_cast<void *>(Prefetch.Address), Prefetch.Size,
+                     Prefetch.ToHost ? Hardware.Host : Hardware.Handle, 0,
+                     nullptr, Done);
+  });
 }
 
 } // namespace

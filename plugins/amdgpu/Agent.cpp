@@ -143,6 +143,32 @@ bool Agent::canReach(const Agent &Peer) const {
   return &Peer == this || hasAgent(Peer.DevicePool.Users, Handle);
 }
 
+bool Agent::hasAtomicsOnHost() const {
+  uint32_t NumHops = 0;
+  Api.hsa_amd_agent_memory_pool_get_info(
+      Handle, HostPool.Native, HSA_AMD_AGENT_MEMORY_POOL_INFO_NUM_LINK_HOPS,
+      &NumHops);
+  std::vector<hsa_amd_memory_pool_link_info_t> Hops(NumHops);
+  return Hops.empty() ||
+         (Api.hsa_amd_agent_memory_pool_get_info(
+              Handle, HostPool.Native, HSA_AMD_AGENT_MEMORY_POOL_INFO_LINK_INFO,
+              Hops.data()) == HSA_STATUS_SUCCESS &&
+          llvm::all_of(Hops, [](const hsa_amd_memory_pool_link_info_t &Hop) {
+            return Hop.atomic_support_64bit;
+          }));
+}
+
+void Agent::keepArgumentsOnDevice() {
+  hsa_amd_memory_pool_access_t Access = {};
+  HasArgumentsOnDevice =
+      Api.hsa_amd_agent_memory_pool_get_info(
+          Host, DevicePool.Native, HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS,
+          &Access) == HSA_STATUS_SUCCESS &&
+      Access != HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
+  if (HasArgumentsOnDevice)
+    ArgumentPool = {DevicePool.Native, {Handle, Host}};
+}
+
 Expected<ForeignMemoryTy> Agent::locate(const void *Address, size_t Size) {
   hsa_amd_pointer_info_t Known = {.size = sizeof(Known)};
   uint32_t NumUsers = 0;
@@ -153,7 +179,7 @@ Expected<ForeignMemoryTy> Agent::locate(const void *Address, size_t Size) {
   llvm::SmallVector<hsa_agent_t> Users(ArrayRef(UserList, NumUsers));
   std::free(UserList);
   if (Known.type == HSA_EXT_POINTER_TYPE_UNKNOWN)
-    return ForeignMemoryTy();
+    return ForeignMemoryTy{Peers.Opened.kindOf(Address, Size)};
 
   // A GPU knows locked memory by an address that may not be the host's.
   size_t Offset = uintptr_t(Address) - uintptr_t(Known.agentBaseAddress);

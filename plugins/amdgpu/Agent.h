@@ -6,9 +6,8 @@
 #define OFFLOAD_PLUGINS_AMDGPU_AGENT_H
 
 #include "amdgpu/HSA.h"
-#include "common/PluginInterface.h"
+#include "amdgpu/SharedPages.h"
 #include "image/TargetId.h"
-#include "support/Mutex.h"
 
 namespace offload::amdgpu {
 
@@ -23,7 +22,7 @@ struct MemoryPool {
   explicit operator bool() const { return Native.handle != 0; }
 
   hsa_amd_memory_pool_t Native = {};
-  /// The GPUs that are granted each allocation; empty if none needs to be.
+  /// The agents that are granted each allocation; empty if none needs to be.
   std::vector<hsa_agent_t> Users;
 };
 
@@ -36,6 +35,9 @@ struct Topology {
   HSA Api;
   std::vector<hsa_agent_t> CPUs;
   std::vector<Agent *> GPUs;
+  /// Whether the kernel driver can move the process's pages to a GPU (HMM).
+  bool MovesPages = false;
+  SharedPages Opened;
   /// Held while a GPU fails, so that it is counted when it is seen.
   Mutex<Rank::Table> FailureLock;
   std::atomic<unsigned> NumFailures = 0;
@@ -54,6 +56,10 @@ public:
   /// Also lets this GPU reach another's memory, if that is what the range is.
   Expected<ForeignMemoryTy> locate(const void *Address, size_t Size);
   bool canReach(const Agent &Peer) const;
+  bool hasAtomicsOnHost() const;
+  /// Moves the arguments of kernels to the GPU's memory, if the host can write
+  /// there.
+  void keepArgumentsOnDevice();
 
   const Fault *fault() const { return Failure.load(std::memory_order_acquire); }
   /// Keeps the first cause. It only takes note, so any thread may call it.
@@ -65,11 +71,13 @@ public:
   /// The CPU that is nearest.
   hsa_agent_t Host = {};
   MemoryPool DevicePool, HostPool, ArgumentPool;
+  bool HasArgumentsOnDevice = false;
   size_t GroupMemorySize = 0;
   uint32_t RingSize = 0;
-  // AMDGPUDeviceTy::describe fills in these four.
+  // AMDGPUDeviceTy::describe fills in these five.
   TargetId Target;
-  uint32_t SimdsPerUnit = 0, WavesPerUnit = 0, CooperativeUnits = 0;
+  uint32_t ComputeUnits = 0, SimdsPerUnit = 0, WavesPerUnit = 0,
+           CooperativeUnits = 0;
   /// Whether a queue was ever made on it.
   std::atomic<bool> IsUsed = false;
   /// The kernel driver has stopped all its rings, after a fault or a reset.

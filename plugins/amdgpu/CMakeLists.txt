@@ -45,10 +45,13 @@ offload_add_component(offload_plugin_amdgpu
   CopyEngines.cpp
   Faults.cpp
   HSA.cpp
+  HipPrintf.cpp
+  HostCalls.cpp
   Ring.cpp
   RingPool.cpp
   SharedRing.cpp
   Slot.cpp
+  SpareRings.cpp
   System.cpp
   WorkList.cpp
   ${images})

@@ -29,7 +29,9 @@
   X(hsa_queue_create) X(hsa_queue_destroy) X(hsa_amd_queue_set_priority)       \
   X(hsa_queue_load_read_index_scacquire) X(hsa_queue_load_write_index_relaxed) \
   X(hsa_queue_cas_write_index_relaxed)                                         \
-  X(hsa_amd_profiling_set_profiler_enabled)                                    \
+  X(hsa_amd_queue_cu_set_mask) X(hsa_signal_wait_scacquire)                    \
+  X(hsa_amd_memory_fill) X(hsa_amd_svm_attributes_set)                         \
+  X(hsa_amd_svm_prefetch_async) X(hsa_amd_profiling_set_profiler_enabled)      \
   X(hsa_amd_profiling_get_dispatch_time)                                       \
   X(hsa_code_object_reader_create_from_memory)                                 \
   X(hsa_code_object_reader_destroy) X(hsa_executable_create_alt)               \
@@ -43,7 +45,8 @@ namespace offload::amdgpu {
 /// Attributes that are newer than the oldest headers that the plugin builds
 /// with, those of ROCm 5.2. A runtime that lacks one refuses it.
 constexpr auto AgentFreeMemory = 0xA015, AgentTimerRate = 0xA016,
-               AgentNearestCPU = 0xA113, SystemMinorVersion = 0x208;
+               AgentNearestCPU = 0xA113, AgentMemoryFlags = 0xA114,
+               SystemMinorVersion = 0x208;
 
 struct HSA {
   Error load();

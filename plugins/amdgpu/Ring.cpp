@@ -3,10 +3,20 @@
 #include "amdgpu/Ring.h"
 
 #include "amdgpu/Faults.h"
+#include "amdgpu/SpareRings.h"
 
 #include <cstring>
 
 namespace offload::amdgpu {
+namespace {
+
+hsa_amd_queue_priority_t nativePriority(olx_priority_t Priority) {
+  return Priority == OLX_PRIORITY_HIGH  ? HSA_AMD_QUEUE_PRIORITY_HIGH
+         : Priority == OLX_PRIORITY_LOW ? HSA_AMD_QUEUE_PRIORITY_LOW
+                                        : HSA_AMD_QUEUE_PRIORITY_NORMAL;
+}
+
+} // namespace
 
 Packet Packet::barrier(hsa_signal_t First, hsa_signal_t Second) {
   return {.Barrier = {.header = header(HSA_PACKET_TYPE_BARRIER_AND),
@@ -16,22 +26,27 @@ Packet Packet::barrier(hsa_signal_t First, hsa_signal_t Second) {
 Expected<std::unique_ptr<Ring>> Ring::create(Agent &GPU,
                                              olx_priority_t Priority) {
   const HSA &Api = GPU.Api;
-  hsa_queue_t *Native = nullptr;
-  std::unique_lock Guard(GPU.RingCreationLock);
-  if (Error Err = ROCR_CALL(
-          hsa_queue_create, GPU.Handle, GPU.RingSize, HSA_QUEUE_TYPE_MULTI,
-          onRingError, GPU.nativeHandle(), UINT32_MAX, UINT32_MAX, &Native))
-    return Err;
-  Guard.unlock();
+  hsa_queue_t *Native = takeSpareRing(GPU);
+  const bool IsNew = !Native;
+  if (IsNew) {
+    std::lock_guard Guard(GPU.RingCreationLock);
+    if (Error Err = ROCR_CALL(
+            hsa_queue_create, GPU.Handle, GPU.RingSize, HSA_QUEUE_TYPE_MULTI,
+            onRingError, GPU.nativeHandle(), UINT32_MAX, UINT32_MAX, &Native))
+      return Err;
+  }
   std::unique_ptr<Ring> Created(new Ring(Api, Native, &GPU));
+  Created->ReadIndex = Created->EndOfOurs = Created->writeIndex();
   // For timed events. The hardware reads this when it first takes up the ring.
   if (Error Err = ROCR_CALL(hsa_amd_profiling_set_profiler_enabled, Native, 1))
     return Err;
-  if (Priority != OLX_PRIORITY_NORMAL)
+  // Whoever had its handle may have confined it to some compute units. ROCr
+  // answers with a remark if the user has confined all rings.
+  if (!IsNew)
+    Api.hsa_amd_queue_cu_set_mask(Native, 0, nullptr);
+  if (!IsNew || Priority != OLX_PRIORITY_NORMAL)
     if (Error Err = ROCR_CALL(hsa_amd_queue_set_priority, Native,
-                              Priority == OLX_PRIORITY_HIGH
-                                  ? HSA_AMD_QUEUE_PRIORITY_HIGH
-                                  : HSA_AMD_QUEUE_PRIORITY_LOW))
+                              nativePriority(Priority)))
       return Err;
   return Created;
 }
@@ -62,11 +77,12 @@ void Ring::halt() {
 }
 
 void Ring::close() {
-  // After a memory fault, ROCr 6 may wait for ever to destroy the faulty ring.
-  if (IsROCrLost)
+  if (!MadeOn)
+    return;
+  const bool IsUsable = !IsStuck && !MadeOn->fault() && !hasForeignPackets();
+  if (!IsUsable)
     halt();
-  else if (MadeOn)
-    Api.hsa_queue_destroy(Native);
+  keepSpareRing(*MadeOn, Native, IsUsable);
   MadeOn = nullptr;
 }
 
@@ -87,22 +103,24 @@ bool Ring::tryPush(ArrayRef<Packet> Packets) {
     First = Found;
   }
 
-  EndOfOurs = First;
-  for (const Packet &Next : Packets) {
-    auto *Place = static_cast<uint32_t *>(Native->base_address) +
-                  (EndOfOurs++ & (Native->size - 1)) * (sizeof(Packet) / 4);
-    // The processor may take the packet as soon as its first word is there.
-    uint32_t FirstWord = 0;
-    std::memcpy(&FirstWord, &Next, 4);
-    std::memcpy(Place + 1, reinterpret_cast<const char *>(&Next) + 4,
+  auto PlaceOf = [&](size_t Index) {
+    return static_cast<uint32_t *>(Native->base_address) +
+           ((First + Index) & (Native->size - 1)) * (sizeof(Packet) / 4);
+  };
+  for (const auto &[Index, Next] : llvm::enumerate(Packets))
+    std::memcpy(PlaceOf(Index) + 1, reinterpret_cast<const char *>(&Next) + 4,
                 sizeof(Packet) - 4);
 #ifdef __x86_64__
-    // ROCr can be set to put rings in device memory. That is write-combined,
-    // which a release store does not order.
-    __builtin_ia32_sfence();
+  // ROCr can be set to put rings in the GPU's memory.
+  __builtin_ia32_sfence();
 #endif
-    __atomic_store_n(Place, FirstWord, __ATOMIC_RELEASE);
+  // The processor may take a packet as soon as its first word is there.
+  for (const auto &[Index, Next] : llvm::enumerate(Packets)) {
+    uint32_t FirstWord = 0;
+    std::memcpy(&FirstWord, &Next, 4);
+    __atomic_store_n(PlaceOf(Index), FirstWord, __ATOMIC_RELEASE);
   }
+  EndOfOurs = First + Packets.size();
   Api.hsa_signal_store_screlease(Native->doorbell_signal, EndOfOurs - 1);
   return true;
 }

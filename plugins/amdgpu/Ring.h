@@ -13,13 +13,16 @@ union Packet {
   /// Ends when \p First and \p Second, which may be null handles, are at 0.
   static Packet barrier(hsa_signal_t First = {}, hsa_signal_t Second = {});
 
-  /// The host, a copy engine or a peer may be on either side of any packet, so
-  /// both fences have system scope. The barrier bit makes it wait for all that
-  /// is before it in its ring.
-  static constexpr uint16_t header(hsa_packet_type_t Type) {
+  /// The barrier bit makes it wait for all that is before it in its ring. A
+  /// fence needs system scope where the host, a copy engine or a peer may be on
+  /// its other side, which also empties the GPU's second cache.
+  static constexpr uint16_t
+  header(hsa_packet_type_t Type,
+         hsa_fence_scope_t Acquire = HSA_FENCE_SCOPE_SYSTEM,
+         hsa_fence_scope_t Release = HSA_FENCE_SCOPE_SYSTEM) {
     return Type << HSA_PACKET_HEADER_TYPE | BarrierBit |
-           HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE |
-           HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE;
+           Acquire << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE |
+           Release << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE;
   }
   static constexpr uint16_t BarrierBit = 1 << HSA_PACKET_HEADER_BARRIER;
 
@@ -31,6 +34,16 @@ union Packet {
   hsa_kernel_dispatch_packet_t Kernel;
   hsa_barrier_and_packet_t Barrier;
 };
+
+/// Orders the host's writes to a GPU's memory, and reads of it. That is
+/// write-combined, which the fences of C++ do not order on x86.
+inline void fenceCombinedWrites() {
+#ifdef __x86_64__
+  __builtin_ia32_mfence();
+#else
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+#endif
+}
 
 /// One of our threads uses it at a time, though others' code may write to it.
 class Ring {
@@ -58,8 +71,11 @@ public:
   /// Stops what runs on it, and leaves the handle valid. Neither this nor close
   /// touches a wrapped ring.
   void halt();
-  /// Stops it too. Nothing may be pushed afterwards.
+  /// Gives it up, and stops it too unless it is idle and its GPU is sound.
+  /// Nothing may be pushed afterwards.
   void close();
+  /// For one that has packets that will never end.
+  void markStuck() { IsStuck = true; }
 
   hsa_queue_t *const Native;
 
@@ -73,6 +89,7 @@ private:
   /// A past value, since the GPU keeps writing to the line that holds it.
   uint64_t ReadIndex = 0;
   uint64_t EndOfOurs = 0;
+  bool IsStuck = false;
   /// What looksStopped last saw.
   std::optional<uint64_t> StalledAt;
   bool WasSuspended = false;

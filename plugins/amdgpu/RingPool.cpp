@@ -38,10 +38,10 @@ void RingPool::forget(Borrower &Who, bool IsStuck) {
   if (Found == Entries.end())
     return;
   Found->To = nullptr;
-  if (IsStuck)
-    Entries.erase(Found);
-  else
-    Entries.splice(Entries.begin(), Entries, Found);
+  if (!IsStuck)
+    return Entries.splice(Entries.begin(), Entries, Found);
+  Found->Lent->markStuck();
+  Entries.erase(Found);
 }
 
 void RingPool::closeAll() {

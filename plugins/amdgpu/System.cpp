@@ -3,6 +3,7 @@
 #include "amdgpu/System.h"
 
 #include "amdgpu/Faults.h"
+#include "amdgpu/SpareRings.h"
 
 #include <unistd.h>
 
@@ -72,6 +73,10 @@ Error System::start() {
   if (Error Err = ROCR_CALL(hsa_system_get_info,
                             HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &TimerHz))
     return Err;
+  if (Error Err =
+          ROCR_CALL(hsa_system_get_info, HSA_AMD_SYSTEM_INFO_SVM_SUPPORTED,
+                    &Agents.MovesPages))
+    return Err;
   return startReportingFaults(Agents);
 }
 
@@ -115,6 +120,7 @@ System::~System() {
   GPUs.clear();
   if (IsROCrLost || !survivesShutDown(Api))
     return;
+  destroySpareRings(Api);
   Api.hsa_shut_down();
   StartedIn = 0;
   if (Api.askSystem(HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &TimerHz) ==

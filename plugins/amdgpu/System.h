@@ -7,6 +7,7 @@
 #define OFFLOAD_PLUGINS_AMDGPU_SYSTEM_H
 
 #include "amdgpu/CopyEngines.h"
+#include "amdgpu/HostCalls.h"
 #include "amdgpu/RingPool.h"
 #include "amdgpu/SharedRing.h"
 #include "common/PluginHelpers.h"
@@ -26,10 +27,10 @@ struct GPU : Agent {
   RingPool Rings{*this};
   SharedRing Overflow{*this};
   CopyEngines Engines{*this};
-  /// Two cooperative kernels that each got a part of the GPU would both wait
-  /// for ever, so each waits for the one before.
-  Mutex<Rank::NativeLaunch> CooperativeLock;
-  SlotRef LastCooperative;
+  HostCalls Services{*this};
+  /// Of the launches that take turns, each waits for the one before.
+  Mutex<Rank::NativeLaunch> TurnsLock;
+  SlotRef LastTurn;
   bool IsStopped = false;
 };
 

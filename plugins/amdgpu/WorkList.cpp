@@ -9,6 +9,12 @@ namespace {
 
 /// More go back to the GPU's pool.
 constexpr size_t MaxFreeSlots = 64;
+/// What one slot takes at most.
+constexpr size_t MaxRun = 64, MaxArgumentsOfARun = size_t(64) << 10;
+
+const AMDGPUKernelTy &kernelOf(const LaunchTy &Launch) {
+  return *static_cast<const AMDGPUKernelTy *>(Launch.Kernel);
+}
 
 } // namespace
 
@@ -29,6 +35,8 @@ WorkList::~WorkList() {
   // Whatever is left has failed, and its rings go before its signals do.
   Hardware.Rings.forget(*this, LastBorrowed != nullptr);
   Hardware.Overflow.forget(this);
+  if (Exposed && First)
+    Exposed->markStuck();
   Exposed.reset();
   while (First)
     retireFirst();
@@ -80,11 +88,13 @@ Expected<Ring *> WorkList::findRing() {
   return LLVM_LIKELY(Borrowed) ? Borrowed : Hardware.Overflow.open();
 }
 
-bool WorkList::send(Slot &Work, Ring &To, Packet &Main, bool ReadsItsPacket) {
+bool WorkList::send(Slot &Work, Ring &To, llvm::MutableArrayRef<Packet> Packets,
+                    bool ReadsItsPacket) {
+  Packet &Main = Packets.back();
   Main.Kernel.completion_signal = Work.Signal;
   if (LLVM_UNLIKELY(Last && Last->On != &To) && !Last->isDone())
     Work.Previous = Last;
-  if (LLVM_UNLIKELY(&To != Borrowed && &To != Exposed.get())) {
+  if (LLVM_UNLIKELY(!isOwn(To))) {
     Hardware.Overflow.add(
         this, {Main, &Work, {Work.Previous, Work.Awaited}, ReadsItsPacket});
     LastPacket = &Work;
@@ -93,16 +103,18 @@ bool WorkList::send(Slot &Work, Ring &To, Packet &Main, bool ReadsItsPacket) {
 
   bool IsSent = false;
   if (LLVM_LIKELY(!Work.Previous && !Work.Awaited)) {
-    IsSent = To.tryPush(Main);
+    IsSent = To.tryPush(Packets);
   } else {
     auto SignalOf = [](const SlotRef &Earlier) {
       return Earlier ? Earlier->Signal : hsa_signal_t();
     };
-    Packet Both[] = {
-        Packet::barrier(SignalOf(Work.Previous), SignalOf(Work.Awaited)), Main};
+    llvm::SmallVector<Packet, 2> All = {
+        Packet::barrier(SignalOf(Work.Previous), SignalOf(Work.Awaited))};
     if (Main.isBarrier())
-      Both[0].Barrier.completion_signal = Work.Signal;
-    IsSent = To.tryPush({Both, Main.isBarrier() ? 1U : 2U});
+      All[0].Barrier.completion_signal = Work.Signal;
+    else
+      llvm::append_range(All, Packets);
+    IsSent = To.tryPush(All);
   }
   if (LLVM_UNLIKELY(!IsSent))
     return false;
@@ -164,31 +176,102 @@ Error WorkList::submit(SendFn Send) {
   }
 }
 
+/// A block is aligned to its size, and has a byte to spare for publish.
+Expected<char *> WorkList::blockFor(Slot &Work, size_t Size) {
+  Size += Hardware.HasArgumentsOnDevice;
+  if (LLVM_LIKELY(Size <= Slot::BlockSize))
+    return Work.Block;
+  if (Error Err = Hardware.Slots.takeBlock(Size).moveInto(Work.LargeBlock))
+    return Err;
+  return Work.LargeBlock.data();
+}
+
+/// Writes to the GPU's memory are combined, and may be on their way when the
+/// doorbell arrives. A read does not pass them.
+void WorkList::publish(char *BlockEnd) const {
+  if (!Hardware.HasArgumentsOnDevice)
+    return;
+  volatile char *Last = BlockEnd;
+  fenceCombinedWrites();
+  *Last = 0;
+  fenceCombinedWrites();
+  [[maybe_unused]] const char Arrived = *Last;
+}
+
 Expected<bool> WorkList::sendKernel(Slot &Work, const LaunchTy &Launch) {
-  const auto &Kernel = *static_cast<AMDGPUKernelTy *>(Launch.Kernel);
+  const AMDGPUKernelTy &Kernel = kernelOf(Launch);
   Expected<Ring *> To = findRing();
   if (!To)
     return To.takeError();
-  char *Block = Work.Block;
-  if (LLVM_UNLIKELY(Kernel.BlockSize > Slot::BlockSize)) {
-    if (Error Err = Hardware.Slots.takeBlock(Kernel.BlockSize)
-                        .moveInto(Work.LargeBlock))
-      return Err;
-    Block = Work.LargeBlock.data();
-  }
+  Expected<char *> Block =
+      blockFor(Work, std::max(Kernel.BlockSize, Kernel.BlockAlignment));
+  if (!Block)
+    return Block.takeError();
   Packet Main;
-  if (Error Err = Kernel.prepare(Launch, Block, *(*To)->Native, Main))
+  if (Error Err = Kernel.prepare(Launch, *Block, *(*To)->Native, Main))
     return Err;
-  if (LLVM_LIKELY(!Launch.Cooperative))
+  publish(*Block + Kernel.BlockSize);
+  if (LLVM_LIKELY(!Kernel.takesTurns(Launch)))
     return send(Work, **To, Main, Kernel.Record.ReadsItsPacket);
 
-  std::lock_guard Guard(Hardware.CooperativeLock);
-  if (SlotRef &Rival = Hardware.LastCooperative;
+  std::lock_guard Guard(Hardware.TurnsLock);
+  if (SlotRef &Rival = Hardware.LastTurn;
       Rival && Rival != Last && !Rival->isDone() && !Rival->doom())
     Work.Awaited = Rival;
   if (!send(Work, **To, Main, Kernel.Record.ReadsItsPacket))
     return false;
-  Hardware.LastCooperative = &Work;
+  Hardware.LastTurn = &Work;
+  return true;
+}
+
+Expected<bool> WorkList::sendKernels(Slot &Work,
+                                     ArrayRef<DeviceCommand> &Launches) {
+  Expected<Ring *> To = findRing();
+  if (!To)
+    return To.takeError();
+  size_t Count = 0, Size = 0, Alignment = 0, Offsets[MaxRun];
+  for (const DeviceCommand &Next : Launches.take_front(
+           isOwn(**To) ? std::min<size_t>(MaxRun, (*To)->Native->size / 2)
+                       : 0)) {
+    const LaunchTy &Launch = std::get<LaunchTy>(Next);
+    const AMDGPUKernelTy &Kernel = kernelOf(Launch);
+    const size_t Offset = llvm::alignToPowerOf2(Size, Kernel.BlockAlignment);
+    if (Kernel.takesTurns(Launch) ||
+        Offset + Kernel.BlockSize >= MaxArgumentsOfARun)
+      break;
+    Offsets[Count++] = Offset;
+    Size = Offset + Kernel.BlockSize;
+    Alignment = std::max<size_t>(Alignment, Kernel.BlockAlignment);
+  }
+  if (Count < 2) {
+    Expected<bool> IsSent =
+        sendKernel(Work, std::get<LaunchTy>(Launches.front()));
+    Launches = Launches.drop_front(IsSent && *IsSent ? 1 : 0);
+    return IsSent;
+  }
+
+  Expected<char *> Block = blockFor(Work, std::max(Size, Alignment));
+  if (!Block)
+    return Block.takeError();
+  // From gfx12 HIP too acquires at system scope between kernels.
+  const hsa_fence_scope_t Between = Hardware.Target.generation() >= 12
+                                        ? HSA_FENCE_SCOPE_SYSTEM
+                                        : HSA_FENCE_SCOPE_AGENT;
+  Packet Run[MaxRun];
+  for (size_t Index = 0; Index < Count; ++Index) {
+    const LaunchTy &Launch = std::get<LaunchTy>(Launches[Index]);
+    if (Error Err = kernelOf(Launch).prepare(Launch, *Block + Offsets[Index],
+                                             *(*To)->Native, Run[Index]))
+      return Err;
+    Run[Index].Kernel.header = Packet::header(
+        HSA_PACKET_TYPE_KERNEL_DISPATCH,
+        Index == 0 ? HSA_FENCE_SCOPE_SYSTEM : Between,
+        Index + 1 == Count ? HSA_FENCE_SCOPE_SYSTEM : HSA_FENCE_SCOPE_AGENT);
+  }
+  publish(*Block + Size);
+  if (!send(Work, **To, {Run, Count}, false))
+    return false;
+  Launches = Launches.drop_front(Count);
   return true;
 }
 
@@ -223,6 +306,20 @@ Expected<bool> WorkList::sendBarrier(Slot &Work, Slot *Awaited) {
 
 Error WorkList::submitBarrier(Slot *Awaited) {
   return submit([&](Slot &Work) { return sendBarrier(Work, Awaited); });
+}
+
+Error WorkList::submitAside(llvm::function_ref<Error(hsa_signal_t)> Start) {
+  Expected<Slot *> Taken = Hardware.Slots.take();
+  if (!Taken)
+    return Taken.takeError();
+  const SlotRef Aside = *Taken;
+  Aside->Release();
+  Api.hsa_signal_silent_store_relaxed(Aside->Signal, 1);
+  if (Error Err = Start(Aside->Signal)) {
+    Api.hsa_signal_silent_store_relaxed(Aside->Signal, 0);
+    return Err;
+  }
+  return submitBarrier(Aside.get());
 }
 
 Error WorkList::coverForeignPackets() {

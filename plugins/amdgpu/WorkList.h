@@ -28,6 +28,9 @@ public:
   /// others' packets in an exposed ring.
   Error submitCopy(SendFn Send);
   Error submitBarrier(Slot *Awaited);
+  /// For work of ROCr's that \p Start begins at once, with the signal to lower.
+  /// Later work waits for it.
+  Error submitAside(llvm::function_ref<Error(hsa_signal_t)> Start);
   Error mark(AMDGPUMarkerTy &Marker);
   Expected<bool> hasPendingWork();
 
@@ -43,6 +46,8 @@ public:
 
   // For a SendFn.
   Expected<bool> sendKernel(Slot &Work, const LaunchTy &Launch);
+  /// Takes as many from the front as can go with one signal and one doorbell.
+  Expected<bool> sendKernels(Slot &Work, ArrayRef<DeviceCommand> &Launches);
   /// Gives false as CopyEngines::submit does. \p Copy need not name its queue
   /// or gate.
   Expected<bool> sendCopy(Slot &Work, CopyEngines::Request Copy);
@@ -57,7 +62,14 @@ private:
   // These need the lock.
   Expected<bool> trySubmit(SendFn Send);
   Expected<Ring *> findRing();
-  bool send(Slot &Work, Ring &To, Packet &Main, bool ReadsItsPacket);
+  bool isOwn(const Ring &Asked) const {
+    return &Asked == Borrowed || &Asked == Exposed.get();
+  }
+  Expected<char *> blockFor(Slot &Work, size_t Size);
+  void publish(char *BlockEnd) const;
+  /// The shared ring takes one packet at a time.
+  bool send(Slot &Work, Ring &To, llvm::MutableArrayRef<Packet> Packets,
+            bool ReadsItsPacket);
   Expected<bool> sendBarrier(Slot &Work, Slot *Awaited);
   void retire();
   void retireFirst();

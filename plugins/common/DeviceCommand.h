@@ -9,6 +9,8 @@
 #include "support/Error.h"
 #include "support/Strides.h"
 
+#include "llvm/Support/MathExtras.h"
+
 #include <variant>
 
 namespace offload {
@@ -17,6 +19,11 @@ class GenericBatchTy;
 class GenericDeviceTy;
 class GenericKernelTy;
 class GenericMarkerTy;
+
+inline uint64_t volumeOf(ol_dimensions_t Shape) {
+  return llvm::SaturatingMultiply<uint64_t>(uint64_t(Shape.x) * Shape.y,
+                                            Shape.z);
+}
 
 struct LaunchTy {
   GenericKernelTy *Kernel;

@@ -7,6 +7,7 @@ set(kernels "${PROJECT_SOURCE_DIR}/device_code/tests")
 set(launcher "${PROJECT_BINARY_DIR}/simulators/amdgpu/run")
 
 offload_add_test_program(offload-amdgpu-tests
+  BatchTest.cpp
   CodeObjectTest.cpp
   FailureTest.cpp
   FastPathTest.cpp
@@ -16,6 +17,7 @@ offload_add_test_program(offload-amdgpu-tests
   MemoryTest.cpp
   NativeRingTest.cpp
   RingTest.cpp
+  SharingTest.cpp
   StartupTest.cpp)
 target_link_libraries(offload-amdgpu-tests PRIVATE offload_api_test_support)
 target_include_directories(offload-amdgpu-tests SYSTEM PRIVATE "${OFFLOAD_HSA_INCLUDE_DIR}")
@@ -26,7 +28,26 @@ target_compile_definitions(offload-amdgpu-tests PRIVATE "OFFLOAD_ROCR_TAKES_VERS
 if(OFFLOAD_SANITIZE)
   target_compile_definitions(offload-amdgpu-tests PRIVATE OFFLOAD_SANITIZED)
 endif()
-offload_add_device_test(amdgpu-simulated offload-amdgpu-tests amdgpu)
+
+# Adds a test on the first GPU, with more environment variables.
+function(add_amdgpu_test name program)
+  offload_add_device_test(${name} ${program} amdgpu)
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT ${ARGN})
+endfunction()
+
+add_amdgpu_test(amdgpu-simulated offload-amdgpu-tests OFFLOAD_BATCHING=0)
+# A sanitizer's runtime is built for the system's C library, which ROCr 7 does not take.
+if(EXISTS "${OFFLOAD_ROCR_7}/lib" AND NOT OFFLOAD_SANITIZE)
+  add_amdgpu_test(amdgpu-simulated-rocr-7 offload-amdgpu-tests FAKE_KFD_ROCR=7 OFFLOAD_BATCHING=0)
+  foreach(program conformance extension-tests)
+    add_amdgpu_test(amdgpu-${program}-rocr-7 offload-${program} FAKE_KFD_ROCR=7 FAKE_KFD_SHARING=hmm)
+  endforeach()
+endif()
+if(NOT OFFLOAD_SANITIZE)
+  foreach(program conformance extension-tests)
+    add_amdgpu_test(amdgpu-${program}-apu offload-${program} FAKE_KFD_SHARING=apu)
+  endforeach()
+endif()
 
 # add_image(<file> <argument of offload_add_kernels>...)
 function(add_image file)
@@ -43,10 +64,11 @@ add_image(Resources.bin SOURCE kernels/Resources.c TARGETS gfx90a)
 
 # Images as clang and its bundler make them.
 set(made "")
-function(add_clang_image file source processor)
+set(for --target=amdgcn-amd-amdhsa -mcpu=)
+function(add_clang_image file source)
   add_custom_command(OUTPUT "${images}/${file}"
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${images}"
-    COMMAND "${OFFLOAD_CLANG}" --target=amdgcn-amd-amdhsa -mcpu=${processor} -nogpulib ${ARGN}
+    COMMAND "${OFFLOAD_CLANG}" -nogpulib -Qunused-arguments ${ARGN}
       "${CMAKE_CURRENT_SOURCE_DIR}/kernels/${source}" -o "${images}/${file}"
     DEPENDS kernels/${source}
     VERBATIM)
@@ -54,7 +76,7 @@ function(add_clang_image file source processor)
 endfunction()
 
 macro(add_report name processor version mark)
-  add_clang_image(Report-${name}.hsaco Report.c ${processor} -mcode-object-version=${version} -DMARK=${mark}
+  add_clang_image(Report-${name}.hsaco Report.c ${for}${processor} -mcode-object-version=${version} -DMARK=${mark}
     -std=gnu23 -O2 -nostdlibinc)
   set(processor_${name} ${processor})
 endmacro()
@@ -76,8 +98,8 @@ function(add_bundle file flags)
   set(made ${made} "${images}/${file}" PARENT_SCOPE)
 endfunction()
 
-add_clang_image(Handwritten.hsaco Handwritten.s gfx90a -mcode-object-version=5)
-add_clang_image(Machine.hsaco Machine.c gfx90a -mcode-object-version=5 -std=gnu23 -O2 -nostdlibinc)
+add_clang_image(Handwritten.hsaco Handwritten.s ${for}gfx90a -mcode-object-version=5)
+add_clang_image(Machine.hsaco Machine.c ${for}gfx90a -mcode-object-version=5 -std=gnu23 -O2 -nostdlibinc)
 foreach(version 4 5 6)
   add_report(v${version} gfx90a ${version} ${version})
 endforeach()
@@ -89,6 +111,21 @@ set(processor_v5 gfx908)
 add_bundle(Report.bundle --bundle-align=1 gfx1100 v5 xnack-on xnack-off)
 add_bundle(Report-compressed.bundle "--compress;--bundle-align=4096" xnack-off v5)
 add_bundle(Report-foreign.bundle --bundle-align=8 xnack-on gfx1100)
+
+# HIP without its headers, on AMD's real device library.
+find_path(OFFLOAD_ROCM_BITCODE ockl.bc PATHS ENV ROCM_PATH /opt/rocm "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}"
+  PATH_SUFFIXES amdgcn/bitcode)
+if(OFFLOAD_ROCM_BITCODE)
+  set(hip -x hip --offload-arch=gfx90a --offload-device-only -nogpuinc -mcode-object-version=5 -O2 -w)
+  foreach(name opencl ockl oclc_isa_version_90a oclc_wavefrontsize64_on oclc_abi_version_500)
+    list(APPEND hip -Xclang -mlink-builtin-bitcode -Xclang "${OFFLOAD_ROCM_BITCODE}/${name}.bc")
+  endforeach()
+  add_clang_image(Hip.bundle Services.hip ${hip})
+  add_clang_image(Hip-buffered.bundle Services.hip ${hip} -DONLY_PRINTF -mprintf-kind=buffered)
+  target_sources(offload-amdgpu-tests PRIVATE HipTest.cpp)
+else()
+  offload_leave_out("the tests of HIP's services" "they need rocm-device-libs")
+endif()
 add_custom_target(amdgpu_clang_images DEPENDS ${made})
 add_dependencies(offload-amdgpu-tests amdgpu_clang_images)
 

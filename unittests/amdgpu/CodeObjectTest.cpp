@@ -115,9 +115,13 @@ TEST_F(CodeObjects, GridIsCountedInWorkItemsOf32Bits) {
   const Tally Since;
   EXPECT_FAILS(launch(Queue, kernel("doNothing"), line(1 << 22, 1024)),
                INVALID_ARGUMENT, "4294967295 work-items");
+  // ROCr 7 allows fewer groups along the other axes than that takes.
+  const auto Most =
+      deviceInfo<ol_dimensions_t>(OL_DEVICE_INFO_MAX_WORK_SIZE_PER_DIMENSION);
   EXPECT_FAILS(
       launch(Queue, kernel("doNothing"), {3, {1, 1, 1U << 31}, {1, 1, 3}}),
-      INVALID_ARGUMENT, "4294967295 work-items");
+      INVALID_ARGUMENT,
+      Most.z > UINT16_MAX ? "4294967295 work-items" : "x65535");
   EXPECT_EQ(Since[FakeKfdPackets], 0);
 }
 

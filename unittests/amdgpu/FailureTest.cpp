@@ -209,9 +209,10 @@ TEST_F(Failures, TrapOfAQueueWithoutARingIsFound) {
   ol_symbol_handle_t Trap = Space.kernel("trapAtOnce");
   ol_queue_handle_t Spinning = Space.newQueue();
   const BusyKernel Busy(Space, Spinning);
+  const Tally Since;
   ASSERT_OK(Space.launch(Space.Queue, Trap, OneItem));
   EXPECT_FAILS(olSyncQueue(Spinning), UNKNOWN, "trapAtOnce");
-  EXPECT_EQ(count(FakeKfdLiveRings), 0);
+  EXPECT_EQ(Since[FakeKfdStoppedRings], count(FakeKfdLiveRings));
 }
 
 TEST_F(Failures, TrapStopsARingThatWasHandedOutAndLeavesItsHandle) {
@@ -225,12 +226,9 @@ TEST_F(Failures, TrapStopsARingThatWasHandedOutAndLeavesItsHandle) {
       ask<hsa_queue_t *>(olGetQueueInfo, Exposed, OL_QUEUE_INFO_NATIVE_HANDLE);
   const BusyKernel Busy(Space, Exposed);
   const Tally Since;
-  const int64_t Before = count(FakeKfdLiveRings);
   ASSERT_OK(Space.launch(Space.Queue, Trap, OneItem));
   EXPECT_FAILS(olSyncQueue(Exposed), UNKNOWN, "trapAtOnce");
-  // The trap's ring is new, unless an idle one was lent.
-  EXPECT_EQ(Since[FakeKfdStoppedRings], std::max<int64_t>(Before, 2));
-  EXPECT_EQ(count(FakeKfdLiveRings), 1);
+  EXPECT_EQ(Since[FakeKfdStoppedRings], count(FakeKfdLiveRings));
   EXPECT_EQ(ROCR(hsa_queue_load_write_index_relaxed)(Ring), 1U);
 }
 
@@ -306,8 +304,53 @@ TEST_F(Failures, NoDeviceMemoryIsAnErrorThatPasses) {
   Space.expectWorking();
 }
 
+TEST_F(Failures, NoDeviceMemoryFindsNoRingDestroyed) {
+  if (ranInOwnProcess())
+    return;
+  openSession();
+  Workspace Space(deviceUnderTest());
+  for (int Round = 0; Round < 50; ++Round) {
+    ol_queue_handle_t Exposed = Space.newQueue();
+    ask<void *>(olGetQueueInfo, Exposed, OL_QUEUE_INFO_NATIVE_HANDLE);
+    ASSERT_OK(Space.launch(Exposed, Space.kernel("countGroups"), OneItem,
+                           Space.shared()));
+    ASSERT_OK(olSyncQueue(Exposed));
+    ASSERT_OK(olDestroyQueue(Exposed));
+  }
+  EXPECT_LE(count(FakeKfdLiveRings), 4);
+  void *Memory = nullptr;
+  KFD(fakeKfdLimitMemory)(0, 48 * MiB);
+  EXPECT_FAILS(Space.tryAllocate(OL_ALLOC_TYPE_DEVICE, 64 * MiB, &Memory),
+               OUT_OF_RESOURCES);
+  EXPECT_EQ(KFD(fakeKfdTakeViolations)(), 0U);
+}
+
+TEST_F(Failures, LaunchesThatEachNeedMostOfTheScratchTakeTurns) {
+  if (ranInOwnProcess())
+    return;
+  openSession();
+  Workspace Space(deviceUnderTest());
+  ol_symbol_handle_t Deep = Space.kernel("waitWithMuchScratch", "Resources");
+  const ol_queue_handle_t Queues[] = {Space.Queue, Space.newQueue()};
+  uint32_t *Flag = Space.shared(), *Started = Space.shared();
+  Space.expectWorking();
+  KFD(fakeKfdLimitMemory)(0, 1000 * MiB);
+  const Tally Since;
+  for (ol_queue_handle_t Each : Queues)
+    ASSERT_OK(Space.launch(Each, Deep, line(128, 1), Flag, Started));
+  pollUntil([&] { return std::atomic_ref(*Started) != 0; });
+  EXPECT_EQ(Since[FakeKfdBarrierPackets], 1);
+  std::atomic_ref{*Flag}.store(1);
+  for (ol_queue_handle_t Each : Queues)
+    EXPECT_OK(olSyncQueue(Each));
+  EXPECT_EQ(*Started, 256U);
+}
+
 /// Each call of each function fails in turn.
 TEST_F(Failures, RefusedCallIsAnErrorThatLeaksNothing) {
+  // So that no ring is left from another test.
+  if (ranInOwnProcess())
+    return;
   std::vector<uint8_t> Buffer(LargeCopy);
   const auto Work = [&] {
     Workspace Space(deviceUnderTest());

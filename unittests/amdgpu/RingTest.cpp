@@ -13,7 +13,7 @@ namespace {
 /// Eight to lend, and the backlog's.
 constexpr int64_t MostRings = 9;
 
-/// So that no ring of an earlier test is counted.
+/// So that no ring is held by an earlier test.
 class Rings : RestartedLibrary, public DeviceTest {
 protected:
   /// Queues that spin, each with a kernel behind that counts.
@@ -91,6 +91,8 @@ TEST_F(Rings, GatedQueuesStallNoOther) {
 }
 
 TEST_F(Rings, MoreSpinningQueuesThanRingsStallNoOther) {
+  if (ranInOwnProcess())
+    return;
   Blockers Blocked(*this, 20);
   // Far enough for the shared ring to come round many times.
   expectOrderKept({Queue, newQueue(), newQueue()}, 500);
@@ -128,6 +130,8 @@ TEST_F(Rings, TimedEventsWorkWithoutARing) {
 }
 
 TEST_F(Rings, ServeMoreThreadsThanThereAreRings) {
+  if (ranInOwnProcess())
+    return;
   inThreads(24, [&](unsigned) {
     ol_queue_handle_t Own = newQueue();
     uint32_t *Values = shared(200);

@@ -9,10 +9,12 @@
 namespace offload::test {
 namespace {
 
-/// LLVM has dropped gfx940. ROCr 5 lacks it too, but there gfx900 is as good.
-constexpr const char *WithoutOurKernels = OFFLOAD_ROCR_TAKES_VERSION_6
-                                              ? "FAKE_KFD_GFX_VERSION=90400"
-                                              : "FAKE_KFD_GFX_VERSION=90000";
+/// A gfx900, for which the library has only generic code.
+Environment withoutOurKernels(Environment More = {}) {
+  More.insert(More.end(),
+              {"FAKE_KFD_GFX_VERSION=90000", "FAKE_KFD_NO_GENERIC_CODE=1"});
+  return More;
+}
 
 class Startup : public UninitializedTest {
 protected:
@@ -129,7 +131,8 @@ TEST_F(Startup, ShuttingDownLeavesROCrToItsOtherUsers) {
     Workspace(deviceUnderTest()).expectWorking();
     closeSession(/*ExpectNothingLeft=*/false);
     EXPECT_EQ(count(FakeKfdLiveRuntimes), 1);
-    EXPECT_EQ(count(FakeKfdLiveSignals) + count(FakeKfdLiveRings), 0);
+    EXPECT_EQ(count(FakeKfdLiveSignals), 0);
+    EXPECT_LE(count(FakeKfdLiveRings), 1);
     openSession();
   }
   {
@@ -180,7 +183,7 @@ TEST_F(Startup, ForkedChildOfAUserHasNoGpusAndIsToldWhy) {
 }
 
 TEST_F(Startup, GpuWithoutOurKernelsFillsByCopies) {
-  if (ranInOwnProcess({WithoutOurKernels}))
+  if (ranInOwnProcess(withoutOurKernels()))
     return;
   openSession();
   Workspace Space(deviceUnderTest());
@@ -196,7 +199,7 @@ TEST_F(Startup, GpuWithoutOurKernelsFillsByCopies) {
 }
 
 TEST_F(Startup, GpuWithoutOurKernelsMakesNoCallForEachRow) {
-  if (ranInOwnProcess({WithoutOurKernels}))
+  if (ranInOwnProcess(withoutOurKernels()))
     return;
   openSession();
   Workspace Space(deviceUnderTest());
@@ -234,7 +237,7 @@ TEST_F(Startup, GpuWithoutOurKernelsMakesNoCallForEachRow) {
 }
 
 TEST_F(Startup, StridedCopyWorksWithNeitherOurKernelsNorDmaEngines) {
-  if (ranInOwnProcess({WithoutOurKernels, "HSA_ENABLE_SDMA=0"}))
+  if (ranInOwnProcess(withoutOurKernels({"HSA_ENABLE_SDMA=0"})))
     return;
   openSession();
   Workspace Space(deviceUnderTest());
@@ -243,7 +246,7 @@ TEST_F(Startup, StridedCopyWorksWithNeitherOurKernelsNorDmaEngines) {
 }
 
 TEST_F(Startup, CopyBehindAnotherQueuesStrandedCopyFails) {
-  if (ranInOwnProcess({WithoutOurKernels}))
+  if (ranInOwnProcess(withoutOurKernels()))
     return;
   openSession();
   Workspace Failing(amdGpus()[0]), Other(amdGpus()[1]);
@@ -257,7 +260,10 @@ TEST_F(Startup, CopyBehindAnotherQueuesStrandedCopyFails) {
   for (ol_queue_handle_t Each : {Stranded, Other.Queue})
     ASSERT_OK(Other.download(Each, OnHost, OnDevice, LargeCopy));
   Paused.resume();
-  EXPECT_FAILS(olSyncQueue(Other.Queue), UNKNOWN, "DMA engine waits");
+  // On this GPU, ROCr 7 may let the second copy pass the first.
+  if (ol_result_t Result = olSyncQueue(Other.Queue);
+      Result || numberIn("FAKE_KFD_ROCR", 0) != 7)
+    EXPECT_FAILS(Result, UNKNOWN, "DMA engine waits");
   for (ol_queue_handle_t Each : {Stranded, Failing.Queue})
     EXPECT_FAILS(olSyncQueue(Each), UNKNOWN, "DMA engine");
 }

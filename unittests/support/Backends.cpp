@@ -72,12 +72,15 @@ std::string takeAMDGPUComplaints(bool ExpectNothingLeft) {
   std::string Complaints;
   if (const size_t Count = FIND_PRELOADED(fakeKfdTakeViolations)())
     Complaints += std::to_string(Count) + " violations; ";
+  // Rings are kept for as long as ROCr is up.
+  const bool IsUp = FIND_PRELOADED(fakeKfdCount)(FakeKfdLiveRuntimes) != 0;
   for (auto [Counter, What] : {std::pair(FakeKfdLiveAllocations, "allocations"),
                                {FakeKfdLiveLocks, "locks"},
                                {FakeKfdLiveExecutables, "executables"},
                                {FakeKfdLiveRings, "rings"}})
     if (const auto Count = FIND_PRELOADED(fakeKfdCount)(Counter);
-        ExpectNothingLeft && Count != 0)
+        ExpectNothingLeft && Count != 0 &&
+        (Counter != FakeKfdLiveRings || !IsUp))
       Complaints += std::to_string(Count) + " " + What + " left; ";
   return Complaints;
 }

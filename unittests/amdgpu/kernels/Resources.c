@@ -34,3 +34,10 @@ typedef struct {
 __gpu_kernel void takeLarge(Large Block, uint8_t *Out) {
   *Out = Block.Bytes[4099];
 }
+
+__gpu_kernel void waitWithMuchScratch(uint32_t *Flag, uint32_t *Started) {
+  volatile uint8_t Bytes[80 << 10];
+  Bytes[__atomic_fetch_add(Started, 1, __ATOMIC_SEQ_CST)] = 1;
+  while (__atomic_load_n(Flag, __ATOMIC_SEQ_CST) == 0)
+    __builtin_amdgcn_s_sleep(1);
+}

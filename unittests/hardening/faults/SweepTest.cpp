@@ -56,7 +56,9 @@ bool mayGoUncalled(const std::string &Function) {
       // the application has from the driver.
       "cuEventSynchronize", "cuStreamSynchronize", "hsa_isa_from_name",
       "hsa_amd_memory_async_copy_rect", "zeMemGetAddressRange",
+      "hsa_amd_memory_fill", "hsa_amd_queue_cu_set_mask",
       // Only with some versions of the driver.
+      "hsa_amd_svm_attributes_set", "hsa_amd_svm_prefetch_async",
       "hsa_shut_down", "zeInit", "zeDriverGet", "zeMemFreeExt",
       "zeContextCreateEx", "zeCommandListCreate", "zeCommandListClose",
       "zeCommandListReset", "zeCommandListImmediateAppendCommandListsExp",

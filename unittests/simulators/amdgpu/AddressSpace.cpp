@@ -14,7 +14,7 @@
 namespace fake_kfd {
 namespace {
 
-constexpr uint64_t JunkSize = 64 << 10;
+constexpr uint64_t JunkSize = 64 << 10, PageSize = 4096;
 constexpr uint32_t Registers =
     KFD_IOC_ALLOC_MEM_FLAGS_DOORBELL | KFD_IOC_ALLOC_MEM_FLAGS_MMIO_REMAP;
 
@@ -23,6 +23,12 @@ bool isOnGpu(const Allocation &Memory) {
 }
 
 } // namespace
+
+bool isMapped(uint64_t Address, uint64_t Size) {
+  const uint64_t Skipped = Address % PageSize;
+  return msync(reinterpret_cast<void *>(Address - Skipped), Size + Skipped,
+               MS_ASYNC) == 0;
+}
 
 int makeSparseFile(const char *Name) {
   const int File = memfd_create(Name, MFD_CLOEXEC);
@@ -49,13 +55,15 @@ int AddressSpace::allocate(kfd_ioctl_alloc_memory_of_gpu_args &Args) {
   const std::lock_guard Held(Lock);
   if (Made->Gpu >= NumGpus || Allocations.contains(Made->Address))
     return EINVAL;
-  if (isOnGpu(*Made) && Used[Made->Gpu] + Args.size > Capacity[Made->Gpu])
+  if (isOnGpu(*Made) && Used[Made->Gpu] + Args.size > Capacity[Made->Gpu]) {
+    if (HasDestroyedRing)
+      violate("memory ran out, so ROCr reads the ring that was destroyed");
     return ENOMEM;
+  }
 
   if ((Args.flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR) != 0) {
     Made->Bytes = reinterpret_cast<char *>(Args.mmap_offset);
-    // This fails unless every page is mapped.
-    if (msync(Made->Bytes, Args.size, MS_ASYNC) != 0)
+    if (!isMapped(Args.mmap_offset, Args.size))
       return EFAULT;
   } else if ((Args.flags & Registers) != 0) {
     Args.mmap_offset = 0;
@@ -109,6 +117,42 @@ int AddressSpace::setMapped(uint64_t Handle, std::span<const uint32_t> GpuIds,
   return 0;
 }
 
+void AddressSpace::share(uint64_t Address, uint64_t Size, unsigned Gpu) {
+  const std::lock_guard Held(Lock);
+  std::map<uint64_t, uint64_t> &Ranges = Shared[Gpu];
+  uint64_t End = Address + Size;
+  for (auto After = Ranges.upper_bound(End);
+       After != Ranges.begin() && std::prev(After)->second >= Address;) {
+    const auto Joined = Ranges.extract(std::prev(After));
+    Address = std::min(Address, Joined.key());
+    End = std::max(End, Joined.mapped());
+  }
+  Ranges[Address] = End;
+}
+
+bool AddressSpace::isShared(uint64_t Address, uint64_t Size,
+                            unsigned Gpu) const {
+  const auto After = Shared[Gpu].upper_bound(Address);
+  return (Reach >= Sharing::Xnack ||
+          (After != Shared[Gpu].begin() &&
+           Address + Size <= std::prev(After)->second)) &&
+         isMapped(Address, Size);
+}
+
+std::shared_ptr<Allocation> AddressSpace::allocationAt(uint64_t Address) const {
+  const auto After = Allocations.upper_bound(Address);
+  if (After == Allocations.begin())
+    return nullptr;
+  const std::shared_ptr<Allocation> &Found = std::prev(After)->second;
+  return Address - Found->Address < Found->Size ? Found : nullptr;
+}
+
+bool AddressSpace::isDeviceMemory(uint64_t Address) {
+  const std::lock_guard Held(Lock);
+  const std::shared_ptr<Allocation> Found = allocationAt(Address);
+  return Found && isOnGpu(*Found);
+}
+
 uint64_t AddressSpace::available(unsigned Gpu) {
   const std::lock_guard Held(Lock);
   return Capacity[Gpu] - Used[Gpu];
@@ -129,13 +173,18 @@ void MemoryView::forget() {
 char *MemoryView::lookUp(uint64_t Address, uint64_t Size) {
   const std::lock_guard Held(Space.Lock);
   forget();
-  const auto After = Space.Allocations.upper_bound(Address);
-  if (After == Space.Allocations.begin())
-    return nullptr;
-  const std::shared_ptr<Allocation> &Found = std::prev(After)->second;
+  const std::shared_ptr<Allocation> Found = Space.allocationAt(Address);
+  if (!Found) {
+    if (!Space.isShared(Address, Size, Gpu))
+      return nullptr;
+    const uint64_t Page = Address - Address % PageSize;
+    Entries[NextEntry++ % std::size(Entries)] = {
+        Page, PageSize, reinterpret_cast<char *>(Page), nullptr};
+    return reinterpret_cast<char *>(Address);
+  }
   const uint64_t Offset = Address - Found->Address;
   if (!Found->Bytes || (Found->MappedOn >> Gpu & 1) == 0 ||
-      Offset >= Found->Size || Size > Found->Size - Offset)
+      Size > Found->Size - Offset)
     return nullptr;
   Entries[NextEntry++ % std::size(Entries)] = {Found->Address, Found->Size,
                                                Found->Bytes, Found};

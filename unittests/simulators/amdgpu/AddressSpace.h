@@ -39,8 +39,13 @@ public:
   int allocate(kfd_ioctl_alloc_memory_of_gpu_args &Args);
   int release(uint64_t Handle);
   int setMapped(uint64_t Handle, std::span<const uint32_t> GpuIds, bool Mapped);
+  /// Lets the GPU reach those pages of the process for as long as they exist.
+  void share(uint64_t Address, uint64_t Size, unsigned Gpu);
+  bool isDeviceMemory(uint64_t Address);
   uint64_t available(unsigned Gpu);
   void limit(unsigned Gpu, uint64_t MoreBytes);
+
+  void noteRingDestroyed(bool Since) { HasDestroyedRing = Since; }
 
   /// What each render node opens.
   const int File;
@@ -48,13 +53,22 @@ public:
 private:
   friend class MemoryView;
 
+  /// With the lock held.
+  std::shared_ptr<Allocation> allocationAt(uint64_t Address) const;
+  bool isShared(uint64_t Address, uint64_t Size, unsigned Gpu) const;
+
   std::mutex Lock;
   /// By address, which is also the handle.
   std::map<uint64_t, std::shared_ptr<Allocation>> Allocations;
+  /// From the start of each range that was shared to its end. None touch.
+  std::map<uint64_t, uint64_t> Shared[NumGpus];
+  const Sharing Reach = sharing();
   uint64_t NextFileOffset = 0;
   uint64_t Used[NumGpus] = {};
   uint64_t Capacity[NumGpus];
   std::atomic<uint64_t> Unmappings = 0;
+  /// Since ROCr started.
+  std::atomic<bool> HasDestroyedRing = false;
 };
 
 /// What one GPU can reach, with the latest answers kept. For one thread.
@@ -89,6 +103,9 @@ private:
   Entry Entries[4];
   unsigned NextEntry = 0;
 };
+
+/// Whether every page is the process's.
+bool isMapped(uint64_t Address, uint64_t Size);
 
 /// A sparse file in memory, large enough for any offset that is handed out.
 int makeSparseFile(const char *Name);

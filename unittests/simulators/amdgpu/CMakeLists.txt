@@ -62,6 +62,12 @@ foreach(name hsa-runtime64.so.1 hsakmt.so.1 drm.so.2 drm_amdgpu.so.1 elf.so.1 nu
 endforeach()
 # The name that upstream's liboffload opens.
 file(CREATE_LINK libhsa-runtime64.so.1 "${folder}/libhsa-runtime64.so" SYMBOLIC)
+set(OFFLOAD_ROCR_7 "" CACHE PATH "A prefix with ROCr 7 and all that it needs, to test on as well")
+if(EXISTS "${OFFLOAD_ROCR_7}/lib/libhsa-runtime64.so.1")
+  file(CREATE_LINK "${OFFLOAD_ROCR_7}/lib" "${folder}/rocr-7" SYMBOLIC)
+else()
+  offload_leave_out("the tests on ROCr 7" "set OFFLOAD_ROCR_7")
+endif()
 foreach(file leaks.txt run threads.txt)
   configure_file(${file} "${folder}/${file}" COPYONLY)
 endforeach()

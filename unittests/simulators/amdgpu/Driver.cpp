@@ -3,7 +3,7 @@
 #include "Driver.h"
 
 #include "Complaints.h"
-#include "isa/Instruction.h"
+#include "isa/Wave.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -31,6 +31,13 @@ int describeApertures(kfd_ioctl_get_process_apertures_new_args &Args) {
                       FirstGpuId + Gpu};
   Args.num_of_nodes = NumGpus;
   return 0;
+}
+
+/// Below zero it asks.
+int setXnack(int32_t &Mode) {
+  const int32_t Fixed = sharing() >= Sharing::Xnack;
+  const int32_t Wanted = std::exchange(Mode, Fixed);
+  return Wanted < 0 || Wanted == Fixed ? 0 : EPERM;
 }
 
 template <typename T>
@@ -125,6 +132,23 @@ int Driver::destroyQueue(uint32_t Id) {
   return 0;
 }
 
+int Driver::setAttributes(const kfd_ioctl_svm_args &Args) {
+  if (sharing() < Sharing::Hmm || Args.op != KFD_IOCTL_SVM_OP_SET_ATTR)
+    return EINVAL;
+  if (!isMapped(Args.start_addr, Args.size))
+    return EFAULT;
+  for (const auto &[Type, Value] : std::span(Args.attrs, Args.nattr))
+    if (Type == KFD_IOCTL_SVM_ATTR_ACCESS ||
+        Type == KFD_IOCTL_SVM_ATTR_ACCESS_IN_PLACE)
+      Memory.share(Args.start_addr, Args.size, Value - FirstGpuId);
+    else if (Type == KFD_IOCTL_SVM_ATTR_PREFETCH_LOC)
+      Counters[Value == 0 ? FakeKfdBytesMovedToHost : FakeKfdBytesMovedToGpu] +=
+          static_cast<int64_t>(Args.size);
+  return 0;
+}
+
+void interruptHost() { Driver::get().Interrupts.setAllSignals(); }
+
 void Driver::noteSignalChange() {
   forEachEngine([](Engine &Each) { Each.noteSignalChange(); });
 }
@@ -161,7 +185,8 @@ int Driver::control(unsigned long Request, void *Data) {
   ON(GET_CLOCK_COUNTERS, get_clock_counters,
      Args.gpu_clock_counter = Args.cpu_clock_counter = Args.system_clock_counter = nanoseconds();
      Args.system_clock_freq = 1'000'000'000; return 0)
-  ON(SET_XNACK_MODE, set_xnack_mode, return std::exchange(Args.xnack_enabled, 0) > 0 ? EPERM : 0)
+  ON(SET_XNACK_MODE, set_xnack_mode, return setXnack(Args.xnack_enabled))
+  ON(SVM, svm, return setAttributes(Args))
   ON(AVAILABLE_MEMORY, get_available_memory, Args.available = Memory.available(Args.gpu_id - FirstGpuId); return 0)
   ON(ALLOC_MEMORY_OF_GPU, alloc_memory_of_gpu, return Memory.allocate(Args))
   ON(FREE_MEMORY_OF_GPU, free_memory_of_gpu, return Memory.release(Args.handle))

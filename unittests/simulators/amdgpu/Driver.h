@@ -56,6 +56,7 @@ private:
   int createQueue(kfd_ioctl_create_queue_args &Args);
   int updateQueue(const kfd_ioctl_update_queue_args &Args);
   int destroyQueue(uint32_t Id);
+  int setAttributes(const kfd_ioctl_svm_args &Args);
 
   uint64_t *Doorbells[NumGpus];
   std::shared_mutex EnginesLock;

@@ -61,6 +61,13 @@ bool Events::announce(uint32_t Type, const kfd_event_data &Details) {
   return IsHeard;
 }
 
+void Events::setAllSignals() {
+  const std::lock_guard Held(Lock);
+  for (auto &[Id, Each] : All)
+    if (Each.Type == KFD_IOC_EVENT_SIGNAL)
+      raise(Each);
+}
+
 size_t Events::count() {
   const std::lock_guard Held(Lock);
   return All.size();

@@ -23,6 +23,8 @@ public:
   /// Sets each event of a type that only the driver sets; false if there is
   /// none.
   bool announce(uint32_t Type, const kfd_event_data &Details);
+  /// For an interrupt that does not say which signal it is about.
+  void setAllSignals();
   size_t count();
 
 private:

@@ -19,6 +19,9 @@ enum FakeKfdCounter {
   FakeKfdUnorderedPackets,
   /// Packets with a fence of less than system scope.
   FakeKfdWeakPackets,
+  FakeKfdSignallingPackets,
+  /// Kernels whose arguments are in the GPU's memory.
+  FakeKfdArgumentsOnDevice,
   FakeKfdDoorbells,
   FakeKfdCopies,
   FakeKfdSignalsMade,
@@ -29,6 +32,7 @@ enum FakeKfdCounter {
   // What the program holds now.
   FakeKfdLiveSignals,
   FakeKfdLiveAllocations,
+  /// Those that were not destroyed, running or not.
   FakeKfdLiveRings,
   FakeKfdLiveLocks,
   FakeKfdLiveExecutables,
@@ -36,6 +40,8 @@ enum FakeKfdCounter {
   FakeKfdLiveRuntimes,
   // What has reached the kernel driver, from ROCr too.
   FakeKfdDmaBytes,
+  FakeKfdBytesMovedToGpu,
+  FakeKfdBytesMovedToHost,
   FakeKfdInterruptEvents,
   FakeKfdRaisedRings,
   FakeKfdLoweredRings,

@@ -135,11 +135,12 @@ int amdgpu_device_get_fd(intptr_t Device) { return duplicate(Device - 1); }
 
 const char *amdgpu_get_marketing_name(intptr_t) { return "Simulated AMD GPU"; }
 
-/// ROCr reads the family from the fourth word, and the clock's rate in kHz from
-/// the nineteenth.
+/// ROCr reads the family from the fourth word, whether it is an APU from
+/// the fifth, and the clock's rate in kHz from the nineteenth.
 int amdgpu_query_gpu_info(intptr_t, uint32_t *Info) {
   std::fill_n(Info, 19, 0);
   Info[3] = 141;
+  Info[4] = sharing() == Sharing::Apu;
   Info[18] = 100'000;
   return 0;
 }

@@ -9,8 +9,8 @@
 namespace fake_kfd {
 namespace {
 
-bool hasSystemScope(uint16_t Header, unsigned Fence) {
-  return (Header >> Fence & 3) == HSA_FENCE_SCOPE_SYSTEM;
+unsigned scopeOf(uint16_t Header, unsigned Fence) {
+  return Header >> Fence & 3;
 }
 
 } // namespace
@@ -45,12 +45,34 @@ std::string PacketRules::checkKernel(const hsa_kernel_dispatch_packet_t &Launch,
     return "";
   const auto Address = reinterpret_cast<uintptr_t>(Launch.kernarg_address);
   const char *Arguments = Memory.find(Address, Kernel->ArgumentSize);
-  if (Arguments != Launch.kernarg_address || Address % 16 != 0) {
+  const bool IsOnDevice = Owner.Memory.isDeviceMemory(Address);
+  if (!Arguments || Address % 16 != 0 ||
+      (Arguments != Launch.kernarg_address && !(IsOnDevice && hasLargeBar()))) {
     violate("the arguments at " + hex(Address) +
-            " are misaligned, or not in memory of ROCr's on the host");
+            " are misaligned, or not in memory of ROCr's that the host maps");
     return "";
   }
+  Owner.Counters[FakeKfdArgumentsOnDevice] += IsOnDevice;
   return {Arguments, Kernel->ArgumentSize};
+}
+
+/// The simulator has no caches, so what would go stale in them is a rule here.
+void PacketRules::checkFences(const Packet &Of, bool FollowsHost) {
+  const uint16_t Header = Of.Kernel.header;
+  const unsigned Acquire =
+                     scopeOf(Header, HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE),
+                 Release =
+                     scopeOf(Header, HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE);
+  const bool Signals = Of.Kernel.completion_signal.handle != 0;
+  Owner.Counters[FakeKfdSignallingPackets] += Signals;
+  Owner.Counters[FakeKfdWeakPackets] +=
+      std::min(Acquire, Release) < HSA_FENCE_SCOPE_SYSTEM;
+  if (typeOf(Header) != HSA_PACKET_TYPE_KERNEL_DISPATCH)
+    return;
+  if (Acquire < (FollowsHost ? HSA_FENCE_SCOPE_SYSTEM : HSA_FENCE_SCOPE_AGENT))
+    violate("a kernel may miss what was written before it");
+  if (Release < (Signals ? HSA_FENCE_SCOPE_SYSTEM : HSA_FENCE_SCOPE_AGENT))
+    violate("what follows a kernel may miss what it wrote");
 }
 
 void PacketRules::noteDoorbell(const hsa_queue_t *Ring, unsigned Gpu,
@@ -61,6 +83,7 @@ void PacketRules::noteDoorbell(const hsa_queue_t *Ring, unsigned Gpu,
   if (Id >= Queue.write_dispatch_id)
     return violate("a doorbell names a packet that was never reserved");
   RingState &State = Rings[Ring];
+  bool FollowsHost = true;
   // ROCr's own packets pass unseen.
   for (State.NextId = std::max(State.NextId, +Queue.read_dispatch_id);
        State.NextId <= Id; ++State.NextId) {
@@ -79,9 +102,7 @@ void PacketRules::noteDoorbell(const hsa_queue_t *Ring, unsigned Gpu,
     ++Owner.Counters[FakeKfdPackets];
     Owner.Counters[FakeKfdBarrierPackets] += !IsKernel;
     Owner.Counters[FakeKfdUnorderedPackets] += !hasBarrierBit(Header);
-    Owner.Counters[FakeKfdWeakPackets] +=
-        !hasSystemScope(Header, HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE) ||
-        !hasSystemScope(Header, HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE);
+    checkFences(Copy, std::exchange(FollowsHost, false));
     State.Packets[State.NextId] = {
         Copy, IsKernel ? checkKernel(Copy.Kernel, Gpu) : ""};
     countUses(Copy, 1);

@@ -55,6 +55,7 @@ private:
 
   std::string checkKernel(const hsa_kernel_dispatch_packet_t &Launch,
                           unsigned Gpu);
+  void checkFences(const Packet &Of, bool FollowsHost);
   void countUses(const Packet &Of, int Change);
 
   Driver &Owner;

@@ -175,6 +175,10 @@ extern "C" bool OnLoad(HsaApiTable *Table, uint64_t, uint64_t,
   Table->amd_ext_->hsa_amd_memory_async_copy_fn = copyAsync;
   Table->amd_ext_->hsa_amd_memory_async_copy_rect_fn = copyBox;
   Table->amd_ext_->hsa_amd_register_system_event_handler_fn = registerHandler;
+  if (std::getenv("FAKE_KFD_NO_GENERIC_CODE"))
+    Table->core_->hsa_isa_from_name_fn = [](const char *, hsa_isa_t *) {
+      return HSA_STATUS_ERROR_INVALID_ISA_NAME;
+    };
   HOOK_CORE(hsa_signal_create, count(FakeKfdSignalsMade),
             count(FakeKfdLiveSignals));
   HOOK_AMD(hsa_amd_signal_create, count(FakeKfdSignalsMade),
@@ -190,7 +194,8 @@ extern "C" bool OnLoad(HsaApiTable *Table, uint64_t, uint64_t,
            count(FakeKfdLiveLocks));
   HOOK_AMD(hsa_amd_memory_unlock, count(FakeKfdLiveLocks, -1));
   HOOK_CORE(hsa_queue_create, count(FakeKfdLiveRings));
-  HOOK_CORE(hsa_queue_destroy, count(FakeKfdLiveRings, -1));
+  HOOK_CORE(hsa_queue_destroy, count(FakeKfdLiveRings, -1),
+            Driver::get().Memory.noteRingDestroyed(true));
   HOOK_CORE(hsa_executable_create_alt, count(FakeKfdLiveExecutables));
   HOOK_CORE(hsa_executable_destroy, count(FakeKfdLiveExecutables, -1));
   HOOK_CORE(hsa_code_object_reader_create_from_memory);
@@ -199,6 +204,8 @@ extern "C" bool OnLoad(HsaApiTable *Table, uint64_t, uint64_t,
   HOOK_CORE(hsa_executable_get_symbol_by_name);
   HOOK_CORE(hsa_executable_symbol_get_info);
   HOOK_CORE(hsa_agent_get_info);
+  HOOK_AMD(hsa_amd_svm_attributes_set);
+  HOOK_AMD(hsa_amd_svm_prefetch_async);
   HOOK_AMD(hsa_amd_profiling_set_profiler_enabled);
   return true;
 }
@@ -206,6 +213,7 @@ extern "C" bool OnLoad(HsaApiTable *Table, uint64_t, uint64_t,
 extern "C" void OnUnload() {
   count(FakeKfdLiveRuntimes, -1);
   Driver::get().Rules.forgetCopies();
+  Driver::get().Memory.noteRingDestroyed(false);
 }
 // NOLINTEND(readability-identifier-naming)
 

@@ -29,6 +29,18 @@ constexpr unsigned Gfx90a = 90010;
 unsigned gfxVersion();
 /// Whether the GPUs can reach each other's memory.
 bool arePeers();
+/// Whether the host can map all of a GPU's memory.
+bool hasLargeBar();
+
+/// How much of the process's own memory the GPUs reach. Each has what those
+/// before it have.
+enum class Sharing : uint8_t {
+  Locked, ///< What ROCr has locked.
+  Hmm,    ///< What it is told of, at the same address.
+  Xnack,  ///< All.
+  Apu,    ///< All, and it is their own.
+};
+Sharing sharing();
 
 } // namespace fake_kfd
 

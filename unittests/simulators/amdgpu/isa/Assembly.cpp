@@ -15,10 +15,12 @@
 namespace fake_kfd {
 namespace {
 
-/// Later members of gfx9 are read as gfx90a, which covers ROCr's own kernels.
+/// Of gfx942 the interpreter knows what the library's own kernels need.
 std::string processor() {
   const unsigned Version = gfxVersion();
-  return Version < Gfx90a ? "gfx90" + std::to_string(Version % 10) : "gfx90a";
+  if (Version < Gfx90a)
+    return "gfx90" + std::to_string(Version % 10);
+  return Version == Gfx90a ? "gfx90a" : "gfx942";
 }
 
 /// Opened late and privately: most processes that preload the simulator run no

@@ -168,6 +168,7 @@ constexpr std::pair<std::string_view, RunFn> Controls[] = {
     {"s_endpgm", RUN(W.State = Wave::Status::Ended)},
     {"s_barrier", RUN(W.State = Wave::Status::AtBarrier)},
     {"s_sleep", RUN(W.State = Wave::Status::Sleeping; W.HasSlept = true)},
+    {"s_sendmsg", [](Wave &, const Instruction &) { interruptHost(); }},
     // Without a debugger, trap 3 does nothing.
     {"s_trap", RUN(if (I.Sources[0].Value != 3) W.State = Wave::Status::Trapped)},
     {"s_branch", RUN(branchIf(W, I, true))},

@@ -10,7 +10,8 @@ namespace fake_kfd {
 namespace {
 
 void decodeControl(Assembly &Text, Instruction &I) {
-  if (Text.Name == "s_waitcnt") {
+  if (Text.Name == "s_waitcnt" ||
+      Text.Text == "s_sendmsg sendmsg(MSG_INTERRUPT)") {
     Text.Operands.clear();
     Text.Modifiers.clear();
   }

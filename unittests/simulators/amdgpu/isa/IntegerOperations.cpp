@@ -212,6 +212,7 @@ void addInteger(OperationTable &Table) {
   Table.add("v_and_or_b32", [](U32 A, U32 B, U32 C) { return (A & B) | C; });
   Table.add("v_xad_u32", [](U32 A, U32 B, U32 C) { return (A ^ B) + C; });
   Table.add("v_lshl_or_b32", [](U32 A, U32 B, U32 C) { return A << B % 32 | C; });
+  Table.add("v_lshl_add_u64", [](U64 A, U32 B, U64 C) { return (A << B % 8) + C; });
   Table.add("v_lshl_add_u32", [](U32 A, U32 B, U32 C) { return (A << B % 32) + C; });
   Table.add("v_add_lshl_u32", [](U32 A, U32 B, U32 C) { return (A + B) << C % 32; });
   Table.add("v_bfe_u32", [](U32 A, U32 B, U32 C) { return extract(A, B, C % 32); });

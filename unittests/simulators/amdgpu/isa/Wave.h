@@ -71,6 +71,9 @@ public:
   uint32_t Vectors[NumVectors][WaveSize];
 };
 
+// Driver.cpp
+void interruptHost();
+
 using RunFn = void (*)(Wave &, const Instruction &);
 
 // Arithmetic.cpp
