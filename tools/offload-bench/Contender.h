@@ -17,6 +17,7 @@ namespace bench {
 /// Any failed call ends the benchmark.
 [[noreturn]] void die(const std::string &Message);
 
+enum class Backend : uint8_t { Host, CUDA, AMDGPU, LevelZero };
 enum class Memory : uint8_t { Pinned, Device, Managed };
 enum class Direction : uint8_t { Upload, Download, WithinDevice };
 
@@ -39,6 +40,8 @@ public:
 
   virtual ~Contender() = default;
 
+  /// Whether it takes part only in rows that need no more than that.
+  virtual bool onlyLaunches() const { return false; }
   virtual void load(std::string_view Image) = 0;
   virtual void *kernel(const char *Name) = 0;
   /// Every thread calls this before anything else.
@@ -98,7 +101,7 @@ public:
   /// Takes the first GPU unless \p OnHost is set, and else the host.
   static std::unique_ptr<Ours> open(bool OnHost);
 
-  virtual bool isOnCUDA() = 0;
+  virtual Backend backend() = 0;
   virtual unsigned computeUnits() = 0;
   virtual std::string describeDevice() = 0;
   /// The one of the container's images that was loaded.
@@ -107,14 +110,16 @@ public:
 
 class Driver : public FullContender {
 public:
-  /// Null if the benchmark was built without cuda.h.
-  static std::unique_ptr<Driver> open();
+  /// Null for the host.
+  static std::unique_ptr<Driver> open(Backend Of);
 
-  /// Upstream takes no PTX.
-  virtual std::string assemble(std::string_view PTX) = 0;
+  /// The image in a form that upstream takes.
+  virtual std::string forPeer(std::string_view Image) {
+    return std::string(Image);
+  }
 };
 
-/// Opens the liboffload of LLVM 22 or 23, on its first CUDA device.
+/// Opens the liboffload of LLVM 22 or 23, on its first GPU.
 std::unique_ptr<Contender> openPeer(const std::string &Library);
 
 } // namespace bench

@@ -10,30 +10,32 @@ namespace {
 constexpr size_t KernelsInGraph = 100;
 constexpr size_t GraphsPerSync = 10;
 
-/// With \p DriverLaunches, the driver has no graph, and launches each kernel.
-auto graphSampler(bool DriverLaunches) {
+/// With \p OthersLaunch, only we have a graph, and they launch each kernel.
+auto graphSampler(bool OthersLaunch) {
   return [=](const Setup &With) -> Sampler {
-    if (With.Playing == Role::Peer)
+    if (With.Playing == Role::Peer && !OthersLaunch)
       return nullptr;
-    auto &Api = static_cast<FullContender &>(With.Api);
+    auto *Api = OthersLaunch && With.Playing != Role::Ours
+                    ? nullptr
+                    : static_cast<FullContender *>(&With.Api);
     auto Own = std::make_shared<Fixture>(With);
     size_t Count = With.Quick ? 4 : KernelsInGraph;
     std::shared_ptr<std::remove_pointer_t<FullContender::Graph>> Chain;
-    if (!DriverLaunches || With.Playing != Role::Driver)
+    if (Api)
       Fixture::withLaunch(Own->Nothing, [&](const Launch &Work) {
-        Chain = {Api.makeChain(Own->nextQueue(), Work, Count),
-                 [&Api](FullContender::Graph Made) { Api.destroyGraph(Made); }};
+        Chain = {Api->makeChain(Own->nextQueue(), Work, Count),
+                 [Api](FullContender::Graph Made) { Api->destroyGraph(Made); }};
       });
-    return [&Api, Own, Chain, Count] {
+    return [Api, Own, Chain, Count] {
       Contender::Queue Line = Own->nextQueue();
       auto Run = [&] {
         for (size_t Round = 0; Round < GraphsPerSync; ++Round)
           if (Chain)
-            Api.launchGraph(Line, Chain.get());
+            Api->launchGraph(Line, Chain.get());
           else
             for (size_t Launched = 0; Launched < Count; ++Launched)
               Own->launch(Line, Own->Nothing);
-        Api.sync(Line);
+        Own->Api.sync(Line);
       };
       return timeEach(1, Run) / double(GraphsPerSync * Count);
     };
@@ -91,12 +93,12 @@ auto stridedSampler(StridedShape Shape, StridedPath Path) {
 } // namespace
 
 void addExtensionRows(std::vector<Row> &Rows) {
-  Rows.push_back(
-      {"graph", "Graph of 100 kernels, each", {1.05}, graphSampler(false)});
-  Rows.push_back({"graph-launches",
-                  "The same, against the driver's plain launches",
-                  {1.0 / 3},
-                  graphSampler(true)});
+  Rows.push_back(onlyLaunches(
+      {"graph", "Graph of 100 kernels, each", {1.05}, graphSampler(false)}));
+  Rows.push_back(onlyLaunches({"graph-launches",
+                               "The same, against plain launches",
+                               {1.0 / 3},
+                               graphSampler(true)}));
 
   constexpr StridedShape Shapes[] = {
       {"column", "1 B x 1,000,000 rows", 1, 1'000'000, 16},

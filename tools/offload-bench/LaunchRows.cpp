@@ -29,6 +29,18 @@ template <typename Fn> auto onOneQueue(size_t Count, Fn Operation) {
   };
 }
 
+Sampler launchChain(const Setup &With) {
+  return [Count = With.scaled(1000, 4), Own = std::make_shared<Fixture>(With)] {
+    Queue Line = Own->nextQueue();
+    auto Run = [&] {
+      for (size_t Index = 0; Index < Count; ++Index)
+        Own->launch(Line, Own->Nothing, nullptr, nullptr, Index);
+      Own->Api.sync(Line);
+    };
+    return timeEach(1, Run) / double(Count);
+  };
+}
+
 Sampler launchFromThreads(const Setup &With) {
   return [Count = With.scaled(4 * Batch, 4),
           Own = std::make_shared<Fixture>(With)] {
@@ -102,22 +114,26 @@ Sampler roundTrip(const Setup &With) {
 
 void addLaunchRows(std::vector<Row> &Rows) {
   auto Launch = [](Fixture &Own, Queue Line) { Own.launch(Line, Own.Nothing); };
-  Rows.push_back(
-      {"launch", "Launch, host side", {1.03}, onOneQueue(Batch, Launch)});
-  Rows.push_back({"launch-sync",
-                  "Launch and sync",
-                  {1 / 1.3},
-                  onOneQueue(Batch, [=](Fixture &Own, Queue Line) {
-                    Launch(Own, Line);
-                    Own.Api.sync(Line);
-                  })});
-  Rows.push_back({"launch-event",
-                  "Launch and event, host side",
-                  {1.03},
-                  onOneQueue(Batch, [=](Fixture &Own, Queue Line) {
-                    Launch(Own, Line);
-                    Own.Api.destroy(Own.Api.record(Line));
-                  })});
+  Rows.push_back(onlyLaunches(
+      {"launch", "Launch, host side", {1.03}, onOneQueue(Batch, Launch)}));
+  Rows.push_back(onlyLaunches({"launch-sync",
+                               "Launch and sync",
+                               {1 / 1.3},
+                               onOneQueue(Batch, [=](Fixture &Own, Queue Line) {
+                                 Launch(Own, Line);
+                                 Own.Api.sync(Line);
+                               })}));
+  Rows.push_back(onlyLaunches({"launch-event",
+                               "Launch and event, host side",
+                               {1.03},
+                               onOneQueue(Batch, [=](Fixture &Own, Queue Line) {
+                                 Launch(Own, Line);
+                                 Own.Api.destroy(Own.Api.record(Line));
+                               })}));
+  Rows.push_back(onlyLaunches({"launch-chain",
+                               "1,000 empty kernels and a sync, each",
+                               {1.03, 0.5},
+                               launchChain}));
   Rows.push_back({"launch-threads",
                   "Launch from 8 threads, own queues",
                   {1.05},

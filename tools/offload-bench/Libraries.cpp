@@ -154,8 +154,17 @@ public:
     check(olCreateContext(1, &Device, &Context));
   }
 
-  bool isOnCUDA() override {
-    return backendOf(Device) == OL_PLATFORM_BACKEND_CUDA;
+  Backend backend() override {
+    switch (backendOf(Device)) {
+    case OL_PLATFORM_BACKEND_CUDA:
+      return Backend::CUDA;
+    case OL_PLATFORM_BACKEND_AMDGPU:
+      return Backend::AMDGPU;
+    case OL_PLATFORM_BACKEND_LEVEL_ZERO:
+      return Backend::LevelZero;
+    default:
+      return Backend::Host;
+    }
   }
 
   unsigned computeUnits() override {

@@ -32,6 +32,9 @@ cl::list<std::string>
     Selected("rows", cl::CommaSeparated, cl::value_desc("id,..."),
              cl::desc("Measure only these; id* matches a prefix"),
              cl::cat(Options));
+cl::opt<bool> OnlyLaunches(
+    "launches", cl::cat(Options),
+    cl::desc("Measure only the rows that need no result from the device"));
 cl::opt<bool> List("list", cl::desc("List the rows"), cl::cat(Options));
 cl::opt<unsigned> NumSamples("samples", cl::init(3000), cl::cat(Options),
                              cl::desc("The most samples of a row (3000)"));
@@ -66,6 +69,8 @@ std::vector<Row> selectedRows() {
     addScaleRows(Rows);
     addBitcodeRows(Rows);
   }
+  if (OnlyLaunches)
+    std::erase_if(Rows, [](const Row &Each) { return !Each.OnlyLaunches; });
   for (const std::string &Pattern : Selected)
     if (llvm::none_of(Rows, [&](Row &Each) { return matches(Pattern, Each); }))
       die("there is no row '" + Pattern + "'; --list shows them");
@@ -95,7 +100,7 @@ Run measureOperations(std::vector<Row> &Rows) {
   std::string Image(Library->loadedImage());
   std::vector<Setup> Contenders = {{*Library, Role::Ours, Quick}};
   // Before the peer, which would make the context's waits block for everyone.
-  std::unique_ptr<Driver> Raw = Library->isOnCUDA() ? Driver::open() : nullptr;
+  std::unique_ptr<Driver> Raw = Driver::open(Library->backend());
   if (Raw) {
     Raw->load(Image);
     Contenders.push_back({*Raw, Role::Driver, Quick});
@@ -106,9 +111,9 @@ Run measureOperations(std::vector<Row> &Rows) {
   std::unique_ptr<Contender> Peer;
   if (!PeerLibrary.empty()) {
     if (!Raw)
-      die("--peer needs an NVIDIA GPU, since upstream's host runs no grids");
+      die("--peer needs a GPU, since upstream's host runs no grids");
     Peer = openPeer(PeerLibrary);
-    Peer->load(Image.starts_with("\177ELF") ? Image : Raw->assemble(Image));
+    Peer->load(Raw->forPeer(Image));
     Contenders.push_back({*Peer, Role::Peer, Quick, PeerLibrary});
   }
 

@@ -45,8 +45,9 @@ Outcome measure(const Row &Measured, const std::vector<Setup> &Contenders,
                 unsigned NumSamples) {
   std::vector<std::pair<Role, Sampler>> Samplers;
   for (const Setup &With : Contenders)
-    if (Sampler Sample = Measured.Prepare(With))
-      Samplers.emplace_back(With.Playing, std::move(Sample));
+    if (Measured.OnlyLaunches || !With.Api.onlyLaunches())
+      if (Sampler Sample = Measured.Prepare(With))
+        Samplers.emplace_back(With.Playing, std::move(Sample));
   if (Measured.MaxSamples >= FewestSamples)
     for (auto &[Playing, WarmUp] : Samplers)
       WarmUp();

@@ -60,7 +60,14 @@ struct Row {
   unsigned MaxSamples = ~0U;
   /// In the geometric mean of the ratios to the peer.
   bool CountsInMean = false;
+  /// It needs only launches, events and graphs, and looks at no result.
+  bool OnlyLaunches = false;
 };
+
+inline Row onlyLaunches(Row Marked) {
+  Marked.OnlyLaunches = true;
+  return Marked;
+}
 
 void addLaunchRows(std::vector<Row> &Rows);
 void addSequenceRows(std::vector<Row> &Rows);

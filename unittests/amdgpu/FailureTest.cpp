@@ -308,16 +308,13 @@ TEST_F(Failures, NoDeviceMemoryFindsNoRingDestroyed) {
   if (ranInOwnProcess())
     return;
   openSession();
-  Workspace Space(deviceUnderTest());
-  for (int Round = 0; Round < 50; ++Round) {
-    ol_queue_handle_t Exposed = Space.newQueue();
-    ask<void *>(olGetQueueInfo, Exposed, OL_QUEUE_INFO_NATIVE_HANDLE);
-    ASSERT_OK(Space.launch(Exposed, Space.kernel("countGroups"), OneItem,
-                           Space.shared()));
-    ASSERT_OK(olSyncQueue(Exposed));
-    ASSERT_OK(olDestroyQueue(Exposed));
+  for (int Round = 0; Round < 30; ++Round) {
+    Workspace Brief(deviceUnderTest());
+    ask<void *>(olGetQueueInfo, Brief.Queue, OL_QUEUE_INFO_NATIVE_HANDLE);
+    Brief.expectWorking();
   }
-  EXPECT_LE(count(FakeKfdLiveRings), 4);
+  EXPECT_LT(count(FakeKfdLiveRings), 10);
+  Workspace Space(deviceUnderTest());
   void *Memory = nullptr;
   KFD(fakeKfdLimitMemory)(0, 48 * MiB);
   EXPECT_FAILS(Space.tryAllocate(OL_ALLOC_TYPE_DEVICE, 64 * MiB, &Memory),

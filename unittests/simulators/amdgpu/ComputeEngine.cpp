@@ -85,7 +85,8 @@ private:
   }
 
   void complete(uint64_t Id, hsa_signal_t Completion, uint64_t StartTime) {
-    Owner.Rules.notePacketDone(&Queue.hsa_queue, Id);
+    if (!Owner.SkipsKernels)
+      Owner.Rules.notePacketDone(&Queue.hsa_queue, Id);
     auto *Signal =
         Completion.handle ? reach<amd_signal_t>(Completion.handle) : nullptr;
     if (!Signal)
@@ -126,8 +127,11 @@ private:
       return Progress::Blocked;
 
     const Packet Taken = Slot;
-    if (typeOf(Header) == HSA_PACKET_TYPE_KERNEL_DISPATCH) {
-      if (const Progress Start = startKernel(Slot, Id); Start != Progress::Made)
+    const bool IsKernel = typeOf(Header) == HSA_PACKET_TYPE_KERNEL_DISPATCH;
+    const bool Runs = IsKernel && !Owner.SkipsKernels;
+    if (IsKernel) {
+      if (const Progress Start = Runs ? startKernel(Slot, Id) : Progress::Made;
+          Start != Progress::Made)
         return Start;
     } else if (typeOf(Header) == HSA_PACKET_TYPE_VENDOR_SPECIFIC) {
       // ROCr sends one to empty the instruction cache.
@@ -140,7 +144,7 @@ private:
     }
     std::atomic_ref(Slot.Kernel.header) = HSA_PACKET_TYPE_INVALID;
     readPointer() = Id + 1;
-    if (typeOf(Header) != HSA_PACKET_TYPE_KERNEL_DISPATCH)
+    if (!Runs)
       complete(Id, Taken.Barrier.completion_signal, nanoseconds());
     return Progress::Made;
   }

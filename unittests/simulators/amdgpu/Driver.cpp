@@ -60,6 +60,12 @@ Driver::Driver() {
       stop("cannot map the doorbells");
     Doorbells[Gpu] = static_cast<uint64_t *>(Page);
   }
+  // A thread that never sleeps answers a doorbell as promptly as a GPU.
+  if (SkipsKernels)
+    std::thread([this] {
+      for (;; std::this_thread::yield())
+        forEachEngine([](Engine &Each) { Each.catchUp(); });
+    }).detach();
 }
 
 Driver &Driver::get() {
@@ -98,7 +104,8 @@ int Driver::createQueue(kfd_ioctl_create_queue_args &Args) {
   uint64_t &Doorbell = Doorbells[Gpu][Args.queue_id];
   Engines[Args.queue_id] =
       (Computes ? makeComputeEngine : makeCopyEngine)(*this, Args, Doorbell);
-  Engines[Args.queue_id]->start();
+  if (!SkipsKernels)
+    Engines[Args.queue_id]->start();
   return 0;
 }
 
@@ -150,6 +157,8 @@ int Driver::setAttributes(const kfd_ioctl_svm_args &Args) {
 void interruptHost() { Driver::get().Interrupts.setAllSignals(); }
 
 void Driver::noteSignalChange() {
+  if (SkipsKernels)
+    return;
   forEachEngine([](Engine &Each) { Each.noteSignalChange(); });
 }
 

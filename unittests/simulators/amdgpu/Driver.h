@@ -44,6 +44,7 @@ public:
 
   /// What /dev/kfd opens. It holds the doorbells.
   const int File = makeSparseFile("fake-kfd");
+  const bool SkipsKernels = skipKernels();
   AddressSpace Memory;
   Events Interrupts;
   PacketRules Rules{*this};

@@ -46,7 +46,8 @@ void Engine::start() {
 void Engine::halt() {
   Halting = true;
   wake();
-  Thread.join();
+  if (Thread.joinable())
+    Thread.join();
 }
 
 void Engine::wake() {

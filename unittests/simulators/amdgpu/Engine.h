@@ -25,6 +25,11 @@ public:
   /// Abandons what is running. Must come before the destructor.
   void halt();
   void wake();
+  /// Does all that it can now, in place of a thread of its own.
+  void catchUp() {
+    while (!Suspended && step(true) == Progress::Made) {
+    }
+  }
   /// Wakes it if it waits for a signal.
   void noteSignalChange() {
     if (AwaitsSignal)

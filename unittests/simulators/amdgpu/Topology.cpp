@@ -107,6 +107,8 @@ bool arePeers() { return !std::getenv("FAKE_KFD_NO_PEERS"); }
 
 bool hasLargeBar() { return std::getenv("FAKE_KFD_LARGE_BAR") != nullptr; }
 
+bool skipKernels() { return std::getenv("FAKE_KFD_SKIP_KERNELS") != nullptr; }
+
 Sharing sharing() {
   const char *Setting = std::getenv("FAKE_KFD_SHARING");
   const std::string_view Name = Setting ? Setting : "";

@@ -32,6 +32,9 @@ bool arePeers();
 /// Whether the host can map all of a GPU's memory.
 bool hasLargeBar();
 
+/// Whether the GPUs end every kernel at once, without running it.
+bool skipKernels();
+
 /// How much of the process's own memory the GPUs reach. Each has what those
 /// before it have.
 enum class Sharing : uint8_t {

@@ -3,34 +3,16 @@
 // The best plain code for the CUDA driver: a context that stays current,
 // spinning waits, non-blocking streams and reused untimed events.
 
-#include "Contender.h"
+#include "drivers/Drivers.h"
 
-#ifdef OFFLOAD_HAS_CUDA
 #include <cstring>
 #include <cuda.h>
-#include <dlfcn.h>
 #include <vector>
 
-#define QUOTE(Name) #Name
-/// cuda.h turns the name into that of the function's current version.
-#define CALL(Name, ...)                                                        \
-  do {                                                                         \
-    static auto *const Bound =                                                 \
-        reinterpret_cast<decltype(&(Name))>(findFunction(QUOTE(Name)));        \
-    if (CUresult Result = Bound(__VA_ARGS__); Result != CUDA_SUCCESS)          \
-      die(#Name " failed with CUDA error " + std::to_string(Result));          \
-  } while (false)
+#define CALL(...) DRIVER_CALL("libcuda.so.1", __VA_ARGS__)
 
 namespace bench {
 namespace {
-
-void *findFunction(const char *Name) {
-  static void *const Library = dlopen("libcuda.so.1", RTLD_NOW);
-  void *Function = Library ? dlsym(Library, Name) : nullptr;
-  if (!Function)
-    die(std::string("the CUDA driver lacks ") + Name);
-  return Function;
-}
 
 CUstream native(Contender::Queue Line) {
   return reinterpret_cast<CUstream>(Line);
@@ -61,7 +43,10 @@ public:
     CALL(cuDevicePrimaryCtxRelease, Device);
   }
 
-  std::string assemble(std::string_view PTX) override {
+  /// Upstream takes no PTX.
+  std::string forPeer(std::string_view PTX) override {
+    if (PTX.starts_with("\177ELF"))
+      return std::string(PTX);
     std::string Text(PTX);
     CUlinkState Linker = nullptr;
     void *Cubin = nullptr;
@@ -233,11 +218,6 @@ private:
 
 } // namespace
 
-std::unique_ptr<Driver> Driver::open() {
-  return std::make_unique<CUDADriver>();
-}
+std::unique_ptr<Driver> openCUDA() { return std::make_unique<CUDADriver>(); }
 
 } // namespace bench
-#else
-std::unique_ptr<bench::Driver> bench::Driver::open() { return nullptr; }
-#endif
