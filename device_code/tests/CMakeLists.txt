@@ -12,17 +12,27 @@ function(offload_add_test_image file)
   install(FILES "${image}" DESTINATION tests/images COMPONENT gpu-bundle EXCLUDE_FROM_ALL)
 endfunction()
 
+# The same for one that offload-report needs. It builds them again for other GPUs.
+function(add_conformance_image file)
+  offload_add_test_image(${file} ${ARGN})
+  set_property(GLOBAL APPEND PROPERTY OFFLOAD_CONFORMANCE_IMAGES "${OFFLOAD_TEST_FOLDER}/images/${file}")
+endfunction()
+
+set(kernels Kernel.h KernelTypes.h)
 foreach(name Arguments Basic Cooperation Doomed DynamicMemory Globals LargeArguments Lifetime Namesake
     Reflected RemoteCalls Sequence)
-  offload_add_test_image(${name}.bin SOURCE ${name}.cpp TARGETS host sm_90 ${OFFLOAD_TEST_AMDGPU} spirv64)
+  add_conformance_image(${name}.bin SOURCE ${name}.cpp TARGETS host sm_90 ${OFFLOAD_TEST_AMDGPU} spirv64)
+  list(APPEND kernels ${name}.cpp)
 endforeach()
+list(TRANSFORM kernels PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+set_property(GLOBAL PROPERTY OFFLOAD_CONFORMANCE_KERNELS ${kernels})
 
 # Images without a container, each of which suits one backend.
 foreach(name Globals Lifetime)
-  offload_add_test_image(${name}.so SOURCE ${name}.cpp TARGETS host FORMAT host)
-  offload_add_test_image(${name}.ptx SOURCE ${name}.cpp TARGETS sm_90 FORMAT ptx)
-  offload_add_test_image(${name}.spv SOURCE ${name}.cpp TARGETS spirv64 FORMAT spirv)
-  offload_add_test_image(${name}.hsaco SOURCE ${name}.cpp TARGETS ${OFFLOAD_TEST_AMDGPU} FORMAT hsaco)
+  add_conformance_image(${name}.so SOURCE ${name}.cpp TARGETS host FORMAT host)
+  add_conformance_image(${name}.ptx SOURCE ${name}.cpp TARGETS sm_90 FORMAT ptx)
+  add_conformance_image(${name}.spv SOURCE ${name}.cpp TARGETS spirv64 FORMAT spirv)
+  add_conformance_image(${name}.hsaco SOURCE ${name}.cpp TARGETS ${OFFLOAD_TEST_AMDGPU} FORMAT hsaco)
 endforeach()
 
-offload_add_test_image(OddName.bin SOURCE OddName.cpp TARGETS host)
+add_conformance_image(OddName.bin SOURCE OddName.cpp TARGETS host)

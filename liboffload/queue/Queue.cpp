@@ -94,7 +94,9 @@ OFFLOAD_HOT Error Queue::enqueue(const Mark &Work) {
   Event &Marked = *Work.Marked;
   if (!Marked.Timed && !Counts.isExposed()) {
     const uint64_t Position = Counts.submitted();
-    if (Dev.Info.CheapIdleQuery && !Counts.hasCompleted(Position))
+    // Asking would end the batch that is being collected.
+    if (Dev.Info.CheapIdleQuery && Driver.Batches.isEmpty() &&
+        !Counts.hasCompleted(Position))
       if (Error Err = isDone().takeError())
         return Err;
     if (Counts.hasCompleted(Position)) {

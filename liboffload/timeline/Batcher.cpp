@@ -106,7 +106,9 @@ bool Batcher::collect(const Ref<Marker> &Mark) {
 
 void Batcher::learnFrom(Reason Why) {
   const size_t Count = Collected.numLaunches();
-  if (Why < Reason::Quiet || Count >= WorthATimeout)
+  // A kept batch of any length is quicker to wait for.
+  if (Count >= WorthATimeout ||
+      (Why < Reason::Quiet && Dev.Plugin.Info.Batching == BatchKind::Kept))
     NumSkippedLast /= 2;
   else if (Dev.Env.Config.Batching != BatchingMode::Eager)
     NumToSkip = NumSkippedLast = std::min(2 * NumSkippedLast + 1, MostToSkip);

@@ -30,13 +30,15 @@ TEST_F(Runs, OfAGraphRingOnceAndSignalOnce) {
   EXPECT_EQ(Since[FakeKfdUnorderedPackets], 0);
 }
 
-TEST_F(Runs, FormOfPlainLaunches) {
+TEST_F(Runs, FormOfPlainLaunchesAndTheirEvents) {
   // A pause between two launches ends a run.
   pollUntil([&] {
     const Tally Since;
     *Word = 0;
-    for (uint32_t Digit = 1; Digit <= 8; ++Digit)
+    for (uint32_t Digit = 1; Digit <= 8; ++Digit) {
       must(launch(Queue, Append, OneItem, Word, Digit));
+      must(olDestroyEvent(newEvent(Queue)));
+    }
     must(olSyncQueue(Queue));
     EXPECT_EQ(*Word, 12345678U);
     EXPECT_EQ(Since[FakeKfdSignallingPackets], Since[FakeKfdDoorbells]);

@@ -132,12 +132,20 @@ TEST_F(Reflection, EveryImageOfAContainerTellsTheSameWithoutItsDevice) {
     return true;
   }));
   EXPECT_EQ(Targets.count("host"), 2U);
-  const std::map<std::string, std::string> TargetOf = {
+  EXPECT_EQ(Targets.count("spirv64"), 2U);
+  // The image may have been built for this very GPU, or for another of its
+  // kind.
+  const std::map<std::string, std::string> PrefixOf = {
       {"host", "host"},
-      {"cuda", "compute_90"},
-      {"amdgpu", "gfx90a"},
+      {"cuda", "compute_"},
+      {"amdgpu", "gfx"},
       {"level_zero", "spirv64"}};
-  EXPECT_EQ(Targets.count(TargetOf.at(testedBackend().Name)), 2U);
+  EXPECT_EQ(std::ranges::count_if(Targets,
+                                  [&](const std::string &Target) {
+                                    return Target.starts_with(
+                                        PrefixOf.at(testedBackend().Name));
+                                  }),
+            2);
 }
 
 TEST_F(Reflection, IterationStopsWhenAsked) {

@@ -7,5 +7,9 @@ set(settings "CMAKE=${CMAKE_COMMAND}" "SOURCE=${PROJECT_SOURCE_DIR}" "BUILD=${PR
   "LIBDIR=${CMAKE_INSTALL_LIBDIR}")
 offload_add_script_test(install-moved test_install.py LABELS install CASES MovedInstall SETTINGS ${settings})
 offload_add_script_test(install-fetch-content test_install.py LABELS install CASES FetchContent SETTINGS ${settings})
+if(TARGET fake_amdgpu AND TARGET offload_plugin_amdgpu)
+  offload_add_script_test(install-report test_install.py LABELS install amdgpu CASES Report
+    SETTINGS ${settings} "LAUNCHER=${PROJECT_BINARY_DIR}/simulators/amdgpu/run")
+endif()
 # It builds the whole library, on every core.
 set_tests_properties(install-fetch-content PROPERTIES RUN_SERIAL ON)

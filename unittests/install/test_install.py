@@ -8,7 +8,7 @@ import shutil
 import unittest
 from pathlib import Path
 
-from commands import CommandTest, setting
+from commands import NO_GPUS, CommandTest, setting
 
 
 class ConsumerTest(CommandTest):
@@ -110,6 +110,28 @@ class MovedInstall(ConsumerTest):
         needed = re.findall(r"Shared library: \[(.*)\]", section)
         self.assertIn("libc.so.6", needed)
         self.assertEqual([name for name in needed if not re.match(r"ld-linux|lib(c|m|dl|pthread)\.so", name)], [])
+
+
+class Report(CommandTest):
+    def report(self, *launcher: str, status: int, **variables: str) -> str:
+        prefix = self.folder / "an install"
+        self.execute(setting("CMAKE"), "--install", setting("BUILD"), "--prefix", prefix)
+        self.execute(*launcher, prefix / "bin/offload-report", "--quick", "my report", status=status, **variables)
+        return (self.folder / "my report").read_text(encoding="utf-8")
+
+    def test_tests_and_measures_a_gpu_that_the_install_has_no_kernels_for(self) -> None:
+        report = self.report(setting("LAUNCHER"), status=0, FAKE_KFD_GFX_VERSION="90006")
+        self.assertIn("Device 0: gfx906", report)
+        conformance, extensions = map(int, re.findall(r"PASSED  \] (\d+) tests", report))
+        self.assertGreater(conformance, 200)
+        self.assertGreater(extensions, 50)
+        self.assertIn("| Ours / driver", report)
+        self.assertTrue(report.endswith("All passed.\n"))
+
+    def test_says_why_there_is_no_gpu(self) -> None:
+        report = self.report(status=1, **NO_GPUS)
+        self.assertIn("no devices reason", report)
+        self.assertTrue(report.endswith("Failed: Devices.\n"))
 
 
 class FetchContent(ConsumerTest):

@@ -72,6 +72,8 @@ std::string takeAMDGPUComplaints(bool ExpectNothingLeft) {
   std::string Complaints;
   if (const size_t Count = FIND_PRELOADED(fakeKfdTakeViolations)())
     Complaints += std::to_string(Count) + " violations; ";
+  if (FIND_PRELOADED(fakeKfdCount)(FakeKfdBlindKernels) != 0)
+    Complaints += "a kernel did not acquire at system scope after the host; ";
   // Rings are kept for as long as ROCr is up.
   const bool IsUp = FIND_PRELOADED(fakeKfdCount)(FakeKfdLiveRuntimes) != 0;
   for (auto [Counter, What] : {std::pair(FakeKfdLiveAllocations, "allocations"),

@@ -41,6 +41,15 @@ if(NOT OFFLOAD_SANITIZE)
     offload_add_script_test(tools-bench-cuda test_bench.py LABELS tools cuda CASES OnFakeCuda
       SETTINGS ${bench} "LAUNCHER=${OFFLOAD_FAKE_CUDA_LAUNCHER}" "LIBRARY=$<TARGET_FILE:offload>")
   endif()
+  if(TARGET fake_amdgpu AND TARGET offload_plugin_amdgpu AND EXISTS "${OFFLOAD_UPSTREAM_23}/run")
+    offload_add_script_test(tools-bench-amdgpu test_bench.py LABELS tools amdgpu CASES OverARealDriver
+      SETTINGS ${bench} "LAUNCHER=${PROJECT_BINARY_DIR}/simulators/amdgpu/run" "PEER=${OFFLOAD_UPSTREAM_23}")
+  endif()
+  # Debian builds upstream without Level Zero.
+  if(TARGET fake_intel)
+    offload_add_script_test(tools-bench-intel test_bench.py LABELS tools intel CASES OverARealDriver
+      SETTINGS ${bench} "LAUNCHER=${PROJECT_BINARY_DIR}/simulators/intel/run" "PEER=")
+  endif()
 endif()
 
 offload_add_script_test(tools-layers test_layers.py LABELS tools SETTINGS "LINT=${PROJECT_SOURCE_DIR}/tools/dev.d/layers.py")

@@ -43,7 +43,7 @@ class OnHost(BenchTest):
 
     def test_refuses_an_unknown_row_and_a_peer_without_a_gpu(self) -> None:
         self.assertIn("no row 'lunch'", self.bench("--rows=launch,lunch", status=1))
-        self.assertIn("needs an NVIDIA GPU", self.bench("--peer=any.so", status=1))
+        self.assertIn("needs a GPU", self.bench("--peer=any.so", status=1))
 
 
 class Kernels(BenchTest):
@@ -77,6 +77,20 @@ class OnFakeCuda(BenchTest):
     def test_refuses_a_peer_that_is_missing_or_not_upstream(self) -> None:
         self.assertIn("cannot open the peer", self.bench("--peer=./absent.so", status=1))
         self.assertIn("is not the liboffload of LLVM", self.bench("--peer", setting("LIBRARY"), status=1))
+
+
+class OverARealDriver(BenchTest):
+    def test_measures_the_launches_beside_plain_code(self) -> None:
+        peer = setting("PEER")
+        command = [setting("BENCH"), "--quick", "--launches", "--save", "saved.json"]
+        if peer:
+            command = [f"{peer}/run", *command, f"--peer={peer}/lib/libLLVMOffload.so"]
+        table = self.execute(setting("LAUNCHER"), *command, FAKE_KFD_SKIP_KERNELS="1").stdout
+        self.assert_measured(self.saved(), table, self.listed_rows("--launches"))
+        rows = {row["id"]: set(row["values"]) for row in self.saved()["rows"]}
+        self.assertEqual(rows["graph"], {"ours", "driver"})
+        for name in "launch", "launch-event", "launch-chain":
+            self.assertEqual(rows[name], {"ours", "driver"} | ({"peer"} if peer else set()))
 
 
 if __name__ == "__main__":

@@ -19,6 +19,8 @@ enum FakeKfdCounter {
   FakeKfdUnorderedPackets,
   /// Packets with a fence of less than system scope.
   FakeKfdWeakPackets,
+  /// The first kernels of a doorbell that may miss what the host has written.
+  FakeKfdBlindKernels,
   FakeKfdSignallingPackets,
   /// Kernels whose arguments are in the GPU's memory.
   FakeKfdArgumentsOnDevice,

@@ -69,7 +69,9 @@ void PacketRules::checkFences(const Packet &Of, bool FollowsHost) {
       std::min(Acquire, Release) < HSA_FENCE_SCOPE_SYSTEM;
   if (typeOf(Header) != HSA_PACKET_TYPE_KERNEL_DISPATCH)
     return;
-  if (Acquire < (FollowsHost ? HSA_FENCE_SCOPE_SYSTEM : HSA_FENCE_SCOPE_AGENT))
+  Owner.Counters[FakeKfdBlindKernels] +=
+      FollowsHost && Acquire < HSA_FENCE_SCOPE_SYSTEM;
+  if (Acquire < HSA_FENCE_SCOPE_AGENT)
     violate("a kernel may miss what was written before it");
   if (Release < (Signals ? HSA_FENCE_SCOPE_SYSTEM : HSA_FENCE_SCOPE_AGENT))
     violate("what follows a kernel may miss what it wrote");
