@@ -9,6 +9,7 @@
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Object/ELF.h"
 #include "llvm/Support/AMDHSAKernelDescriptor.h"
+#include "llvm/Support/Endian.h"
 
 namespace offload::amdgpu {
 namespace {
@@ -176,17 +177,32 @@ void findManagedVariables(CodeObject &Into) {
   }
 }
 
-/// Without optimisation every kernel has the hidden argument. But a call of the
-/// host needs the instruction that interrupts it, in one of two encodings.
-bool callsHost(const CodeObject &Object) {
-  const unsigned Generation = Object.Id.generation();
-  const StringRef Interrupt(
-      Generation < 11 ? "\x01\x00\x90\xBF" : "\x01\x00\xB6\xBF", 4);
-  return llvm::any_of(llvm::make_second_range(Object.KernelsByName),
-                      [](const KernelRecord &Kernel) {
-                        return Kernel.has(Hidden::HostCalls);
-                      }) &&
-         (Generation > 12 || Object.Code.contains(Interrupt));
+/// By its first word. A constant may look the same.
+bool hasInstruction(const ELFImage &Object, uint32_t Word) {
+  return llvm::any_of(Object.Sections, [&](const ELFImage::Section &Section) {
+    return Section.Name == ".text" &&
+           llvm::is_contained(
+               ArrayRef(reinterpret_cast<const llvm::support::ulittle32_t *>(
+                            Section.Bytes.data()),
+                        Section.Bytes.size() / 4),
+               Word);
+  });
+}
+
+void findServices(const ELFImage &Object, CodeObject &Into) {
+  const unsigned Generation = Into.Id.generation();
+  const uint32_t Interrupt = Generation < 11 ? 0xBF900001 : 0xBFB60001,
+                 GridBarrier = Generation < 10 ? 0xD93B0000 : 0xD8760000;
+  // Without optimisation every kernel has the hidden argument. But a call of
+  // the host needs the instruction that interrupts it.
+  Into.CallsHost = llvm::any_of(llvm::make_second_range(Into.KernelsByName),
+                                [](const KernelRecord &Kernel) {
+                                  return Kernel.has(Hidden::HostCalls);
+                                }) &&
+                   (Generation > 12 || hasInstruction(Object, Interrupt));
+  if (Generation < 11 && hasInstruction(Object, GridBarrier))
+    for (KernelRecord &Kernel : llvm::make_second_range(Into.KernelsByName))
+      Kernel.MayUseHardwareBarrier = true;
 }
 
 Error readSymbols(const ELFImage &Object, CodeObject &Into) {
@@ -215,7 +231,7 @@ Error readSymbols(const ELFImage &Object, CodeObject &Into) {
     else
       Into.Kernels.emplace_back(Name, Kernel.Info);
   }
-  Into.CallsHost = callsHost(Into);
+  findServices(Object, Into);
   findManagedVariables(Into);
   llvm::append_range(Into.Variables,
                      llvm::make_first_range(Into.VariablesByName));

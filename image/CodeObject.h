@@ -56,6 +56,8 @@ struct KernelRecord {
   uint32_t ScalarRegisters = 0;
   uint32_t WaveSize = 0;
   bool HasDynamicStack = false;
+  /// Some code of its object does.
+  bool MayUseHardwareBarrier = false;
   // From its descriptor.
   bool ReadsItsPacket = false;
   bool SpansTwoUnits = false;

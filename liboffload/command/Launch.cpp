@@ -283,6 +283,17 @@ bool isLikelyAddress(const char *Word) {
          (Program < High && uintptr_t(Word) >= Program && Word < sbrk(0));
 }
 
+bool mayWritePageable(const Launch &Work, Locator &Memory) {
+  Device &Dev = Work.Kernel->Dev;
+  bool IsFound = false;
+  if (Dev.Info.SharesHostMemory || Dev.Info.ReachesPageableMemory)
+    forEachAddress(Work, [&](const char *Address, bool IsSure) {
+      IsFound = IsFound || ((IsSure || isLikelyAddress(Address)) &&
+                            Memory.mayBePageable(Address, Dev));
+    });
+  return IsFound;
+}
+
 Expected<uint32_t> suggestGroupSize(Symbol &Kernel, size_t DynamicMemory) {
   if (Error Err = checkGroupMemory(Kernel, DynamicMemory))
     return aboutKernel(std::move(Err), Kernel);

@@ -47,6 +47,8 @@ void forEachAddress(const Launch &Work,
                     llvm::function_ref<void(const char *, bool IsSure)> Visit);
 /// Whether a word that is not sure to be an address looks like one.
 bool isLikelyAddress(const char *Word);
+/// Whether the kernel may write to the caller's own memory, by its arguments.
+bool mayWritePageable(const Launch &Work, Locator &Memory);
 
 Expected<uint32_t> suggestGroupSize(Symbol &Kernel, size_t DynamicMemory);
 Expected<uint32_t> maxCooperativeGroups(Symbol &Kernel, ol_dimensions_t Group,

@@ -90,6 +90,16 @@ bool Locator::isForeign(const char *Address, Device &Dev) {
          Known->Kind != ForeignMemoryTy::Pageable;
 }
 
+bool Locator::mayBePageable(const char *Address, Device &Dev) {
+  if (Addresses.find(Address))
+    return false;
+  if (Dev.Info.SharesHostMemory)
+    return true;
+  const auto Known =
+      llvm::expectedToStdOptional(Dev.Native->locate(Address, 1));
+  return !Known || Known->Kind == ForeignMemoryTy::Pageable;
+}
+
 Error Locator::ask(Location &Range, Device &Dev, const ExtentTy &Extent) {
   using Kind = Location::Kind;
   if (Range.Where != Kind::Unasked || (Range.Pool && Dev.Info.SharesHostMemory))

@@ -80,6 +80,8 @@ public:
   /// Whether the device's driver knows the address and we do not, or it is
   /// registered for other devices alone.
   bool isForeign(const char *Address, Device &Dev);
+  /// Whether it may be the caller's own memory, for a device that reaches such.
+  bool mayBePageable(const char *Address, Device &Dev);
   /// Whether the device's kernels can use the range. A null context is any.
   Expected<bool> isAccessible(const void *Address, size_t Size, Device &Dev,
                               const ContextBase *Within);

@@ -179,6 +179,8 @@ Error Graph::buildBatch() {
             Lowered.push_back({lower(Work, Dev), Next.After});
         },
         *Next.Does->Work);
+    if (const auto *Launched = std::get_if<Launch>(&*Next.Does->Work))
+      WritesPageable |= mayWritePageable(*Launched, Memory);
     if (KernelName Name = labelOf(*Next.Does->Work).Kernel;
         Name && Seen.insert(Name.get()).second)
       DistinctKernels.push_back(Name);
@@ -227,6 +229,7 @@ Error Graph::setArguments(size_t LaunchIndex, size_t NumArgs, void *const *Args,
     if (Error Err = Batch->update({{Launches[LaunchIndex], New.Details}}))
       return Kernel->Dev.failDeviceIfFatal(std::move(Err));
   Changed.emplace(std::move(*Stored));
+  WritesPageable |= mayWritePageable(New, Memory);
   if (!Lowered.empty())
     Lowered[Launches[LaunchIndex]].Work =
         std::get<Launch>(*Changed->Work).Details;

@@ -87,6 +87,7 @@ private:
   Mutex<Rank::Graph> Lock;
   bool IsRecording = true;
   bool HasEnded = false;
+  bool WritesPageable = false;
   std::vector<Branch> Branches;
   std::vector<Node> Nodes;
   std::vector<size_t> Launches;

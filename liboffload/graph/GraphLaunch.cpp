@@ -42,8 +42,9 @@ Error Graph::launch(Queue &Q) {
     return Err;
   if (Error Err = checkMemory())
     return Err;
-  // A trace shows each node.
-  if (!Lowered.empty() && !Q.Intercepted.Tracer)
+  // A trace shows each node, and a queue must hear of writes to pageable
+  // memory.
+  if (!Lowered.empty() && !Q.Intercepted.Tracer && !WritesPageable)
     if (Expected<bool> Issued = Q.issueUnlessHolding(
             RunBatch{Batch.get(), Lowered, DistinctKernels});
         !Issued || *Issued)

@@ -26,32 +26,37 @@ bool suitsDriver(const Copy &Work) {
 }
 
 /// For a device that has the host's memory. Staging still spares the caller of
-/// a small upload a wait, unless queued work is to write its source.
-bool needsNoStaging(const Copy &Work, PendingWrites &Writes) {
+/// a small upload a wait, unless that \p WaitsAnyway or queued work is to write
+/// its source.
+bool needsNoStaging(const Copy &Work, PendingWrites &Writes, bool WaitsAnyway) {
   if (Work.Way == Copy::Path::Download)
     return Work.To.isCallers();
   return Work.Way == Copy::Path::Upload && Work.From.isCallers() &&
-         (Work.Extent.bytes() > SmallSource ||
+         (WaitsAnyway || Work.Extent.bytes() > SmallSource ||
           Writes.coverageOf(Work.From, Work.Extent) !=
               PendingWrites::Coverage::None);
 }
 
 } // namespace
 
-/// A kernel on the host can write any memory that its arguments lead to.
-void Queue::noteHostKernel(const Launch &Work) {
-  forEachAddress(Work, [&](const char *Address, bool IsSure) {
-    if ((IsSure || isLikelyAddress(Address)) &&
-        !Services.Memory.Addresses.find(Address))
-      LastBlindWrite = Counts.submitted() + 1;
-  });
+void Queue::noteBlindWrites(const Launch &Work) {
+  if (mayWritePageable(Work, Services.Memory))
+    LastBlindWrite = Counts.submitted() + 1;
 }
 
 Error Queue::enqueueWithCallersMemory(Copy Work) {
   using Path = Copy::Path;
-  if (Dev.Info.HasHostsMemory && needsNoStaging(Work, Services.Writes))
-    Work.Way = Path::Driver;
+  // Staging would read the source at once.
+  const bool FollowsKernel = Work.Way == Path::Upload &&
+                             Work.From.isCallers() &&
+                             !Counts.hasCompleted(LastBlindWrite);
   // A held step would let native work overtake the copy.
+  const bool GoesInPlace = Dev.Info.HasHostsMemory && Counts.isExposed();
+  if (Dev.Info.HasHostsMemory &&
+      needsNoStaging(Work, Services.Writes, FollowsKernel || GoesInPlace))
+    Work.Way = Path::Driver;
+  else if (FollowsKernel)
+    Work.Way = Path::Host;
   if (Counts.isExposed() && suitsDriver(Work))
     if (Expected<bool> Issued =
             issueUnlessHolding(Copy{Work.To, Work.From, Work.Extent});
@@ -98,7 +103,7 @@ Error Queue::enqueueWithCallersMemory(Copy Work) {
     using Coverage = PendingWrites::Coverage;
     const Coverage Pending = Services.Writes.coverageOf(Work.From, Work.Extent);
     if (Pending == Coverage::None && Work.Extent.bytes() <= SmallSource &&
-        Counts.hasCompleted(LastBlindWrite))
+        Counts.hasCompleted(LastBlindWrite) && !GoesInPlace)
       When = Reading::Aside;
     else if (Pending != Coverage::All)
       When = Reading::WhileCallerWaits;

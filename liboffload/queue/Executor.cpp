@@ -54,7 +54,9 @@ bool Executor::suitsBatch(const Launch &Work) {
     Q.Ctx->MayBatch = false;
     return false;
   }
-  return Batch::canHold(Work.Details);
+  return Batch::canHold(Work.Details) &&
+         (LLVM_LIKELY(!Q.Dev.Info.PinsForItself) ||
+          Work.Details.Kernel->takesAddresses(Work.Details));
 }
 
 template <typename CommandT>

@@ -67,8 +67,9 @@ Error Queue::enqueue(const Command &Work) {
 
 OFFLOAD_HOT Error Queue::enqueue(const Launch &Work) {
   Driver.Lock.lock();
-  if (LLVM_UNLIKELY(Dev.Info.SharesHostMemory))
-    noteHostKernel(Work);
+  if (LLVM_UNLIKELY(Dev.Info.SharesHostMemory ||
+                    Dev.Info.ReachesPageableMemory))
+    noteBlindWrites(Work);
   return enqueueLocked(Work);
 }
 

@@ -103,7 +103,7 @@ private:
   void dropHeldWork() override { Held.drop(); }
 
   // CallersMemory.cpp.
-  [[gnu::noinline]] void noteHostKernel(const Launch &Work);
+  [[gnu::noinline]] void noteBlindWrites(const Launch &Work);
   [[gnu::noinline]] Error enqueueWithCallersMemory(Copy Work);
 
   BusySet &Busy;

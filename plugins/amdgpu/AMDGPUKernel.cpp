@@ -266,6 +266,10 @@ AMDGPUKernelTy::suggestGroupSize(uint32_t DynamicGroupMemory) {
 Expected<uint32_t>
 AMDGPUKernelTy::maxCooperativeGroups(uint32_t GroupSize,
                                      uint32_t DynamicGroupMemory) {
+  if (Record.MayUseHardwareBarrier)
+    return makeError(OL_ERRC_UNSUPPORTED,
+                     "its image syncs a grid by this GPU's hardware barrier "
+                     "(GWS), which only ROCr's cooperative queue has");
   const uint32_t Groups =
       residentGroups(GPU.CooperativeUnits, GroupSize, DynamicGroupMemory);
   if (PrivateSize == 0)

@@ -100,6 +100,9 @@ public:
   /// Needed only if DeviceInfoTy::CooperativeLaunch is set.
   virtual Expected<uint32_t> maxCooperativeGroups(uint32_t GroupSize,
                                                   uint32_t DynamicGroupMemory);
+  /// False if the launch would be refused for the registered memory that it
+  /// names. Asked only if DeviceInfoTy::PinsForItself is set.
+  virtual bool takesAddresses(const LaunchTy &) { return true; }
 
   KernelInfoTy Info;
   /// It is ordinary code of the application's, such as an OpenMP region, which

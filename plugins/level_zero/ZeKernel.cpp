@@ -166,9 +166,8 @@ Error ZeKernelTy::append(ze_command_list_handle_t List, const LaunchTy &Launch,
   const ol_dimensions_t &Shape = Launch.GroupShape;
   ze_group_count_t Counts = {Launch.GroupCounts.x, Launch.GroupCounts.y,
                              Launch.GroupCounts.z};
-  if (!Device.Info.ReachesPageableMemory)
-    if (Error Err = Device.Pins.checkArguments(Device.Handle, Info, Launch))
-      return Err;
+  if (Error Err = checkAddresses(Launch))
+    return Err;
   std::lock_guard Guard(Lock);
   if (Error Err = updateIndirectAccess())
     return Err;

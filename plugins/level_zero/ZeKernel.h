@@ -23,6 +23,9 @@ public:
   Expected<uint32_t> suggestGroupSize(uint32_t DynamicGroupMemory) override;
   Expected<uint32_t> maxCooperativeGroups(uint32_t GroupSize,
                                           uint32_t DynamicGroupMemory) override;
+  bool takesAddresses(const LaunchTy &Launch) override {
+    return !llvm::errorToBool(checkAddresses(Launch));
+  }
 
   const std::string Name;
 
@@ -31,6 +34,11 @@ private:
       : Name(Name), Ze(Context.Ze), Context(Context), Device(Device) {}
 
   Error describe(const spirv::Module::Kernel *Described);
+  Error checkAddresses(const LaunchTy &Launch) {
+    return Device.Info.ReachesPageableMemory
+               ? Error::success()
+               : Device.Pins.checkArguments(Device.Handle, Info, Launch);
+  }
   // These are called under the lock.
   Error updateIndirectAccess();
   Error setGroupShape(ol_dimensions_t Shape);

@@ -107,6 +107,7 @@ Error ZePins::retain(ze_device_handle_t User, uintptr_t Start, size_t Size) {
   std::lock_guard Guard(MapLock);
   Mappings[Start] = {Size, User, Mappings[Start].NumRanges + 1};
   Any = true;
+  ++NumChanges;
   return Error::success();
 }
 
@@ -118,6 +119,7 @@ Error ZePins::release(ArrayRef<uintptr_t> Cuts) {
       continue;
     const ze_device_handle_t User = Mappings.extract(Start).mapped().User;
     Any = !Mappings.empty();
+    ++NumChanges;
     Guard.unlock();
     keepFirst(First, unmap(User, Start));
   }

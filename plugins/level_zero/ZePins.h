@@ -34,6 +34,9 @@ public:
                : checkEachArgument(User, Kernel, Launch);
   }
 
+  /// Rises whenever a mapping comes or goes.
+  uint64_t numChanges() const { return NumChanges; }
+
   /// How much of a range lies in one allocation, as one command needs.
   size_t wholePart(const void *Address, size_t Size) {
     return LLVM_LIKELY(!Any.load(std::memory_order_acquire))
@@ -78,6 +81,7 @@ private:
   Mutex<Rank::Table, std::shared_mutex> MapLock;
   std::map<uintptr_t, Mapping> Mappings;
   std::atomic<bool> Any = false;
+  std::atomic<uint64_t> NumChanges = 0;
 };
 
 } // namespace offload

@@ -25,6 +25,7 @@ ZeRecording::~ZeRecording() {
 Error ZeRecording::record(uint64_t Version, WriteFn Write) {
   Recorded = 0;
   IndirectAccess = Context.indirectAccess();
+  PinChanges = Device.Pins.numChanges();
   if (!std::exchange(IsNew, false))
     if (Error Err = ZE_CALL_ON(Device, zeCommandListReset, List))
       return Err;

@@ -26,16 +26,18 @@ public:
 
   /// Replaces its commands. \p Version is the caller's, and not 0.
   Error record(uint64_t Version, WriteFn Write);
-  /// Its kernels keep the indirect-access flags that they were recorded with.
+  /// Its kernels keep the indirect-access flags and the registered memory that
+  /// they were recorded with.
   bool holds(uint64_t Version) const {
-    return Version == Recorded && IndirectAccess == Context.indirectAccess();
+    return Version == Recorded && IndirectAccess == Context.indirectAccess() &&
+           PinChanges == Device.Pins.numChanges();
   }
   Error appendTo(ze_command_list_handle_t Immediate, const ZeOrdering &Order);
 
 private:
   Error append(ZeList::CommandFn Command) override { return Command({}); }
 
-  uint64_t Recorded = 0;
+  uint64_t Recorded = 0, PinChanges = 0;
   ze_kernel_indirect_access_flags_t IndirectAccess = 0;
   bool IsNew = true;
 };

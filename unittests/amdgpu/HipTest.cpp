@@ -94,6 +94,18 @@ TEST_F(Hip, CooperativeLaunchHasAGridToAskAbout) {
   }
 }
 
+TEST_F(Hip, GridSyncByTheHardwareBarrierIsRefused) {
+  bool Together = true;
+  const ol_kernel_launch_prop_t Properties[] = {
+      {OL_KERNEL_LAUNCH_PROP_TYPE_IS_COOPERATIVE, &Together},
+      OL_KERNEL_LAUNCH_PROP_END};
+  EXPECT_FAILS(
+      launchWith(Properties, Queue,
+                 symbol(load(readImage("Hip-grid.bundle")), "syncGrid"),
+                 line(2, 64)),
+      UNSUPPORTED, "hardware barrier");
+}
+
 TEST_F(Hip, OtherCallOfTheHostIsAnError) {
   if (ranInOwnProcess())
     return;

@@ -13,6 +13,29 @@ protected:
                        ol_mem_migration_flags_t Way) {
     return olMemPrefetch(Queue, 1, &Memory, &Size, Way);
   }
+  /// The GPU stands still from \p Before until the upload sleeps, or has
+  /// returned and \p After has run.
+  void uploadWhilePaused(
+      void *To, const void *From, size_t Size,
+      const std::function<void()> &Before,
+      const std::function<void()> &After = [] {}) {
+    const PausedGpu Paused;
+    std::atomic<pid_t> Uploader = 0;
+    std::atomic<bool> HasReturned = false;
+    Before();
+    inThreads(2, [&](unsigned Thread) {
+      if (Thread == 0) {
+        Uploader = gettid();
+        EXPECT_OK(upload(Queue, To, From, Size));
+        After();
+        HasReturned = true;
+        return;
+      }
+      pollUntil(
+          [&] { return HasReturned || (Uploader != 0 && isAsleep(Uploader)); });
+      Paused.resume();
+    });
+  }
   /// Gives the bytes that went through the DMA engines.
   int64_t copyPageableBothWays() {
     const std::vector<uint8_t> Data = noise(LargeCopy);
@@ -106,6 +129,37 @@ TEST_F(Sharing, ApuCopiesAndFillsPageableMemoryInPlace) {
   ASSERT_OK(fill(Queue, Pageable.data(), 7, 100));
   ASSERT_OK(olSyncQueue(Queue));
   EXPECT_EQ(Pageable, sequence(100, 7, 0));
+}
+
+TEST_F(Sharing, UploadFollowsTheKernelThatWritesItsSource) {
+  if (!isOwnProcess()) {
+    for (const char *Kind : {"xnack", "apu"})
+      ranInOwnProcess({std::string("FAKE_KFD_SHARING=") + Kind});
+    return;
+  }
+  ol_symbol_handle_t Store = kernel("storeValue");
+  std::vector<uint32_t> Source(MiB);
+  uint32_t *Target = allocate(MiB);
+  olx_graph_handle_t Graph = record(
+      {Queue}, [&] { must(launch(Queue, Store, OneItem, Source.data(), 5)); });
+  for (const bool IsGraph : {false, true})
+    for (const size_t Size : {size_t{4}, 4 * MiB}) {
+      Source[0] = 0;
+      uploadWhilePaused(Target, Source.data(), Size, [&] {
+        must(IsGraph ? olxLaunchGraph(Queue, Graph)
+                     : launch(Queue, Store, OneItem, Source.data(), 5));
+      });
+      EXPECT_EQ(read(Target, 1)[0], 5U) << IsGraph << " " << Size;
+    }
+}
+
+TEST_F(Sharing, ApuReadsASourceBeforeItReturnsAlsoOnAnExposedQueue) {
+  if (ranInOwnProcess({"FAKE_KFD_SHARING=apu"}))
+    return;
+  uint32_t Source = 111, *Target = allocate(1);
+  ask<void *>(olGetQueueInfo, Queue, OL_QUEUE_INFO_NATIVE_HANDLE);
+  uploadWhilePaused(Target, &Source, 4, [] {}, [&] { Source = 222; });
+  EXPECT_EQ(read(Target, 1)[0], 111U);
 }
 
 /// By GPU, whether the host can map its memory, and whether it is an APU.

@@ -85,7 +85,7 @@ class Comparison(CommandTest):
         rows = [row for row in report["rows"] if "driver" in row["values"]]
         self.assertTrue(rows)
         for row in rows:
-            needs_extensions = row["id"].startswith(("graph", "strided-"))
+            needs_extensions = row["id"] == "graph" or row["id"].startswith("strided-")
             self.assertEqual("peer" in row["values"], not needs_extensions, row["id"])
 
 

@@ -76,6 +76,23 @@ TEST_F(IntelDriver, MapsRegisteredMemoryOnTheSecondGpu) {
   ASSERT_OK(olMemUnregister(Second.Device, Own.data(), Unlock));
 }
 
+TEST_F(IntelDriver, RunsAGraphAfterItsMemoryWasRegisteredAgain) {
+  // So that the driver crashes on what it has freed.
+  if (ranInOwnProcess(
+          {"MALLOC_PERTURB_=90", "GLIBC_TUNABLES=glibc.malloc.tcache_count=0"}))
+    return;
+  std::vector<uint32_t> Own(MiB);
+  olx_graph_handle_t Graph = record(
+      {Queue}, [&] { must(launch(Queue, Store, OneItem, Own.data(), 1)); });
+  for (int Round = 0; Round < 3; ++Round) {
+    void *Mapped = nullptr;
+    ASSERT_OK(olMemRegister(Device, Own.data(), 4 * MiB, Lock, &Mapped));
+    ASSERT_OK(olxLaunchGraph(Queue, Graph));
+    ASSERT_OK(olSyncQueue(Queue));
+    ASSERT_OK(olMemUnregister(Device, Own.data(), Unlock));
+  }
+}
+
 TEST_F(IntelDriver, TakesSmallCopiesBehindWorkThatHasNotEnded) {
   char *Pinned = shared<char>(64 * KiB), *OnDevice = allocate<char>(64 * KiB);
   const auto CopyEachSize = [&] {

@@ -72,6 +72,24 @@ TEST_F(Recordings, ReachKindsOfMemoryThatCameAfterThem) {
             0U);
 }
 
+TEST_F(Recordings, TakeNoLaunchThatWouldBeRefused) {
+  if (ranInOwnProcess({"FAKE_ZE_CACHES_MAPPINGS=1"}))
+    return;
+  std::vector<uint32_t> Own(64);
+  uint32_t *Words = shared(64);
+  void *Mapped = nullptr;
+  ASSERT_OK(olMemRegister(Device, Own.data(), 256,
+                          OL_MEMORY_REGISTER_FLAG_LOCK_MEMORY, &Mapped));
+  for (int Round = 0; Round < 50; ++Round) {
+    ASSERT_OK(storeThroughStruct(*this, Words));
+    EXPECT_FAILS(storeThroughStruct(*this, Own.data()), UNSUPPORTED,
+                 "pointer parameter");
+  }
+  expectWorking();
+  ASSERT_OK(olMemUnregister(Device, Own.data(),
+                            OL_MEMORY_REGISTER_FLAG_UNLOCK_MEMORY));
+}
+
 TEST_F(Recordings, TakeRunsOfLaunchesUnlessTheDriverMovesManagedMemory) {
   const auto ListsOfARun = [&] {
     const Calls Lists(AppendLists);

@@ -51,7 +51,8 @@ class IntelDriver(CommandTest):
         self.assertRegex(result.stdout, r"PASSED  \] [1-9]")
 
     def test_takes_the_calls_of_the_conformance_suite(self) -> None:
-        for variables in {}, {"OFFLOAD_BATCHING": "eager", "ZE_AFFINITY_MASK": "0"}, {"LIBOMPTARGET_LEVEL_ZERO_COMMAND_MODE": "async"}:
+        eager = {"OFFLOAD_BATCHING": "eager", "ZE_AFFINITY_MASK": "0"}
+        for variables in [{}, eager, {"LIBOMPTARGET_LEVEL_ZERO_COMMAND_MODE": "async"}]:
             with self.subTest(variables):
                 self.run_blind("offload-conformance", **variables)
 

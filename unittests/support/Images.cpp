@@ -11,7 +11,8 @@ namespace offload::test {
 
 std::string programPath() {
   // /proc/self/exe would name the loader that a launcher has started it with.
-  static const std::string Path = std::filesystem::canonical(reinterpret_cast<const char *>(getauxval(AT_EXECFN)));
+  static const std::string Path = std::filesystem::canonical(
+      reinterpret_cast<const char *>(getauxval(AT_EXECFN)));
   return Path;
 }
 

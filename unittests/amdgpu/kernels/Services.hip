@@ -14,6 +14,7 @@ DEVICE Word __ockl_fprintf_append_string_n(Word, const char *, Word, unsigned);
 DEVICE __attribute__((address_space(1))) void *__ockl_dm_alloc(Word);
 DEVICE void __ockl_dm_dealloc(Word);
 DEVICE int __ockl_grid_is_valid();
+DEVICE void __ockl_grid_sync();
 DEVICE unsigned __ockl_multi_grid_size();
 DEVICE Word __ockl_call_host_function(Word, Word, Word, Word, Word, Word, Word,
                                       Word);
@@ -24,6 +25,10 @@ KERNEL printEachKind(int *Length, const char *Text) {
                    0x1FF, -(1LL << 40), 1.5, 'z', Text, "abcdefghijkl", 4, 9,
                    reinterpret_cast<void *>(0x1234));
 }
+
+#ifdef GRID_SYNC
+KERNEL syncGrid() { __ockl_grid_sync(); }
+#endif
 
 #ifndef ONLY_PRINTF
 

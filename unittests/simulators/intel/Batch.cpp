@@ -26,34 +26,48 @@ enum : uint32_t {
   Jump = 0x31,
 };
 /// The upper halves of the others.
-enum : uint32_t { SelectPipeline = 0x6904, Walker = 0x7208, PipeControl = 0x7A00 };
+enum : uint32_t {
+  SelectPipeline = 0x6904,
+  Walker = 0x7208,
+  PipeControl = 0x7A00
+};
 /// What a command writes once it has ended.
 enum : uint32_t { WritesValue = 1, WritesTime = 3 };
 
 template <typename T> T &reach(const PageTable &Pages, uint64_t Address) {
   if (char *Found = Pages.find(Address))
     return *reinterpret_cast<T *>(Found);
-  std::fprintf(stderr, "fake xe: a command uses 0x%" PRIx64 ", which is not mapped\n", Address);
+  std::fprintf(stderr,
+               "fake xe: a command uses 0x%" PRIx64 ", which is not mapped\n",
+               Address);
   std::abort();
 }
 
-template <typename T> void store(const PageTable &Pages, uint64_t Address, T Value) {
-  std::atomic_ref(reach<T>(Pages, Address)).store(Value, std::memory_order_release);
+template <typename T>
+void store(const PageTable &Pages, uint64_t Address, T Value) {
+  std::atomic_ref(reach<T>(Pages, Address))
+      .store(Value, std::memory_order_release);
 }
 
-uint64_t pairAt(const uint32_t *Words) { return Words[0] | uint64_t{Words[1]} << 32; }
+uint64_t pairAt(const uint32_t *Words) {
+  return Words[0] | uint64_t{Words[1]} << 32;
+}
 
 /// \p Operands are an address and a value.
-void writeAtEnd(const PageTable &Pages, uint32_t What, const uint32_t *Operands) {
+void writeAtEnd(const PageTable &Pages, uint32_t What,
+                const uint32_t *Operands) {
   if (What == WritesValue || What == WritesTime)
-    store(Pages, pairAt(Operands) & ~uint64_t{7}, What == WritesValue ? pairAt(Operands + 2) : ticks());
+    store(Pages, pairAt(Operands) & ~uint64_t{7},
+          What == WritesValue ? pairAt(Operands + 2) : ticks());
 }
 
 uint32_t lengthOf(uint32_t First) {
   const uint32_t Opcode = First >> 23;
   if (Opcode < FirstWithOperands || First >> 16 == SelectPipeline)
     return 1;
-  return 2 + (First & (Opcode == StoreData ? 0x3FF : Opcode == Flush ? 0x3F : 0xFF));
+  return 2 + (First & (Opcode == StoreData ? 0x3FF
+                       : Opcode == Flush   ? 0x3F
+                                           : 0xFF));
 }
 
 void endKernel(const PageTable &Pages, const uint32_t *Command) {

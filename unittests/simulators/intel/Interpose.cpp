@@ -32,7 +32,9 @@ bool isOfRealGpus(std::string_view Path) {
 }
 
 int openNode(decltype(&open) Next, unsigned Gpu) {
-  const int Node = Next(("/proc/self/fd/" + std::to_string(bufferFile())).c_str(), O_RDWR | O_CLOEXEC);
+  const int Node =
+      Next(("/proc/self/fd/" + std::to_string(bufferFile())).c_str(),
+           O_RDWR | O_CLOEXEC);
   lseek(Node, FirstPosition + Gpu, SEEK_SET);
   return Node;
 }
@@ -54,7 +56,8 @@ int open(const char *Path, int Flags, ...) {
     return -1;
   va_list Rest;
   va_start(Rest, Flags);
-  const bool HasMode = (Flags & O_CREAT) != 0 || (Flags & O_TMPFILE) == O_TMPFILE;
+  const bool HasMode =
+      (Flags & O_CREAT) != 0 || (Flags & O_TMPFILE) == O_TMPFILE;
   const mode_t Mode = HasMode ? va_arg(Rest, mode_t) : 0;
   va_end(Rest);
   return Next(Path, Flags, Mode);
@@ -72,7 +75,9 @@ int ioctl(int File, unsigned long Request, ...) noexcept {
   va_start(Rest, Request);
   void *Args = va_arg(Rest, void *);
   va_end(Rest);
-  const uint64_t Gpu = _IOC_TYPE(Request) == DRM_IOCTL_BASE ? lseek(File, 0, SEEK_CUR) - FirstPosition : NumGpus;
+  const uint64_t Gpu = _IOC_TYPE(Request) == DRM_IOCTL_BASE
+                           ? lseek(File, 0, SEEK_CUR) - FirstPosition
+                           : NumGpus;
   if (Gpu >= NumGpus)
     return Next(File, Request, Args);
   errno = control(Gpu, Request, Args);
