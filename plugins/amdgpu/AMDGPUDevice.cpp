@@ -25,7 +25,7 @@ Expected<void *> AMDGPUDeviceTy::allocateMovable(size_t Size) {
   if (Address == MAP_FAILED)
     return makeError(OL_ERRC_OUT_OF_RESOURCES, "mmap: {0}",
                      describeErrno(errno));
-  std::vector<hsa_amd_svm_attribute_pair_t> Users;
+  llvm::SmallVector<hsa_amd_svm_attribute_pair_t> Users;
   for (const Agent *User : Machine.Agents.GPUs)
     Users.push_back({HSA_AMD_SVM_ATTRIB_AGENT_ACCESSIBLE, User->Handle.handle});
   if (Error Err = ROCR_CALL(hsa_amd_svm_attributes_set, Address, Size,

@@ -14,7 +14,7 @@ namespace {
 /// For the allocator's own tables. It starts as zeros.
 constexpr size_t HeapSize = size_t(128) << 10;
 
-enum Service : uint32_t { Printing = 2, DeviceMemory = 3 };
+enum Service : uint32_t { Nothing = 0, Printing = 2, DeviceMemory = 3 };
 
 struct RequestHead {
   uint64_t Next, Lanes;

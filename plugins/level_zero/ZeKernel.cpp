@@ -82,13 +82,6 @@ Error ZeKernelTy::describe(const spirv::Module::Kernel *Described) {
 
   // The driver pads group-local arguments, which may make them too large.
   SuitsBatches = !TakesDynamicMemory;
-  // The specification does not say how that call takes group-local memory.
-  LaunchesInOneCall =
-      Ze.zeCommandListAppendLaunchKernelWithArguments &&
-      Device.Driver.hasVersion(ZE_API_VERSION_1_14) && !TakesDynamicMemory &&
-      llvm::none_of(*Info.Params, [](const KernelParamTy &Param) {
-        return Param.Kind == OLX_PARAM_KIND_GROUP_LOCAL;
-      });
   return Error::success();
 }
 
@@ -147,13 +140,12 @@ void ZeKernelTy::alignArguments(const LaunchTy &Launch) {
   for (size_t I = 0; I < NumSourceArgs; ++I)
     Total += WordsOf(I);
   Values.resize(Total);
-  Pointers.resize(NumSourceArgs + 1);
+  Pointers.resize(NumSourceArgs);
   uint64_t *Next = Values.data();
   for (size_t I = 0; I < NumSourceArgs; Next += WordsOf(I++))
     Pointers[I] = Launch.Args[I]
                       ? std::memcpy(Next, Launch.Args[I], Launch.ArgSizes[I])
                       : nullptr;
-  Pointers.back() = static_cast<void *>(&TrapWord);
 }
 
 Error ZeKernelTy::append(ze_command_list_handle_t List, const LaunchTy &Launch,
@@ -173,16 +165,7 @@ Error ZeKernelTy::append(ze_command_list_handle_t List, const LaunchTy &Launch,
     return Err;
   alignArguments(Launch);
 
-  if (LaunchesInOneCall && !Launch.Cooperative) {
-    GroupShape = {};
-    ze_result_t Result = Ze.zeCommandListAppendLaunchKernelWithArguments(
-        List, Handle, Counts, {Shape.x, Shape.y, Shape.z}, Pointers.data(),
-        nullptr, Order.Signal, Order.NumWaits, Order.Waits);
-    if (LLVM_LIKELY(Result != ZE_RESULT_ERROR_UNSUPPORTED_FEATURE))
-      return Device.check(Result,
-                          "zeCommandListAppendLaunchKernelWithArguments");
-    LaunchesInOneCall = false;
-  }
+  // The one call that takes all of this is slower, as it sets the shape anew.
   if (Error Err = setGroupShape(Shape))
     return Err;
   if (Error Err = setArguments(Launch))

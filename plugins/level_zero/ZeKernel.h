@@ -58,7 +58,6 @@ private:
 
   /// Held from the first change of the handle's state until the append.
   Mutex<Rank::NativeLaunch> Lock;
-  bool LaunchesInOneCall = false;
   ze_kernel_indirect_access_flags_t IndirectAccess = 0;
   ol_dimensions_t GroupShape = {};
   /// Where arguments are copied to, since the driver reads them as their types.

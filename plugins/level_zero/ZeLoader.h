@@ -42,8 +42,7 @@
   X(zeInitDrivers) X(zeMemFreeExt) X(zeContextCreateEx)                        \
   X(zeCommandListImmediateAppendCommandListsExp)                               \
   X(zeCommandListHostSynchronize) X(zeCommandListIsImmediate)                  \
-  X(zeCommandListGetContextHandle) X(zeCommandListGetDeviceHandle)             \
-  X(zeCommandListAppendLaunchKernelWithArguments)
+  X(zeCommandListGetContextHandle) X(zeCommandListGetDeviceHandle)
 // clang-format on
 
 namespace offload {

@@ -58,17 +58,6 @@ TEST_F(Refusals, OfAnArgumentLeaveTheKernelToOtherThreads) {
   EXPECT_EQ(read(Sum, 1)[0], 8U);
 }
 
-TEST_F(Refusals, OfTheNewLaunchCallBringTheOldOne) {
-  const char *New = "zeCommandListAppendLaunchKernelWithArguments";
-  const Failing Missing(New, ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
-  const Calls Attempts(New);
-  uint32_t *Out = shared(64);
-  for (uint32_t Round = 0; Round < 3; ++Round)
-    ASSERT_OK(launch(Queue, kernel("storeValue"), OneGroup, Out, Round));
-  EXPECT_EQ(read(Out, 64), sequence(64, 2, 0));
-  EXPECT_EQ(Attempts(), 1U);
-}
-
 TEST_F(Refusals, OfAListsFlagsBringAPlainerList) {
   for (auto [Refused, Flags] :
        {std::pair<int, uint32_t>(1, ZE_COMMAND_QUEUE_FLAG_IN_ORDER), {2, 0}}) {
@@ -101,7 +90,7 @@ TEST_F(Failures, OfAnyOneCallLeakNothingAndLeaveTheDeviceWorking) {
         "zeModuleGetKernelNames", "zeModuleGetGlobalPointer", "zeKernelCreate",
         "zeKernelGetProperties", "zeKernelSetIndirectAccess",
         "zeEventPoolCreate", "zeEventCreate", "zeCommandListAppendMemoryFill",
-        "zeCommandListAppendLaunchKernelWithArguments",
+        "zeCommandListAppendLaunchKernel",
         "zeCommandListAppendWriteGlobalTimestamp"}) {
     // A workspace that gets no queue keeps its context.
     const Failing Short(Function, ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,

@@ -32,7 +32,7 @@ TEST_F(Lists, AreOneForAQueueThatEightThreadsShareAndServeTheNextQueue) {
   }
 }
 
-TEST_F(Lists, TakeAThousandPlainOperationsWithOneCallEachAndNoEvent) {
+TEST_F(Lists, TakeAThousandPlainOperationsWithOneAppendEachAndNoEvent) {
   ol_symbol_handle_t Store = kernel("storeValue");
   // Smaller transfers wait for an event, as QuirkTest.cpp shows.
   constexpr size_t Size = 68 * KiB;
@@ -45,7 +45,8 @@ TEST_F(Lists, TakeAThousandPlainOperationsWithOneCallEachAndNoEvent) {
     ASSERT_OK(launch(Queue, Store, OneItem, OnDevice, Round));
     ASSERT_OK(download(Queue, Word, OnDevice, Size));
   }
-  EXPECT_EQ(All(), 1000U);
+  // Each launch also sets its argument.
+  EXPECT_EQ(All(), 1500U);
   ASSERT_OK(olSyncQueue(Queue));
   EXPECT_EQ(*Word, 249U);
   EXPECT_EQ(FAKE(fakeZeLive, "event"), 0U);

@@ -9,8 +9,7 @@ namespace {
 
 constexpr const char *AppendLists =
     "zeCommandListImmediateAppendCommandListsExp";
-constexpr const char *AppendLaunch =
-    "zeCommandListAppendLaunchKernelWithArguments";
+constexpr const char *AppendLaunch = "zeCommandListAppendLaunchKernel";
 
 class Recordings : EagerBatching, public DeviceTest {
 protected:

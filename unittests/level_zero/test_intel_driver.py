@@ -51,8 +51,10 @@ class IntelDriver(CommandTest):
         self.assertRegex(result.stdout, r"PASSED  \] [1-9]")
 
     def test_takes_the_calls_of_the_conformance_suite(self) -> None:
-        eager = {"OFFLOAD_BATCHING": "eager", "ZE_AFFINITY_MASK": "0"}
-        for variables in [{}, eager, {"LIBOMPTARGET_LEVEL_ZERO_COMMAND_MODE": "async"}]:
+        settings: list[dict[str, str]] = [
+            {}, {"OFFLOAD_BATCHING": "eager", "ZE_AFFINITY_MASK": "0"}, {"LIBOMPTARGET_LEVEL_ZERO_COMMAND_MODE": "async"}
+        ]
+        for variables in settings:
             with self.subTest(variables):
                 self.run_blind("offload-conformance", **variables)
 

@@ -62,8 +62,6 @@ bool mayGoUncalled(const std::string &Function) {
       "hsa_shut_down", "zeInit", "zeDriverGet", "zeMemFreeExt",
       "zeContextCreateEx", "zeCommandListCreate", "zeCommandListClose",
       "zeCommandListReset", "zeCommandListImmediateAppendCommandListsExp",
-      "zeCommandListAppendLaunchKernel",
-      "zeCommandListAppendLaunchKernelWithArguments",
       "zeCommandListIsImmediate", "zeCommandListGetContextHandle",
       "zeCommandListGetDeviceHandle"};
   static const std::set<std::string> ForBatches = {

@@ -254,20 +254,6 @@ void appendCooperative(ze_command_list_handle_t Handle,
   appendLaunch(Handle, Launched, Counts, Signal, NumWaits, Waits);
 }
 
-void appendWithArguments(ze_command_list_handle_t Handle,
-                         ze_kernel_handle_t Launched, ze_group_count_t Counts,
-                         ze_group_size_t Group, void **Values, const void *Next,
-                         ze_event_handle_t Signal, uint32_t NumWaits,
-                         ze_event_handle_t *Waits) {
-  if (Next)
-    throw Refusal{ZE_RESULT_ERROR_UNSUPPORTED_FEATURE};
-  setGroupSize(Launched, Group.groupSizeX, Group.groupSizeY, Group.groupSizeZ);
-  for (const auto &[Index, Param] :
-       llvm::enumerate(*kernelOf(Launched).Info.Params))
-    setArgument(Launched, Index, Param.Size, Values[Index]);
-  appendLaunch(Handle, Launched, &Counts, Signal, NumWaits, Waits);
-}
-
 } // namespace fakeze
 
 using namespace fakeze;

@@ -32,10 +32,6 @@ void appendLaunch(ze_command_list_handle_t, ze_kernel_handle_t,
 void appendCooperative(ze_command_list_handle_t, ze_kernel_handle_t,
                        const ze_group_count_t *, ze_event_handle_t, uint32_t,
                        ze_event_handle_t *);
-void appendWithArguments(ze_command_list_handle_t, ze_kernel_handle_t,
-                         ze_group_count_t, ze_group_size_t, void **,
-                         const void *, ze_event_handle_t, uint32_t,
-                         ze_event_handle_t *);
 
 } // namespace fakeze
 

@@ -260,9 +260,6 @@ ze_result_t zeGetCommandListProcAddrTable(ze_api_version_t,
     FAKE_ZE_ENTRY(CommandList, GetContextHandle, getContext);
     FAKE_ZE_ENTRY(CommandList, GetDeviceHandle, getDevice);
   }
-  if (driver().has(ZE_API_VERSION_1_14))
-    FAKE_ZE_ENTRY(CommandList, AppendLaunchKernelWithArguments,
-                  appendWithArguments);
   return ZE_RESULT_SUCCESS;
 }
 

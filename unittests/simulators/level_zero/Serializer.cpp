@@ -85,13 +85,6 @@ zeCommandListAppendLaunchCooperativeKernel(List On, ze_kernel_handle_t Kernel,
           EVENTS);
 }
 
-ze_result_t zeCommandListAppendLaunchKernelWithArguments(
-    List On, ze_kernel_handle_t Kernel, ze_group_count_t Counts,
-    ze_group_size_t Group, void **Values, const void *Next, EVENT_PARAMS) {
-  FORWARD(zeCommandListAppendLaunchKernelWithArguments, On, Kernel, Counts,
-          Group, Values, Next, EVENTS);
-}
-
 ze_result_t zeCommandListImmediateAppendCommandListsExp(List On, uint32_t Count,
                                                         List *Lists,
                                                         EVENT_PARAMS) {
