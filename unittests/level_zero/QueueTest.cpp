@@ -45,7 +45,7 @@ TEST_F(Lists, TakeAThousandPlainOperationsWithOneAppendEachAndNoEvent) {
     ASSERT_OK(launch(Queue, Store, OneItem, OnDevice, Round));
     ASSERT_OK(download(Queue, Word, OnDevice, Size));
   }
-  // Each launch also sets its argument.
+  // Each launch also sets its two arguments.
   EXPECT_EQ(All(), 1500U);
   ASSERT_OK(olSyncQueue(Queue));
   EXPECT_EQ(*Word, 249U);
