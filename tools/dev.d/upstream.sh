@@ -8,8 +8,9 @@ upstream_23=${build:?}/upstream/llvm-23
 
 unpack_upstream_23() {
   local llvm=usr/lib/llvm-23
-  unpack_with_libraries "$1" liboffload-23 && move_libraries "$1" "$llvm/lib" || return
+  unpack_with_libraries "$1" liboffload-23 || return
   suite_apt download liboffload-23-dev && dpkg-deb --extract liboffload-23-dev_*.deb . || return
+  move_libraries "$1" "$llvm/lib" || return
   mkdir "$1/bin" && mv "$llvm/include" "$1/" && mv "$llvm/bin/llvm-offload-device-info" "$1/bin/" || return
   cat >"$1/run" <<'SCRIPT'
 #!/bin/sh
