@@ -1,4 +1,4 @@
-# offload_add_kernels(<target> SOURCE <file> [OUTPUT <path>] [TARGETS <target>...]
+# offload_add_kernels(<target> SOURCE <file>... [OUTPUT <path>] [TARGETS <target>...]
 #   [FORMAT container|bitcode|cubin|ptx|host] [INCLUDE_DIRECTORIES <dir>...] [DEFINITIONS <name[=value]>...]
 #   [OPTIONS <option>...])
 #
@@ -10,7 +10,7 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.21...3.25)
 
 function(offload_add_kernels name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "SOURCE;OUTPUT;FORMAT" "TARGETS;INCLUDE_DIRECTORIES;DEFINITIONS;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "OUTPUT;FORMAT" "SOURCE;TARGETS;INCLUDE_DIRECTORIES;DEFINITIONS;OPTIONS")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "offload_add_kernels(${name}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   endif()
@@ -20,7 +20,11 @@ function(offload_add_kernels name)
   if(NOT arg_OUTPUT)
     set(arg_OUTPUT "${name}.bin")
   endif()
-  cmake_path(ABSOLUTE_PATH arg_SOURCE NORMALIZE)
+  set(sources "")
+  foreach(source IN LISTS arg_SOURCE)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    list(APPEND sources "${source}")
+  endforeach()
   cmake_path(ABSOLUTE_PATH arg_OUTPUT BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" NORMALIZE)
   cmake_path(GET arg_OUTPUT PARENT_PATH folder)
 
@@ -46,8 +50,8 @@ function(offload_add_kernels name)
 
   add_custom_command(OUTPUT "${arg_OUTPUT}"
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
-    COMMAND Offload::offload-compile "${arg_SOURCE}" -o "${arg_OUTPUT}" ${options} ${arg_DEFINITIONS} ${arg_OPTIONS}
-    DEPENDS "${arg_SOURCE}" "$<TARGET_FILE:Offload::offload-compile>"
+    COMMAND Offload::offload-compile ${sources} -o "${arg_OUTPUT}" ${options} ${arg_DEFINITIONS} ${arg_OPTIONS}
+    DEPENDS ${sources} "$<TARGET_FILE:Offload::offload-compile>"
     DEPFILE "${depfile}"
     COMMENT "Building kernels ${name}"
     VERBATIM)

@@ -30,6 +30,7 @@ set(base
   base/Interruptions.cpp
   base/Toolchain.cpp
   base/Tools.cpp
+  build/ImageBuilder.cpp
   front/Clang.cpp
   front/NVVM.cpp
   front/Repairs.cpp)
@@ -47,6 +48,7 @@ set(neutral
   neutral/Gathering.cpp
   neutral/InitialValues.cpp
   neutral/KernelMetadata.cpp
+  neutral/Library.cpp
   neutral/Lifetimes.cpp
   neutral/Maths.cpp
   neutral/Meetings.cpp
@@ -98,7 +100,8 @@ set(host
   targets/host/warps/Strides.cpp
   targets/host/warps/Warps.cpp
   targets/host/warps/Widener.cpp)
-add_library(offload_compiler STATIC ${base} ${neutral} ${gpus} ${host})
+add_library(offload_compiler STATIC ${base} ${neutral} ${gpus} ${host} "${PROJECT_SOURCE_DIR}/image/ContainerWriter.cpp")
+target_link_libraries(offload_compiler PUBLIC offload_headers)
 set_target_properties(offload_compiler PROPERTIES UNITY_BUILD ${OFFLOAD_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
 foreach(group base neutral gpus host)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
@@ -109,10 +112,15 @@ set(device PASSES "function(sroa),cgscc(inline),function(sroa,early-cse),globald
   OPTIONS -std=gnu23 -nogpulib -nostdlibinc -fno-math-errno "-I${library}/include")
 set(neutral_form --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx63 -Wno-unknown-cuda-version)
 set(amdgcn --target=amdgcn-amd-amdhsa -fvisibility=default)
-set(sources Complex.c Derived.c Lifetimes.c Strings.c)
+set(sources Complex.c Derived.c Lifetimes.c Standard.c Strings.c)
 list(TRANSFORM sources PREPEND "${library}/")
 embed_bitcode(NeutralLibrary SOURCES ${sources} ${device} ${neutral_form})
 embed_bitcode(AMDGCNLibrary SOURCES ${sources} ${device} ${amdgcn})
+set(sources "${library}/services/Heap.c" "${library}/services/Print.c")
+set(services SOURCES ${sources} DEPENDS "${PROJECT_SOURCE_DIR}/image/KernelServicesABI.h" ${device} "-I${PROJECT_SOURCE_DIR}")
+embed_bitcode(NeutralServices ${services} ${neutral_form})
+embed_bitcode(AMDGCNServices ${services} ${amdgcn})
+embed_bitcode(NVIDIAServices SOURCES "${library}/services/NVIDIA.c" ${device} ${neutral_form})
 embed_bitcode(NVVMStandIns SOURCES front/NVVM.c ${device} ${neutral_form})
 embed_bitcode(PTXOperations SOURCES targets/ptx/Operations.c ${device} ${neutral_form})
 embed_bitcode(AMDGPUOperations SOURCES targets/amdgpu/Operations.c ${device} ${amdgcn})

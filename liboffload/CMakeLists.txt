@@ -1,5 +1,6 @@
 offload_add_component(offload_core
   device/Device.cpp
+  device/KernelServices.cpp
   device/ErrorStore.cpp
   device/Failure.cpp
   device/FailureInbox.cpp

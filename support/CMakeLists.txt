@@ -2,6 +2,7 @@ offload_add_component(offload_support
   BackgroundWork.cpp
   Cores.cpp
   Error.cpp
+  KernelPrintf.cpp
   Mutex.cpp
   Polling.cpp
   Settings.cpp

@@ -67,6 +67,9 @@ enum class Rank : uint8_t {
   Table,
   Workers,
   Signal,
+  /// A device's kernel services, and one of them, while their text is printed.
+  Outputs,
+  Output,
   ErrorStore,
 };
 

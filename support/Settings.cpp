@@ -126,6 +126,8 @@ Expected<Settings> Settings::fromEnvironment() {
     return Err;
   if (Error Err = readBytes("LIBOMPTARGET_HEAP_SIZE", Read.DeviceHeapSize))
     return Err;
+  if (Error Err = readBytes("OFFLOAD_PRINTF_SIZE", Read.PrintfSize))
+    return Err;
   if (Error Err = readCount("LIBOMPTARGET_AMDGPU_NUM_HSA_QUEUES",
                             Read.AMDGPURings, 128))
     return Err;

@@ -42,6 +42,8 @@ struct Settings {
   HostISA WidestHostISA = HostISA::AVX512;
   std::optional<uint64_t> DeviceStackSize;
   std::optional<uint64_t> DeviceHeapSize;
+  /// What kernels may print between two waits.
+  std::optional<uint64_t> PrintfSize;
   /// For each AMD GPU: its rings of one priority, and the packets in each.
   std::optional<uint64_t> AMDGPURings, AMDGPURingSize;
   CommandMode LevelZeroMode = CommandMode::InOrder;

@@ -254,6 +254,15 @@ Error verify(const Module &M) {
   return Error::success();
 }
 
+Error linkInto(std::unique_ptr<Module> &Whole, std::unique_ptr<Module> Part) {
+  if (!Whole) {
+    Whole = std::move(Part);
+    return Error::success();
+  }
+  return collectErrors(Whole->getContext(),
+                       [&] { Linker::linkModules(*Whole, std::move(Part)); });
+}
+
 Error linkNeeded(Module &M, std::unique_ptr<Module> Library) {
   Library->setTargetTriple(M.getTargetTriple());
   Library->setDataLayout(M.getDataLayout());

@@ -81,6 +81,10 @@ llvm::Error linkNeeded(llvm::Module &M, std::unique_ptr<llvm::Module> Library);
 /// The same, from bitcode that is built into the compiler.
 llvm::Error linkNeeded(llvm::Module &M, llvm::ArrayRef<unsigned char> Bitcode);
 
+/// Adds all of \p Part to a program, which starts as null.
+llvm::Error linkInto(std::unique_ptr<llvm::Module> &Whole,
+                     std::unique_ptr<llvm::Module> Part);
+
 } // namespace offload::compiler
 
 #endif // OFFLOAD_COMPILER_BASE_BACKEND_H

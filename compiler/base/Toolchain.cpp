@@ -5,12 +5,14 @@
 #include "base/Tools.h"
 
 #include "llvm/ADT/SmallString.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
 
@@ -38,6 +40,32 @@ Expected<Toolchain> Toolchain::find(StringRef Clang, StringRef Ptxas) {
   Tools.Libdevice = findLibdevice(Tools.Ptxas);
   Tools.OCML = findOCML(Tools.Clang);
   return Tools;
+}
+
+Error Toolchain::findSystemHeaders(const ScratchFolder &Scratch) {
+  // This only prints the command, which takes a tenth of the time.
+  const std::string Log = Scratch.file("search.log");
+  if (Error Err = runProgram({Clang, "-###", "-xc++", "-E", "/dev/null"}, Log))
+    return Err;
+  Expected<std::string> Command = readFile(Log);
+  if (!Command)
+    return Command.takeError();
+  BumpPtrAllocator Memory;
+  StringSaver Saver(Memory);
+  SmallVector<const char *> Words;
+  cl::TokenizeGNUCommandLine(*Command, Saver, Words);
+  StringRef Own;
+  std::vector<std::string> *List = &CxxHeaders;
+  for (const auto &[Option, Value] : zip(Words, drop_begin(Words)))
+    if (StringRef(Option) == "-resource-dir")
+      Own = Value;
+    else if (!StringRef(Option).starts_with("-internal-"))
+      continue;
+    else if (!Own.empty() && StringRef(Value).starts_with(Own))
+      List = &CHeaders;
+    else
+      List->emplace_back(Value);
+  return Error::success();
 }
 
 Error runProgram(ArrayRef<std::string> Command, StringRef Log) {

@@ -13,14 +13,21 @@
 
 namespace offload::compiler {
 
+class ScratchFolder;
+
 struct Toolchain {
   /// Each path is the user's choice, or empty to search for the program.
   static llvm::Expected<Toolchain> find(llvm::StringRef Clang,
                                         llvm::StringRef Ptxas);
 
+  /// Asks clang where the system's headers are.
+  llvm::Error findSystemHeaders(const ScratchFolder &Scratch);
+
   std::string Clang;
   /// The folder of our <gpuintrin.h>.
   std::string Headers;
+  /// Those that come before clang's own, and those after.
+  std::vector<std::string> CxxHeaders, CHeaders;
   // Empty if they were not found.
   std::string Lld;
   std::string Ptxas;

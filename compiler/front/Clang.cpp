@@ -59,6 +59,8 @@ Expected<Clang::Words> Clang::flagsFor(const Dialect &For) {
                          std::to_string(For.CodeObjectVersion),
                      // For this triple the default would hide variables.
                      "-fvisibility=protected"};
+  if (For.NeedsOwnRules)
+    return Own;
   Words Preprocessing = Own;
   append_values(Preprocessing, "-E", "-dD", "-w");
   Expected<std::string> Text = run(Preprocessing);
@@ -94,8 +96,15 @@ Expected<std::string> Clang::run(Words Flags, bool Quiet) {
                    "-fno-exceptions", "-O" + std::to_string(Source.OptLevel)};
   append_range(Command, Flags);
   append_values(Command, "-isystem", Tools.Headers, "-o", Output);
+  const bool IsC = sys::path::extension(Source.Path) == ".c";
+  append_values(Command, "-isystem", Tools.Headers + "/system");
+  for (const std::string &Folder : Tools.CxxHeaders)
+    if (!IsC)
+      append_values(Command, "-isystem", Folder);
+  for (const std::string &Folder : Tools.CHeaders)
+    append_values(Command, "-idirafter", Folder);
   append_values(Command, "-MD", "-MF", Rules, "-MQ", Source.Output);
-  if (sys::path::extension(Source.Path) == ".c")
+  if (IsC)
     append_values(Command, "-xc", "-std=gnu23");
   else
     append_values(Command, "-xc++", "-std=gnu++20", "-fno-rtti");

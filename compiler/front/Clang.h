@@ -33,13 +33,15 @@ struct Dialect {
   unsigned CodeObjectVersion = 0;
   /// Debug information is to hold no more than line numbers.
   bool WantsLinesOnly = false;
+  /// For AMD: another source of the program has its built-ins or assembly.
+  bool NeedsOwnRules = false;
 };
 
 class Clang {
 public:
-  Clang(const SourceOptions &Source, const Toolchain &Tools,
+  Clang(SourceOptions Source, const Toolchain &Tools,
         const ScratchFolder &Scratch)
-      : Source(Source), Tools(Tools), Scratch(Scratch) {}
+      : Source(std::move(Source)), Tools(Tools), Scratch(Scratch) {}
 
   /// A source that has AMD's built-ins or assembly gives amdgcn bitcode.
   llvm::Expected<std::unique_ptr<llvm::Module>>
@@ -57,7 +59,7 @@ private:
   llvm::Expected<std::unique_ptr<llvm::Module>>
   toModule(Words Flags, llvm::LLVMContext &Context, bool Quiet = false);
 
-  const SourceOptions &Source;
+  const SourceOptions Source;
   const Toolchain &Tools;
   const ScratchFolder &Scratch;
   /// By their flags, since targets share them.

@@ -3,6 +3,7 @@
 #include "neutral/Program.h"
 
 #include "neutral/KernelMetadata.h"
+#include "neutral/Library.h"
 #include "neutral/Steps.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -17,41 +18,6 @@ using namespace llvm;
 
 namespace offload::compiler {
 namespace {
-
-alignas(4) constexpr unsigned char NeutralLibrary[] = {
-#include "NeutralLibrary.inc"
-};
-/// The same sources, for the calling convention of amdgcn bitcode.
-alignas(4) constexpr unsigned char AMDGCNLibrary[] = {
-#include "AMDGCNLibrary.inc"
-};
-
-/// As the C++ library would: the forms for arrays and with a size call the
-/// plainer ones.
-void forwardAllocationFunctions(Module &M) {
-  static constexpr std::pair<StringRef, StringRef> Defaults[] = {
-      {"_Znam", "_Znwm"},
-      {"_ZdaPv", "_ZdlPv"},
-      {"_ZdlPvm", "_ZdlPv"},
-      {"_ZdaPvm", "_ZdaPv"},
-      {"_ZdaPvm", "_ZdlPv"}};
-  for (StringRef Aligned : {"", "St11align_val_t"})
-    for (auto [Name, PlainerName] : Defaults) {
-      Function *F = M.getFunction((Name + Aligned).str());
-      Function *Plainer = M.getFunction((PlainerName + Aligned).str());
-      if (!F || !F->isDeclaration() || !Plainer || Plainer->isDeclaration())
-        continue;
-      IRBuilder<> B(startDefinition(*F));
-      SmallVector<Value *> Args = {F->getArg(0)};
-      if (!Aligned.empty())
-        Args.push_back(F->getArg(F->arg_size() - 1));
-      CallInst *Call = B.CreateCall(Plainer, Args);
-      if (Call->getType()->isVoidTy())
-        B.CreateRetVoid();
-      else
-        B.CreateRet(Call);
-    }
-}
 
 /// Nothing is linked to the program later, and only a kernel can start a call.
 void closeProgram(Module &M) {
@@ -94,20 +60,6 @@ Error checkPrivateVariables(Module &M) {
   return Error::success();
 }
 
-/// Tables of virtual functions name these, though no correct call reaches them.
-void trapInMissingMembers(Module &M) {
-  for (Function &F : M) {
-    const StringRef Name = F.getName();
-    if (!F.isDeclaration() ||
-        !(Name.starts_with("_ZdlPv") || Name == "__cxa_pure_virtual" ||
-          Name == "__cxa_deleted_virtual"))
-      continue;
-    IRBuilder<> B(startDefinition(F));
-    B.CreateIntrinsic(Intrinsic::trap, {});
-    B.CreateUnreachable();
-  }
-}
-
 void unifyTraps(Module &M) {
   for (Intrinsic::ID Id : {Intrinsic::debugtrap, Intrinsic::ubsantrap})
     for (CallInst *Call : callsOf(Intrinsic::getDeclarationIfExists(&M, Id)))
@@ -120,24 +72,6 @@ void alignAllocations(Function &F) {
   for (AllocaInst *Block : allOf<AllocaInst>(F))
     if (Block->isArrayAllocation())
       Block->setAlignment(std::max(Block->getAlign(), Align(OfInt128)));
-}
-
-Error linkLibrary(Module &M, const TargetFacts &Target) {
-  for (Op Which : Target.Derived)
-    if (Function *F = find(M, Which)) {
-      F->setName("__offload_derived_" +
-                 F->getName().drop_front(StringRef("__offload_").size()).str());
-      F->setAttributes({});
-    }
-  if (Error Err = linkNeeded(M, M.getTargetTriple().isAMDGCN()
-                                    ? ArrayRef(AMDGCNLibrary)
-                                    : ArrayRef(NeutralLibrary)))
-    return Err;
-  // LLVM inlines no function without built-ins into one that has them.
-  for (Function &F : M)
-    if (F.getName().starts_with("__offload_derived_"))
-      F.removeFnAttr("no-builtins");
-  return describeOperations(M);
 }
 
 /// While a work-item waits, others use the memory too, which `restrict` is not
@@ -221,15 +155,14 @@ Error prepareProgram(Module &M, const TargetFacts &Target) {
   if (Error Err = guardStaticLocals(M))
     return Err;
   gatherLifetimes(M);
-  forwardAllocationFunctions(M);
+  defineAllocationFunctions(M);
   closeProgram(M);
   if (Error Err = checkPrivateVariables(M))
     return Err;
   if (Error Err = joinErrors(checkKernels(M), initializeLocalVariables(M)))
     return Err;
-  trapInMissingMembers(M);
   unifyTraps(M);
-  if (Error Err = linkLibrary(M, Target))
+  if (Error Err = linkLibrary(M, Target.Derived, Target.HasNVIDIAsDriver))
     return Err;
   restoreScopes(M);
   setLaneCount(M, Target.Lanes);

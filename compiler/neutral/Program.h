@@ -20,6 +20,8 @@ struct TargetFacts {
   unsigned Lanes = 32;
   /// Those that the library is to define in terms of others.
   llvm::SmallVector<Op, 2> Derived;
+  /// It provides printf, assert and malloc.
+  bool HasNVIDIAsDriver = false;
 };
 
 /// Afterwards only kernels and variables are visible from outside, and pointers

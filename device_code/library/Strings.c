@@ -59,3 +59,33 @@ char *strchr(const char *Text, int Wanted) {
       return nullptr;
   return (char *)Text;
 }
+
+char *strcpy(char *To, const char *From) {
+  return __builtin_memcpy(To, From, strlen(From) + 1);
+}
+
+char *strncpy(char *To, const char *From, size_t Size) {
+  for (size_t I = 0; I < Size; ++I, From += *From != 0)
+    To[I] = *From;
+  return To;
+}
+
+char *strcat(char *To, const char *From) {
+  __builtin_memcpy(To + strlen(To), From, strlen(From) + 1);
+  return To;
+}
+
+char *strrchr(const char *Text, int Wanted) {
+  for (size_t I = strlen(Text) + 1; I-- > 0;)
+    if (Text[I] == (char)Wanted)
+      return (char *)Text + I;
+  return nullptr;
+}
+
+char *strstr(const char *Text, const char *Part) {
+  for (const size_t Length = strlen(Part); strncmp(Text, Part, Length) != 0;
+       ++Text)
+    if (*Text == 0)
+      return nullptr;
+  return (char *)Text;
+}

@@ -28,6 +28,7 @@ Error Device::examine(Error Err) {
     return Err;
   OffloadError Cause = takeDetails(std::move(Err));
   if (!Fault.get()) {
+    Services.print(Outcome::DeviceFailed);
     std::set<std::string> Kernels;
     for (const Ref<ContextBase> &Ctx : Env.contexts())
       Ctx->listKernelsInFlight(*this, Kernels);
@@ -46,6 +47,7 @@ Ref<Failure> Device::failureOf(Error Err,
   Err = failDeviceIfFatal(std::move(Err));
   if (Ref<Failure> Known = extractFailure(Err))
     return Known;
+  Services.print(Outcome::QueueFailed);
   OffloadError Cause = takeDetails(std::move(Err));
   Cause.Text = "a queue on " + Label + " has failed: " + Cause.Text +
                describeKernelsInFlight(Kernels);

@@ -6,6 +6,7 @@
 #define OFFLOAD_DEVICE_DEVICE_H
 
 #include "device/Environment.h"
+#include "device/KernelServices.h"
 
 namespace offload {
 
@@ -46,6 +47,7 @@ public:
   const std::string Label;
   ol_device_handle_t Handle = nullptr;
   FirstFailure Fault;
+  KernelServicesList Services;
   /// While a native batch is built, no queue gives the driver work.
   std::atomic<bool> IsBuilding = false;
   /// No attempt to build one starts earlier.

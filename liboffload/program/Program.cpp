@@ -88,6 +88,8 @@ Expected<ProgramUse> Program::load(ContextBase &Ctx, Device &Dev,
                         })
               .moveInto(Loaded->Chosen))
     return Err;
+  if (Error Err = InContext(Dev.failDeviceIfFatal(Loaded->connectServices())))
+    return Err;
   if (Error Err = InContext(Loaded->run(LifeStage::Constructors)))
     return Err;
   ProgramUse First(*Loaded);
@@ -110,11 +112,32 @@ Error Program::loadCode(const Image &Code) {
       .moveInto(Native);
 }
 
+Error Program::connectServices() {
+  std::unique_ptr<GenericQueueTy> Q;
+  for (const std::string &Name : Chosen.code().Variables) {
+    if (!KernelServices::isVariable(Name))
+      continue;
+    if (!Q) {
+      if (Error Err = Dev.Native->createQueue(*Ctx->Native, {}).moveInto(Q))
+        return Err;
+      Services =
+          Dev.Services.findOrAdd(*Dev.Native, *Ctx->Native, Dev.Env.Config);
+    }
+    Expected<GlobalTy> Variable = Native->findGlobal(Name);
+    if (Error Err = Variable ? Services->connect(Name, *Variable, *Q)
+                             : Variable.takeError())
+      return Err;
+  }
+  return Error::success();
+}
+
 Error Program::run(LifeStage Stage) {
   if (!Chosen.code().HasLifeStages)
     return Error::success();
   auto Q = Dev.Native->createQueue(*Ctx->Native, {});
-  return Dev.failDeviceIfFatal(Q ? Native->run(Stage, **Q) : Q.takeError());
+  Error Err = Q ? Native->run(Stage, **Q) : Q.takeError();
+  Dev.Services.print(Err ? Outcome::QueueFailed : Outcome::Completed);
+  return Dev.failDeviceIfFatal(std::move(Err));
 }
 
 std::vector<ol_symbol_handle_t> Program::retireSymbols() {
@@ -151,6 +174,7 @@ Error Program::unload() {
   for (auto &OfKind : Symbols)
     OfKind.clear();
   Native.reset();
+  releaseServices();
   // Last, so that a closing context finds it, and waits for this call.
   std::lock_guard RegistryGuard(Registry.Lock);
   Registry.Programs.erase({Ctx.get(), this});
@@ -194,8 +218,11 @@ Expected<std::vector<std::string>>
 Program::listSymbols(ol_symbol_kind_t Kind) const {
   if (Error Err = checkKind(Kind))
     return Err;
-  if (Kind != OL_SYMBOL_KIND_KERNEL)
-    return Chosen.code().Variables;
+  if (Kind != OL_SYMBOL_KIND_KERNEL) {
+    std::vector<std::string> Names = Chosen.code().Variables;
+    llvm::erase_if(Names, KernelServices::isVariable);
+    return Names;
+  }
   std::vector<std::string> Names = Native->UnlistedKernels;
   llvm::append_range(Names, llvm::make_first_range(Chosen.code().Kernels));
   return Names;

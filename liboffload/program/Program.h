@@ -81,6 +81,8 @@ private:
 
 class Program : public RefCounted<Program> {
 public:
+  ~Program() { releaseServices(); }
+
   /// Loads the best of the images in \p Bytes and runs its constructors.
   static Expected<ProgramUse> load(ContextBase &Ctx, Device &Dev,
                                    ProgramRegistry &Registry, StringRef Bytes);
@@ -110,10 +112,16 @@ private:
       : Ctx(&Ctx), Dev(Dev), Registry(Registry) {}
 
   Error loadCode(const Image &Code);
+  Error connectServices();
+  void releaseServices() {
+    if (Services)
+      Dev.Services.release(std::move(Services));
+  }
   Error run(LifeStage Stage);
 
   ProgramRegistry &Registry;
   ChosenImage Chosen;
+  std::shared_ptr<KernelServices> Services;
   std::atomic<size_t> NumUses = 0;
   std::atomic<bool> HasKnownVariables = false;
 

@@ -10,6 +10,8 @@ Error Timeline::advance(uint64_t Position) {
       return Err;
   if (LLVM_UNLIKELY(Position >= FirstUntrusted))
     return Counts.Fault.check();
+  // First, so that no other thread's wait returns ahead of the text.
+  Dev.Services.print(Outcome::Completed);
   Counts.raiseCompleted(Position);
   return Error::success();
 }

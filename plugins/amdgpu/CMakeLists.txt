@@ -45,7 +45,6 @@ offload_add_component(offload_plugin_amdgpu
   CopyEngines.cpp
   Faults.cpp
   HSA.cpp
-  HipPrintf.cpp
   HostCalls.cpp
   Ring.cpp
   RingPool.cpp

@@ -3,7 +3,7 @@
 #include "amdgpu/HostCalls.h"
 
 #include "amdgpu/Faults.h"
-#include "amdgpu/HipPrintf.h"
+#include "support/KernelPrintf.h"
 #include "support/WorkerPool.h"
 
 #include <bit>
@@ -152,8 +152,11 @@ bool HostCalls::continueMessage(uint64_t *Words) {
   llvm::append_range(Message->second,
                      ArrayRef(Words + 1, Head >> CountShift & 7));
   Words[0] = Message->first << NameShift;
-  if ((Head & Ends) != 0)
-    Words[0] = printForKernel(Unfinished.extract(Message).mapped());
+  if ((Head & Ends) == 0)
+    return true;
+  Words[0] = printForKernel(Unfinished.extract(Message).mapped());
+  // At once, since a failed assertion may be the process's last deed.
+  std::fflush(stdout);
   return true;
 }
 

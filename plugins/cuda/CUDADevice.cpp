@@ -71,6 +71,9 @@ Error CUDADeviceTy::prepareContext() {
   if (auto Size = Config.DeviceHeapSize)
     if (Error Err = CUDA_CALL(cuCtxSetLimit, CU_LIMIT_MALLOC_HEAP_SIZE, *Size))
       return withContext(std::move(Err), "applying LIBOMPTARGET_HEAP_SIZE");
+  if (auto Size = Config.PrintfSize)
+    if (Error Err = CUDA_CALL(cuCtxSetLimit, CU_LIMIT_PRINTF_FIFO_SIZE, *Size))
+      return withContext(std::move(Err), "applying OFFLOAD_PRINTF_SIZE");
 
   // Now, since loading waits for running kernels, which a fill must not. If
   // the driver compiles no PTX, copies do the kernels' work.

@@ -8,7 +8,7 @@ endif()
 
 add_subdirectory("${PROJECT_SOURCE_DIR}/compiler" "${PROJECT_BINARY_DIR}/compiler")
 
-add_executable(offload-compile ImageBuilder.cpp Main.cpp "${PROJECT_SOURCE_DIR}/image/ContainerWriter.cpp")
+add_executable(offload-compile Main.cpp)
 add_executable(Offload::offload-compile ALIAS offload-compile)
 target_compile_definitions(offload-compile PRIVATE "OFFLOAD_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(offload-compile PRIVATE offload_compiler offload_headers)

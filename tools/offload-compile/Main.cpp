@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// offload-compile: builds a kernel source into an image for olCreateProgram.
+// offload-compile: builds kernels' sources into an image for olCreateProgram.
 
-#include "ImageBuilder.h"
+#include "base/Backend.h"
+#include "build/ImageBuilder.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
@@ -17,17 +19,10 @@ namespace {
 constexpr StringRef ToolName = "offload-compile";
 /// Every GPU since Volta runs it.
 constexpr StringRef PortablePTX = "compute_70";
-/// What the target amdgpu stands for. Runtimes before ROCm 6.4 load no generic
-/// code, so the GPUs that are common there are named too.
-constexpr StringRef AMDGPUFamilies[] = {
-    "gfx9-generic", "gfx906",        "gfx908",          "gfx90a",
-    "gfx942",       "gfx950",        "gfx10-1-generic", "gfx10-3-generic",
-    "gfx1030",      "gfx11-generic", "gfx1100",         "gfx1101",
-    "gfx12-generic"};
 
 cl::OptionCategory Category("Options");
-cl::opt<std::string> Source(cl::Positional, cl::Required, cl::desc("SOURCE"),
-                            cl::cat(Category));
+cl::list<std::string> Sources(cl::Positional, cl::OneOrMore,
+                              cl::desc("SOURCE..."), cl::cat(Category));
 cl::opt<std::string> Output("o", cl::Required, cl::value_desc("IMAGE"),
                             cl::desc("The file to write"), cl::cat(Category));
 cl::list<std::string> TargetNames(
@@ -81,13 +76,7 @@ bool canGive(const Target &Chosen, Format Wanted) {
 }
 
 Expected<std::vector<Target>> chooseTargets() {
-  std::vector<std::string> Names;
-  for (const std::string &Name : TargetNames)
-    if (Name == "amdgpu")
-      Names.insert(Names.end(), std::begin(AMDGPUFamilies),
-                   std::end(AMDGPUFamilies));
-    else
-      Names.push_back(Name);
+  std::vector<std::string> Names(TargetNames.begin(), TargetNames.end());
   if (Names.empty()) {
     if (Emit == Format::Container || Emit == Format::Host)
       Names.emplace_back("host");
@@ -95,17 +84,11 @@ Expected<std::vector<Target>> chooseTargets() {
         Emit == Format::Bitcode)
       Names.emplace_back(PortablePTX);
   }
-  std::vector<Target> Targets;
-  for (const std::string &Name : Names) {
-    if (any_of(Targets, [&](const Target &T) { return T.Name == Name; }))
-      continue;
-    Expected<Target> Parsed = Target::parse(Name);
-    if (!Parsed)
-      return Parsed.takeError();
-    Targets.push_back(std::move(*Parsed));
-  }
+  Expected<std::vector<Target>> Targets = Target::parseAll(Names);
+  if (!Targets)
+    return Targets;
   if (Emit != Format::Container &&
-      (Targets.size() != 1 || !canGive(Targets.front(), Emit)))
+      (Targets->size() != 1 || !canGive(Targets->front(), Emit)))
     return createStringError(
         "--emit needs exactly one target that gives its format: host for host, "
         "sm_NN or compute_NN for ptx, sm_NN for cubin, gfxNNN for hsaco, "
@@ -113,7 +96,7 @@ Expected<std::vector<Target>> chooseTargets() {
   return Targets;
 }
 
-Expected<BuildOptions> chooseOptions() {
+Expected<SourceOptions> optionsFor(const std::string &Source) {
   if (OptLevel > 3)
     return createStringError("-O takes a level from 0 to 3");
   if (std::error_code Code =
@@ -121,12 +104,12 @@ Expected<BuildOptions> chooseOptions() {
     return createFileError(Source, Code);
   if (sys::fs::equivalent(Source, Output))
     return createStringError("the image would overwrite its source");
-  BuildOptions Options = {{Source, Output, {}, OptLevel, Debug}, Emit};
+  SourceOptions Options = {Source, Output, {}, OptLevel, Debug};
   for (const std::string &Folder : IncludeFolders)
-    append_values(Options.Source.Flags, "-I", Folder);
+    append_values(Options.Flags, "-I", Folder);
   for (const std::string &Definition : Definitions)
-    append_values(Options.Source.Flags, "-D", Definition);
-  append_range(Options.Source.Flags, ClangArgs);
+    append_values(Options.Flags, "-D", Definition);
+  append_range(Options.Flags, ClangArgs);
   return Options;
 }
 
@@ -141,13 +124,29 @@ void exitOnFatalError(void *Scratch, const char *Reason, bool) {
   std::_Exit(1);
 }
 
+/// All of them by AMD's rules, if one needs those.
+Error addProgram(ImageBuilder &Builder, std::vector<Clang> &Fronts,
+                 Target For) {
+  LLVMContext Context;
+  std::unique_ptr<Module> Whole;
+  for (Clang &Front : Fronts) {
+    Expected<std::unique_ptr<Module>> Part = Front.compile(For.Source, Context);
+    if (!Part)
+      return Part.takeError();
+    if (Whole && Whole->getTargetTriple() != (*Part)->getTargetTriple()) {
+      For.Source.NeedsOwnRules = true;
+      return addProgram(Builder, Fronts, For);
+    }
+    if (Error Err = linkInto(Whole, std::move(*Part)))
+      return Err;
+  }
+  return Builder.add(For, *Whole);
+}
+
 Error compile() {
   Expected<std::vector<Target>> Targets = chooseTargets();
   if (!Targets)
     return Targets.takeError();
-  Expected<BuildOptions> Options = chooseOptions();
-  if (!Options)
-    return Options.takeError();
   Expected<Toolchain> Tools = Toolchain::find(ClangPath, PtxasPath);
   if (!Tools)
     return Tools.takeError();
@@ -156,13 +155,27 @@ Error compile() {
     return Err;
   ScopedFatalErrorHandler Handler(exitOnFatalError, &Scratch);
 
-  ImageBuilder Builder(*Options, *Tools, Scratch);
+  if (Error Err = Tools->findSystemHeaders(Scratch))
+    return Err;
+  std::vector<Clang> Fronts;
+  for (const std::string &Source : Sources) {
+    Expected<SourceOptions> Options = optionsFor(Source);
+    if (!Options)
+      return Options.takeError();
+    Fronts.emplace_back(std::move(*Options), *Tools, Scratch);
+  }
+
+  const BuildOptions Options = {ToolName, OptLevel, Debug, Emit};
+  ImageBuilder Builder(Options, *Tools, Scratch);
   for (const Target &Each : *Targets)
-    if (Error Err = Builder.add(Each))
-      return createStringError("compiling " + Source + " for " + Each.Name +
-                               ": " + toString(std::move(Err)));
+    if (Error Err = addProgram(Builder, Fronts, Each))
+      return createStringError("compiling " + join(Sources, ", ") + " for " +
+                               Each.Name + ": " + toString(std::move(Err)));
+  std::string Rules;
+  for (const Clang &Front : Fronts)
+    Rules += Front.dependencies();
   if (!Depfile.empty())
-    if (Error Err = writeFile(Depfile, Builder.dependencies()))
+    if (Error Err = writeFile(Depfile, Rules))
       return Err;
   return writeFile(Output, Builder.output());
 }

@@ -5,8 +5,8 @@ set(everywhere ${with_stack} spirv64)
 set(headers INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/device_code/tests")
 set(extensions -Wno-bit-int-extension)
 
-offload_add_test_program(offload-kernel-tests ../conformance/Main.cpp GroupTest.cpp LaneTest.cpp LitmusTest.cpp PlainTest.cpp
-  StoredImageTest.cpp)
+offload_add_test_program(offload-kernel-tests ../conformance/Main.cpp GroupTest.cpp LaneTest.cpp LibraryTest.cpp LitmusTest.cpp
+  PlainTest.cpp StoredImageTest.cpp)
 target_link_libraries(offload-kernel-tests PRIVATE offload_api_test_support)
 install(TARGETS offload-kernel-tests DESTINATION tests COMPONENT gpu-bundle EXCLUDE_FROM_ALL)
 
@@ -34,9 +34,14 @@ add_plain_kernels(Stack ${with_stack})
 find_file(OFFLOAD_OCML amdgcn/bitcode/ocml.bc PATHS ENV ROCM_PATH /opt/rocm "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}")
 if(OFFLOAD_PTXAS AND OFFLOAD_OCML)
   add_plain_kernels(Maths ${everywhere})
+  add_plain_kernels(Standard ${everywhere})
 else()
   offload_leave_out("the tests of maths functions" "they need the CUDA toolkit and rocm-device-libs")
 endif()
+foreach(level O0 O2)
+  offload_add_test_image(Services-${level}.bin SOURCE library/Services.cpp library/Other.c TARGETS ${everywhere} ${headers}
+    OPTIONS -${level})
+endforeach()
 foreach(name Arms Dynamic Lanes Library Memory)
   add_kernels_at_each_level(groups/${name}.cpp ${everywhere})
 endforeach()

@@ -185,7 +185,8 @@ Expected<std::string> compileToPTX(Module &M, const PTXOptions &Options) {
       .split('_')
       .second.consumeInteger(10, Architecture);
 
-  TargetFacts Facts = {.Derived = {Op::ShuffleOrZero, Op::BarrierSum}};
+  TargetFacts Facts = {.Derived = {Op::ShuffleOrZero, Op::BarrierSum},
+                       .HasNVIDIAsDriver = true};
   if (Architecture < FirstWithMatch)
     Facts.Derived.push_back(Op::Match);
   carryMetadataIntoNVPTX(M);

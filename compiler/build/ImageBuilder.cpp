@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "ImageBuilder.h"
+#include "build/ImageBuilder.h"
 
 #include "image/ImageContainer.h"
 #include "neutral/Operations.h"
@@ -18,6 +18,14 @@ using namespace llvm;
 
 namespace offload::compiler {
 namespace {
+
+/// What the target amdgpu stands for. Runtimes before ROCm 6.4 load no generic
+/// code, so the GPUs that are common there are named too.
+constexpr StringRef AMDGPUFamilies[] = {
+    "gfx9-generic", "gfx906",        "gfx908",          "gfx90a",
+    "gfx942",       "gfx950",        "gfx10-1-generic", "gfx10-3-generic",
+    "gfx1030",      "gfx11-generic", "gfx1100",         "gfx1101",
+    "gfx12-generic"};
 
 object::ImageKind recordKindOf(Format Kind) {
   if (Kind == Format::Host || Kind == Format::CodeObject ||
@@ -63,11 +71,26 @@ Expected<Target> Target::parse(StringRef Name) {
       {.Processor = Processor, .PTXVersion = *Version, .WantsLinesOnly = true}};
 }
 
+Expected<std::vector<Target>> Target::parseAll(ArrayRef<std::string> Names) {
+  std::vector<Target> Targets;
+  for (const StringRef Given : Names)
+    for (const StringRef Name :
+         Given == "amdgpu" ? ArrayRef(AMDGPUFamilies) : ArrayRef(Given)) {
+      if (any_of(Targets, [&](const Target &T) { return T.Name == Name; }))
+        continue;
+      Expected<Target> Parsed = parse(Name);
+      if (!Parsed)
+        return Parsed.takeError();
+      Targets.push_back(std::move(*Parsed));
+    }
+  return Targets;
+}
+
 Error ImageBuilder::addBitcode(const Target &For, Module &M) {
   if (For.Product == Format::CodeObject)
     if (Error Err = convertToAMDGCN(M, For.Source.Processor))
       return Err;
-  if (!Options.Source.Debug)
+  if (!Options.Debug)
     StripDebugInfo(M);
   raw_string_ostream Stream(
       Images.emplace_back(Image{Format::Bitcode, For.Source.Processor}).Bytes);
@@ -85,12 +108,10 @@ Error ImageBuilder::addFile(Format Kind, StringRef Architecture,
 }
 
 Error ImageBuilder::addHostImage(Module &M) {
-  Expected<std::string> Object =
-      compileForHost(M, {.OptLevel = Options.Source.OptLevel,
-                         .Note = [](const std::string &Text) {
-                           WithColor::note(errs(), "offload-compile")
-                               << Text << "\n";
-                         }});
+  Expected<std::string> Object = compileForHost(
+      M, {.OptLevel = Options.OptLevel, .Note = [&](const std::string &Text) {
+            WithColor::note(errs(), Options.Tool) << Text << "\n";
+          }});
   if (!Object)
     return Object.takeError();
   std::string Input = Scratch.file("host.o");
@@ -112,8 +133,8 @@ Error ImageBuilder::addCodeObject(const Target &For, Module &M) {
   if (Tools.Lld.empty())
     return createStringError("ld.lld was not found beside " + Tools.Clang +
                              "; install lld 22");
-  Expected<std::string> Object = compileForAMDGPU(
-      M, {For.Source.Processor, Options.Source.OptLevel, Tools.OCML});
+  Expected<std::string> Object =
+      compileForAMDGPU(M, {For.Source.Processor, Options.OptLevel, Tools.OCML});
   if (!Object)
     return Object.takeError();
   std::string Input = Scratch.file("kernels.o");
@@ -137,11 +158,11 @@ Error ImageBuilder::addCubin(const Target &For, StringRef PTX) {
   std::string LogPath = Scratch.file(For.Name + ".log");
   if (Error Err = writeFile(Input, PTX))
     return Err;
-  std::vector<std::string> Command = {
-      Tools.Ptxas, "-arch=" + For.Source.Processor,
-      Options.Source.OptLevel == 0 ? "-O0" : "-O3"};
+  std::vector<std::string> Command = {Tools.Ptxas,
+                                      "-arch=" + For.Source.Processor,
+                                      Options.OptLevel == 0 ? "-O0" : "-O3"};
   append_values(Command, Input, "-o", Output);
-  if (Options.Source.Debug)
+  if (Options.Debug)
     Command.emplace_back("-lineinfo");
   Error Failure = runProgram(Command, LogPath);
 
@@ -150,7 +171,7 @@ Error ImageBuilder::addCubin(const Target &For, StringRef PTX) {
       (StringRef(Log).contains("for option 'gpu-name'") ||
        StringRef(Log).contains("Unsupported .version"))) {
     consumeError(std::move(Failure));
-    WithColor::warning(errs(), "offload-compile")
+    WithColor::warning(errs(), Options.Tool)
         << Tools.Ptxas << " does not know " << For.Name
         << ", so the image has only PTX for it\n";
     return Error::success();
@@ -161,27 +182,23 @@ Error ImageBuilder::addCubin(const Target &For, StringRef PTX) {
   return addFile(Format::Cubin, For.Source.Processor, Output);
 }
 
-Error ImageBuilder::add(const Target &For) {
-  LLVMContext Context;
-  Expected<std::unique_ptr<Module>> M = Front.compile(For.Source, Context);
-  if (!M)
-    return M.takeError();
+Error ImageBuilder::add(const Target &For, Module &M) {
   if (Options.Emit == Format::Bitcode)
-    return addBitcode(For, **M);
+    return addBitcode(For, M);
   if (For.Product == Format::Host)
-    return addHostImage(**M);
+    return addHostImage(M);
   if (For.Product == Format::CodeObject)
-    return addCodeObject(For, **M);
+    return addCodeObject(For, M);
   if (For.Product == Format::SPIRV) {
-    Expected<std::string> Words = compileToSPIRV(**M, Options.Source.OptLevel);
+    Expected<std::string> Words = compileToSPIRV(M, Options.OptLevel);
     if (Words)
       Images.push_back({Format::SPIRV, "", std::move(*Words)});
     return Words.takeError();
   }
 
   Expected<std::string> PTX =
-      compileToPTX(**M, {For.Source.Processor, For.Source.PTXVersion,
-                         Options.Source.OptLevel, Tools.Libdevice});
+      compileToPTX(M, {For.Source.Processor, For.Source.PTXVersion,
+                       Options.OptLevel, Tools.Libdevice});
   if (!PTX)
     return PTX.takeError();
   Images.push_back({Format::PTX, For.Source.Processor, *PTX});

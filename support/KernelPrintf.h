@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Prints what a HIP kernel has sent for one call of printf.
+// Prints what a kernel has sent for one call of printf.
 
-#ifndef OFFLOAD_PLUGINS_AMDGPU_HIPPRINTF_H
-#define OFFLOAD_PLUGINS_AMDGPU_HIPPRINTF_H
+#ifndef OFFLOAD_SUPPORT_KERNELPRINTF_H
+#define OFFLOAD_SUPPORT_KERNELPRINTF_H
 
 #include "support/Error.h"
 
-namespace offload::amdgpu {
+namespace offload {
 
 /// \p Words has the stream, the format and the arguments. A number takes a
 /// word, and a string as many as hold it with its end. None of it is trusted.
-/// Gives what printf would.
+/// Gives what printf would. The stream is not flushed.
 int64_t printForKernel(ArrayRef<uint64_t> Words);
 
-} // namespace offload::amdgpu
+} // namespace offload
 
-#endif // OFFLOAD_PLUGINS_AMDGPU_HIPPRINTF_H
+#endif // OFFLOAD_SUPPORT_KERNELPRINTF_H

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Builds the images of one source file.
+// Builds the images of one program.
 
-#ifndef OFFLOAD_TOOLS_OFFLOAD_COMPILE_IMAGEBUILDER_H
-#define OFFLOAD_TOOLS_OFFLOAD_COMPILE_IMAGEBUILDER_H
+#ifndef OFFLOAD_COMPILER_BUILD_IMAGEBUILDER_H
+#define OFFLOAD_COMPILER_BUILD_IMAGEBUILDER_H
 
 #include "front/Clang.h"
 
@@ -13,6 +13,9 @@ enum class Format { Container, Host, PTX, Cubin, CodeObject, SPIRV, Bitcode };
 
 struct Target {
   static llvm::Expected<Target> parse(llvm::StringRef Name);
+  /// Each once, and with amdgpu spelled out.
+  static llvm::Expected<std::vector<Target>>
+  parseAll(llvm::ArrayRef<std::string> Names);
 
   std::string Name;
   /// The last step: Host, PTX, CodeObject, or Cubin, which passes through PTX.
@@ -27,7 +30,10 @@ struct Image {
 };
 
 struct BuildOptions {
-  SourceOptions Source;
+  /// Its name in notes and warnings.
+  llvm::StringRef Tool;
+  unsigned OptLevel = 2;
+  bool Debug = false;
   Format Emit = Format::Container;
 };
 
@@ -35,14 +41,12 @@ class ImageBuilder {
 public:
   ImageBuilder(const BuildOptions &Options, const Toolchain &Tools,
                const ScratchFolder &Scratch)
-      : Options(Options), Tools(Tools), Scratch(Scratch),
-        Front(Options.Source, Tools, Scratch) {}
+      : Options(Options), Tools(Tools), Scratch(Scratch) {}
 
-  llvm::Error add(const Target &For);
+  /// \p M is the whole program, as the front end gave it for that target.
+  llvm::Error add(const Target &For, llvm::Module &M);
   /// The container, or the one image of the format that was asked for.
   std::string output() const;
-  /// Rules for Make.
-  const std::string &dependencies() const { return Front.dependencies(); }
 
 private:
   llvm::Error addBitcode(const Target &For, llvm::Module &M);
@@ -55,10 +59,9 @@ private:
   const BuildOptions &Options;
   const Toolchain &Tools;
   const ScratchFolder &Scratch;
-  Clang Front;
   std::vector<Image> Images;
 };
 
 } // namespace offload::compiler
 
-#endif // OFFLOAD_TOOLS_OFFLOAD_COMPILE_IMAGEBUILDER_H
+#endif // OFFLOAD_COMPILER_BUILD_IMAGEBUILDER_H

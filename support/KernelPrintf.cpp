@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "amdgpu/HipPrintf.h"
+#include "support/KernelPrintf.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
@@ -8,7 +8,7 @@
 #include <bit>
 #include <cstdio>
 
-namespace offload::amdgpu {
+namespace offload {
 namespace {
 
 /// What is missing reads as 0, or as no text.
@@ -98,11 +98,9 @@ int64_t printForKernel(ArrayRef<uint64_t> Words) {
     if (Rest.consume_front("%"))
       convert(Rest, Args, Out);
   }
-  // At once, since a failed assertion may be the process's last deed.
-  const bool IsWritten =
-      std::fwrite(Text.data(), 1, Text.size(), Stream) == Text.size() &&
-      std::fflush(Stream) == 0;
-  return IsWritten ? static_cast<int64_t>(Text.size()) : -1;
+  return std::fwrite(Text.data(), 1, Text.size(), Stream) == Text.size()
+             ? static_cast<int64_t>(Text.size())
+             : -1;
 }
 
-} // namespace offload::amdgpu
+} // namespace offload

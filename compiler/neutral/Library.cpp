@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "neutral/Library.h"
+
+#include "base/Backend.h"
+#include "image/KernelServicesABI.h"
+
+using namespace llvm;
+
+namespace offload::compiler {
+namespace {
+
+alignas(4) constexpr unsigned char NeutralLibrary[] = {
+#include "NeutralLibrary.inc"
+};
+/// The same sources, for the calling convention of amdgcn bitcode.
+alignas(4) constexpr unsigned char AMDGCNLibrary[] = {
+#include "AMDGCNLibrary.inc"
+};
+
+alignas(4) constexpr unsigned char NeutralServices[] = {
+#include "NeutralServices.inc"
+};
+alignas(4) constexpr unsigned char AMDGCNServices[] = {
+#include "AMDGCNServices.inc"
+};
+alignas(4) constexpr unsigned char NVIDIAServices[] = {
+#include "NVIDIAServices.inc"
+};
+
+/// Only for a program that has `new`, since a virtual destructor alone names
+/// `delete`, and should cost no heap.
+void allocateFromHeap(Module &M) {
+  const Function *New = M.getFunction("_Znwm"),
+                 *NewArray = M.getFunction("_Znam");
+  if (New ? !New->isDeclaration() : !NewArray || !NewArray->isDeclaration())
+    return;
+  IRBuilder<> B(M.getContext());
+  const auto Start = [&](StringRef Name, Type *Result, Type *Param) {
+    auto *F =
+        cast<Function>(M.getOrInsertFunction(Name, Result, Param).getCallee());
+    if (F->isDeclaration())
+      B.SetInsertPoint(startDefinition(*F));
+    return F;
+  };
+  Value *Size = Start("_Znwm", B.getPtrTy(), B.getInt64Ty())->getArg(0);
+  B.CreateRet(callNamed(B, "__offload_new", B.getPtrTy(), Size));
+  Function *Delete = Start("_ZdlPv", B.getVoidTy(), B.getPtrTy());
+  if (B.GetInsertBlock()->getParent() != Delete)
+    return;
+  callNamed(B, "free", B.getVoidTy(), Delete->getArg(0));
+  B.CreateRetVoid();
+}
+
+/// As the C++ library would: the forms for arrays and with a size call the
+/// plainer ones.
+void forwardAllocationFunctions(Module &M) {
+  static constexpr std::pair<StringRef, StringRef> Defaults[] = {
+      {"_Znam", "_Znwm"},
+      {"_ZdaPv", "_ZdlPv"},
+      {"_ZdlPvm", "_ZdlPv"},
+      {"_ZdaPvm", "_ZdaPv"},
+      {"_ZdaPvm", "_ZdlPv"}};
+  for (StringRef Aligned : {"", "St11align_val_t"})
+    for (auto [Name, PlainerName] : Defaults) {
+      Function *F = M.getFunction((Name + Aligned).str());
+      Function *Plainer = M.getFunction((PlainerName + Aligned).str());
+      if (!F || !F->isDeclaration() || !Plainer || Plainer->isDeclaration())
+        continue;
+      IRBuilder<> B(startDefinition(*F));
+      SmallVector<Value *> Args = {F->getArg(0)};
+      if (!Aligned.empty())
+        Args.push_back(F->getArg(F->arg_size() - 1));
+      CallInst *Call = B.CreateCall(Plainer, Args);
+      if (Call->getType()->isVoidTy())
+        B.CreateRetVoid();
+      else
+        B.CreateRet(Call);
+    }
+}
+
+/// Tables of virtual functions name these, though no correct call reaches them.
+/// And the C++ library throws through functions of its own.
+void trapInMissingFunctions(Module &M) {
+  for (Function &F : M) {
+    const StringRef Name = F.getName();
+    if (!F.isDeclaration() ||
+        !(Name.starts_with("_ZdlPv") || Name == "__cxa_pure_virtual" ||
+          Name == "__cxa_deleted_virtual" || Name == "_ZSt9terminatev" ||
+          (Name.starts_with("_ZSt") &&
+           (Name.contains("__throw_") ||
+            Name.contains("__glibcxx_assert_fail")))))
+      continue;
+    IRBuilder<> B(startDefinition(F));
+    B.CreateIntrinsic(Intrinsic::trap, {});
+    B.CreateUnreachable();
+  }
+}
+
+} // namespace
+
+void defineAllocationFunctions(Module &M) {
+  allocateFromHeap(M);
+  forwardAllocationFunctions(M);
+}
+
+Error linkLibrary(Module &M, ArrayRef<Op> Derived, bool HasNVIDIAsDriver) {
+  trapInMissingFunctions(M);
+  for (Op Which : Derived)
+    if (Function *F = find(M, Which)) {
+      F->setName("__offload_derived_" +
+                 F->getName().drop_front(StringRef("__offload_").size()).str());
+      F->setAttributes({});
+    }
+  if (Error Err = linkNeeded(M, M.getTargetTriple().isAMDGCN()
+                                    ? ArrayRef(AMDGCNLibrary)
+                                    : ArrayRef(NeutralLibrary)))
+    return Err;
+  if (Error Err = linkNeeded(M, HasNVIDIAsDriver ? ArrayRef(NVIDIAServices)
+                                : M.getTargetTriple().isAMDGCN()
+                                    ? ArrayRef(AMDGCNServices)
+                                    : ArrayRef(NeutralServices)))
+    return Err;
+  for (GlobalVariable &Variable : M.globals())
+    if (Variable.getName().starts_with(OFFLOAD_SERVICE_PREFIX))
+      Variable.setLinkage(GlobalValue::ExternalLinkage);
+  // LLVM inlines no function without built-ins into one that has them.
+  for (Function &F : M)
+    if (F.getName().starts_with("__offload_derived_") ||
+        F.getName() == "__assert_fail")
+      F.removeFnAttr("no-builtins");
+  return describeOperations(M);
+}
+
+} // namespace offload::compiler
