@@ -30,10 +30,10 @@ set(base
   base/Interruptions.cpp
   base/Toolchain.cpp
   base/Tools.cpp
-  build/ImageBuilder.cpp
   front/Clang.cpp
   front/NVVM.cpp
-  front/Repairs.cpp)
+  front/Repairs.cpp
+  images/ImageBuilder.cpp)
 set(neutral
   neutral/AddressSpaces.cpp
   neutral/Atomics.cpp
@@ -116,10 +116,12 @@ set(sources Complex.c Derived.c Lifetimes.c Standard.c Strings.c)
 list(TRANSFORM sources PREPEND "${library}/")
 embed_bitcode(NeutralLibrary SOURCES ${sources} ${device} ${neutral_form})
 embed_bitcode(AMDGCNLibrary SOURCES ${sources} ${device} ${amdgcn})
-set(sources "${library}/services/Heap.c" "${library}/services/Print.c")
-set(services SOURCES ${sources} DEPENDS "${PROJECT_SOURCE_DIR}/image/KernelServicesABI.h" ${device} "-I${PROJECT_SOURCE_DIR}")
+set(printing SOURCES "${library}/services/Print.c" DEPENDS "${PROJECT_SOURCE_DIR}/image/KernelServicesABI.h" ${device}
+  "-I${PROJECT_SOURCE_DIR}")
+set(services SOURCES "${library}/services/Heap.c" ${printing})
 embed_bitcode(NeutralServices ${services} ${neutral_form})
 embed_bitcode(AMDGCNServices ${services} ${amdgcn})
+embed_bitcode(NeutralPrinting ${printing} ${neutral_form})
 embed_bitcode(NVIDIAServices SOURCES "${library}/services/NVIDIA.c" ${device} ${neutral_form})
 embed_bitcode(NVVMStandIns SOURCES front/NVVM.c ${device} ${neutral_form})
 embed_bitcode(PTXOperations SOURCES targets/ptx/Operations.c ${device} ${neutral_form})

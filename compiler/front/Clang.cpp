@@ -106,8 +106,9 @@ Expected<std::string> Clang::run(Words Flags, bool Quiet) {
   append_values(Command, "-MD", "-MF", Rules, "-MQ", Source.Output);
   if (IsC)
     append_values(Command, "-xc", "-std=gnu23");
-  else
-    append_values(Command, "-xc++", "-std=gnu++20", "-fno-rtti");
+  else // The GNU C++ library counts on the macro.
+    append_values(Command, "-xc++", "-std=gnu++20", "-fno-rtti",
+                  "-D_GNU_SOURCE");
   Command.push_back("-D" + RequiredGroupMacro.str());
   // Say each warning once, and not for each target.
   if (!Results.empty())

@@ -5,6 +5,9 @@
 #include "base/Backend.h"
 #include "image/KernelServicesABI.h"
 
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Support/Regex.h"
+
 using namespace llvm;
 
 namespace offload::compiler {
@@ -27,6 +30,37 @@ alignas(4) constexpr unsigned char AMDGCNServices[] = {
 alignas(4) constexpr unsigned char NVIDIAServices[] = {
 #include "NVIDIAServices.inc"
 };
+alignas(4) constexpr unsigned char NeutralPrinting[] = {
+#include "NeutralPrinting.inc"
+};
+
+/// NVIDIA's printf knows only a part of C's formats, and 32 arguments. With
+/// others it takes the wrong arguments, and may fault.
+bool suitsNVIDIAsPrintf(const Module &M) {
+  const Regex Known("^([^%]|%%|%-?[0-9]*[cs]|"
+                    "%[-+ #0]*[0-9]*(\\.[0-9]+)?(h|l|ll)?[diouxXpeEfgGaA])*$");
+  const auto Suits = [&](const Use &Named) {
+    const auto *Call = dyn_cast<CallBase>(Named.getUser());
+    StringRef Format;
+    return Call && Call->isCallee(&Named) && Call->arg_size() != 0 &&
+           getConstantStringInfo(Call->getArgOperand(0), Format) &&
+           Format.count('%') <= 32 && Known.match(Format);
+  };
+  return all_of(std::array{"printf", "vprintf"}, [&](StringRef Name) {
+    const Function *F = M.getFunction(Name);
+    return !F || !F->isDeclaration() || all_of(F->uses(), Suits);
+  });
+}
+
+Error linkServices(Module &M, bool HasNVIDIAsDriver, bool DriverPrints) {
+  if (!HasNVIDIAsDriver)
+    return linkNeeded(M, M.getTargetTriple().isAMDGCN()
+                             ? ArrayRef(AMDGCNServices)
+                             : ArrayRef(NeutralServices));
+  if (Error Err = linkNeeded(M, NVIDIAServices))
+    return Err;
+  return DriverPrints ? Error::success() : linkNeeded(M, NeutralPrinting);
+}
 
 /// Only for a program that has `new`, since a virtual destructor alone names
 /// `delete`, and should cost no heap.
@@ -106,6 +140,8 @@ void defineAllocationFunctions(Module &M) {
 
 Error linkLibrary(Module &M, ArrayRef<Op> Derived, bool HasNVIDIAsDriver) {
   trapInMissingFunctions(M);
+  // Ahead of the library, whose printf would hide the formats.
+  const bool DriverPrints = HasNVIDIAsDriver && suitsNVIDIAsPrintf(M);
   for (Op Which : Derived)
     if (Function *F = find(M, Which)) {
       F->setName("__offload_derived_" +
@@ -116,10 +152,7 @@ Error linkLibrary(Module &M, ArrayRef<Op> Derived, bool HasNVIDIAsDriver) {
                                     ? ArrayRef(AMDGCNLibrary)
                                     : ArrayRef(NeutralLibrary)))
     return Err;
-  if (Error Err = linkNeeded(M, HasNVIDIAsDriver ? ArrayRef(NVIDIAServices)
-                                : M.getTargetTriple().isAMDGCN()
-                                    ? ArrayRef(AMDGCNServices)
-                                    : ArrayRef(NeutralServices)))
+  if (Error Err = linkServices(M, HasNVIDIAsDriver, DriverPrints))
     return Err;
   for (GlobalVariable &Variable : M.globals())
     if (Variable.getName().starts_with(OFFLOAD_SERVICE_PREFIX))

@@ -3,7 +3,7 @@
 // offload-compile: builds kernels' sources into an image for olCreateProgram.
 
 #include "base/Backend.h"
-#include "build/ImageBuilder.h"
+#include "images/ImageBuilder.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"

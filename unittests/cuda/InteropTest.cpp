@@ -293,7 +293,7 @@ TEST_F(Interop, TrimmedMemoryIsTheDriversAgain) {
 
 TEST_F(Interop, WaitsWriteOutWhatKernelsPrinted) {
   if (!testedBackend().isRealGpu())
-    GTEST_SKIP() << "Needs a real GPU: the fake driver has no printf.";
+    GTEST_SKIP() << "Needs a real GPU: the fake driver prints at once.";
   ol_symbol_handle_t Greet = symbol(load(R"(
     .version 7.0
     .target sm_52

@@ -42,7 +42,7 @@ protected:
       Lines.insert(Line);
     return Lines;
   }
-  /// NVIDIA's driver has its own printf.
+  /// NVIDIA's driver has its own assert.
   static bool isOurs() {
     return testedBackend().Kind != OL_PLATFORM_BACKEND_CUDA;
   }
@@ -67,15 +67,13 @@ TEST_P(Library, PrintfGivesWhatTheHostsWould) {
 }
 
 TEST_P(Library, PrintfGivesWholeLinesAlsoAsItsBufferComesRound) {
-  if (isOurs() && ranInOwnProcess({"OFFLOAD_PRINTF_SIZE=16K"}))
+  if (ranInOwnProcess({"OFFLOAD_PRINTF_SIZE=16K"}))
     return;
   std::multiset<std::string> Wanted;
   for (int Item = 0; Item < 300; ++Item)
     Wanted.insert("item " + std::to_string(Item));
   for (int Round = 0; Round < 5; ++Round)
     EXPECT_TRUE(linesOf(outputOf("printIds", line(3, 100))) == Wanted);
-  if (!isOurs())
-    return;
 
   testing::internal::CaptureStderr();
   const size_t NumLines = linesOf(outputOf("printIds", line(10, 100))).size();

@@ -43,6 +43,25 @@ class MachineCodeTest(CompilerTest):
         return self.execute(setting("OBJDUMP"), "-d", "image").stdout
 
 
+class Printing(MachineCodeTest):
+    def test_nvidias_driver_gets_only_the_formats_that_it_knows(self) -> None:
+        known = r'"%d %-8s %+08.3f %llx 100%%\n", 1, Text, 2.0, 3ULL', r'"done\n"'
+        unknown = (
+            '"%zu", sizeof(int)',
+            '"%hhd", 1',
+            '"%*d", 1, 2',
+            '"%.*s", 1, Text',
+            '"%.3s", Text',
+            "Text, 1",
+            '"' + "%d" * 33 + '"' + ", 1" * 33,
+        )
+        for arguments in known + unknown:
+            source = f"#include <gpuintrin.h>\n#include <stdio.h>\n__gpu_kernel void say(char *Text) {{ printf({arguments}); }}\n"
+            code = self.compile(source, "--emit=ptx").decode()
+            self.assertEqual(bool(re.search(r"\.extern \.func .* vprintf", code)), arguments in known, arguments)
+            self.assertEqual("__offload_service_output" in code, arguments in unknown, arguments)
+
+
 class MemoryOrder(MachineCodeTest):
     def test_ptx(self) -> None:
         for order, (scope, reach) in product(ORDERS, zip(SCOPES, ("cta", "gpu", "sys"))):

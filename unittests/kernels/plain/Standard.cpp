@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
+#include <cinttypes>
 #include <cmath>
 #include <complex>
 #include <cstring>
@@ -17,6 +19,13 @@
 #include <string_view>
 #include <tuple>
 #include <type_traits>
+
+#if defined(__NVPTX__) || defined(__AMDGPU__) || defined(__SPIRV__)
+// The system's headers change no layout, and no mangled name.
+static_assert(std::is_same_v<uint64_t, __UINT64_TYPE__> &&
+              std::is_same_v<decltype(INT64_C(1)), int64_t> &&
+              sizeof(int_fast32_t) == 4);
+#endif
 
 EACH_ITEM(useContainers) {
   std::array<uint32_t, 7> Window;

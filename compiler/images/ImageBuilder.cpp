@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "build/ImageBuilder.h"
+#include "images/ImageBuilder.h"
 
 #include "image/ImageContainer.h"
 #include "neutral/Operations.h"

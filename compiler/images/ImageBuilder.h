@@ -2,8 +2,8 @@
 //
 // Builds the images of one program.
 
-#ifndef OFFLOAD_COMPILER_BUILD_IMAGEBUILDER_H
-#define OFFLOAD_COMPILER_BUILD_IMAGEBUILDER_H
+#ifndef OFFLOAD_COMPILER_IMAGES_IMAGEBUILDER_H
+#define OFFLOAD_COMPILER_IMAGES_IMAGEBUILDER_H
 
 #include "front/Clang.h"
 
@@ -64,4 +64,4 @@ private:
 
 } // namespace offload::compiler
 
-#endif // OFFLOAD_COMPILER_BUILD_IMAGEBUILDER_H
+#endif // OFFLOAD_COMPILER_IMAGES_IMAGEBUILDER_H

@@ -1,0 +1,5 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The GNU C library's other headers take int64_t from here.
+
+#include <stdint.h>
