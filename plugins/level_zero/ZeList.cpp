@@ -4,6 +4,8 @@
 
 #include "support/Waiting.h"
 
+#include "llvm/Support/BuryPointer.h"
+
 #include <thread>
 
 namespace offload {
@@ -196,7 +198,7 @@ bool ZeList::waitUntilStopped() {
 }
 
 void ZeList::abandon() {
-  std::ignore = new std::deque<EventUse>(std::move(Uses));
+  llvm::BuryPointer(std::make_unique<std::deque<EventUse>>(std::move(Uses)));
 }
 
 } // namespace offload

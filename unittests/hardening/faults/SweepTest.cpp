@@ -63,7 +63,7 @@ bool mayGoUncalled(const std::string &Function) {
       "zeContextCreateEx", "zeCommandListCreate", "zeCommandListClose",
       "zeCommandListReset", "zeCommandListImmediateAppendCommandListsExp",
       "zeCommandListIsImmediate", "zeCommandListGetContextHandle",
-      "zeCommandListGetDeviceHandle"};
+      "zeCommandListGetDeviceHandle", "zeDriverGetExtensionFunctionAddress"};
   static const std::set<std::string> ForBatches = {
       "cuGraphAddEventRecordNode", "cuGraphExecEventRecordNodeSetEvent",
       "cuStreamWriteValue32_v2"};
