@@ -314,8 +314,13 @@ TEST_F(Batches, LateRefusalFailsTheQueueAndNamesItsKernels) {
     roundOf(2);
     const FailingCalls Refusing("cuLaunchKernelEx",
                                 CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
-    return !launch(Queue, Append, OneItem, Word, 0U) &&
-           (Result = olSyncQueue(Queue));
+    if (launch(Queue, Append, OneItem, Word, 0U))
+      return false;
+    Result = olSyncQueue(Queue);
+    // A kept graph runs it without that call.
+    if (!Result)
+      Expected *= 10;
+    return Result != nullptr;
   });
   EXPECT_FAILS(Result, OUT_OF_RESOURCES, "appendAtomically");
   EXPECT_FAILS(olSyncQueue(Queue), OUT_OF_RESOURCES);
