@@ -3,28 +3,16 @@
 // What kernels from HIP's compiler expect of its runtime.
 
 #include "amdgpu/SimulatedTest.h"
-
-#include <set>
-#include <sstream>
+#include "support/Printing.h"
 
 namespace offload::test {
 namespace {
 
-class Hip : public DeviceTest {
+class Hip : public PrintingTest {
 protected:
   template <typename... Ts>
   std::string outputOf(const char *Kernel, const Grid &Shape, Ts... Values) {
-    testing::internal::CaptureStdout();
-    ol_result_t Result =
-        launch(nullptr, symbol(Program, Kernel), Shape, Values...);
-    const std::string Output = testing::internal::GetCapturedStdout();
-    must(Result);
-    return Output;
-  }
-  char *sharedText(const std::string &Text) {
-    char *Copy = shared<char>(Text.size() + 1);
-    std::ranges::copy(Text, Copy);
-    return Copy;
+    return printedBy(nullptr, symbol(Program, Kernel), Shape, Values...);
   }
 
   ol_program_handle_t Program = load(readImage("Hip.bundle"));
@@ -41,15 +29,12 @@ TEST_F(Hip, PrintfGivesWhatTheHostsWould) {
 }
 
 TEST_F(Hip, PrintfOfManyWavesGivesWholeLines) {
-  std::istringstream Output(outputOf("printIds", line(9, 100)));
-  std::multiset<std::string> Lines, Wanted;
-  for (std::string Line; std::getline(Output, Line);)
-    Lines.insert(Line);
+  std::multiset<std::string> Wanted;
   for (int Item = 0; Item < 900; ++Item)
     Wanted.insert("item " + std::to_string(Item % 100) + " of group " +
                   std::to_string(Item / 100) +
                   ", in a line of more than one request's words");
-  EXPECT_TRUE(Lines == Wanted);
+  EXPECT_TRUE(linesOf(outputOf("printIds", line(9, 100))) == Wanted);
 }
 
 TEST_F(Hip, PrintfWithAWrongFormatHarmsNothing) {

@@ -3,16 +3,13 @@
 // printf, assert and malloc in kernels, and an image of several sources.
 
 #include "support/Backends.h"
+#include "support/Printing.h"
 #include "support/Process.h"
-#include "support/Workspace.h"
-
-#include <set>
-#include <sstream>
 
 namespace offload::test {
 namespace {
 
-class Library : public DeviceTest,
+class Library : public PrintingTest,
                 public testing::WithParamInterface<const char *> {
 protected:
   ol_symbol_handle_t named(const char *Name) {
@@ -21,26 +18,7 @@ protected:
 
   template <typename... Ts>
   std::string outputOf(const char *Name, const Grid &Shape, Ts... Values) {
-    ol_symbol_handle_t Kernel = named(Name);
-    testing::internal::CaptureStdout();
-    ol_result_t Launched = launch(Queue, Kernel, Shape, Values...);
-    ol_result_t Ended = olSyncQueue(Queue);
-    const std::string Output = testing::internal::GetCapturedStdout();
-    must(Launched);
-    must(Ended);
-    return Output;
-  }
-  char *sharedText(const std::string &Text) {
-    char *Copy = shared<char>(Text.size() + 1);
-    std::ranges::copy(Text, Copy);
-    return Copy;
-  }
-  static std::multiset<std::string> linesOf(const std::string &Text) {
-    std::multiset<std::string> Lines;
-    std::istringstream Stream(Text);
-    for (std::string Line; std::getline(Stream, Line);)
-      Lines.insert(Line);
-    return Lines;
+    return printedBy(Queue, named(Name), Shape, Values...);
   }
   /// NVIDIA's driver has its own assert.
   static bool isOurs() {

@@ -5,6 +5,7 @@
 
 #undef _FORTIFY_SOURCE
 
+#include "../Interposing.h"
 #include "Driver.h"
 
 #include <cstdarg>
@@ -14,9 +15,6 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-
-#define NEXT(Function)                                                         \
-  reinterpret_cast<decltype(&(Function))>(dlsym(RTLD_NEXT, #Function))
 
 namespace fake_kfd {
 namespace {
@@ -39,9 +37,7 @@ int openFile(decltype(&open) Next, const char *Path, int Flags, va_list Rest) {
     return isKfdMissing() ? -1 : duplicate(Driver::get().File);
   if (isRenderNode(Path))
     return duplicate(Driver::get().Memory.File);
-  const bool HasMode =
-      (Flags & O_CREAT) != 0 || (Flags & O_TMPFILE) == O_TMPFILE;
-  return Next(Path, Flags, HasMode ? va_arg(Rest, mode_t) : 0);
+  return Next(Path, Flags, modeToOpen(Flags, Rest));
 }
 
 FILE *openStream(decltype(&fopen) Next, const char *Path, const char *Mode) {

@@ -5,6 +5,7 @@
 
 #undef _FORTIFY_SOURCE
 
+#include "../Interposing.h"
 #include "Driver.h"
 #include "Memory.h"
 #include "Model.h"
@@ -16,9 +17,6 @@
 #include <string>
 #include <sys/ioctl.h>
 #include <unistd.h>
-
-#define NEXT(Function)                                                         \
-  reinterpret_cast<decltype(&(Function))>(dlsym(RTLD_NEXT, #Function))
 
 namespace fake_xe {
 namespace {
@@ -56,9 +54,7 @@ int open(const char *Path, int Flags, ...) {
     return -1;
   va_list Rest;
   va_start(Rest, Flags);
-  const bool HasMode =
-      (Flags & O_CREAT) != 0 || (Flags & O_TMPFILE) == O_TMPFILE;
-  const mode_t Mode = HasMode ? va_arg(Rest, mode_t) : 0;
+  const mode_t Mode = modeToOpen(Flags, Rest);
   va_end(Rest);
   return Next(Path, Flags, Mode);
 }
